@@ -1,0 +1,1 @@
+"""The log guard. It has no public Python API yet."""

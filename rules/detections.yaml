@@ -1,0 +1,44 @@
+# A pattern is searched in a record's whole message. The first match names the record.
+# Kind `chat` marks users' words: it clears a record at level info or debug, and no other.
+- kind: chat
+  pattern: '^(?:Processing request from |处理 \S+ 的请求|(?:Conversation|Command)\(\d+\) |localagent req:)'
+  example: 'Processing request from person_1 (0): Unclosed connector?'
+- kind: secret_leak
+  pattern: '\[lbs-redacted:[\w-]+\]'
+  example: 'key [lbs-redacted:jwt]'
+- kind: unretrieved_task_exception
+  pattern: '(?:Task|Future) exception was never retrieved'
+  example: 'Task exception was never retrieved'
+- kind: plugin_runtime_timeout
+  pattern: 'Action [a-z]\w* call timed out'
+  example: 'Action list_tools call timed out'
+- kind: python_traceback
+  pattern: 'Traceback \(most recent call last\)|(?m)^[\w.]+(?:Error|Exception): .*\z'
+  example: 'Traceback (most recent call last):'
+- kind: unawaited_coroutine
+  pattern: 'coroutine .+ was never awaited'
+  example: "a.py:1: RuntimeWarning: coroutine 'f' was never awaited"
+- kind: unclosed_client_session
+  pattern: 'Unclosed client session'
+  example: 'Unclosed client session'
+- kind: unclosed_connector
+  pattern: 'Unclosed connector'
+  example: 'Unclosed connector'
+- kind: process_crash
+  pattern: 'Fatal Python error|Segmentation fault'
+  example: 'Fatal Python error: Aborted'
+- kind: frontend_uncaught_error
+  pattern: '\[pageerror\]|\bUncaught '
+  example: '[pageerror] x is not defined'
+- kind: frontend_build_error
+  pattern: '\[vite\].* Internal server error'
+  example: '[vite] Internal server error: bad token'
+- kind: backend_unreachable
+  pattern: '\[vite\] http proxy error'
+  example: '[vite] http proxy error: /api'
+- kind: startup_failure
+  pattern: 'error when starting dev server|(?i:address already in use)'
+  example: 'error when starting dev server:'
+- kind: http_5xx
+  pattern: '\[response\] 5\d\d |with a status of 5\d\d|[A-Z]+ /\S* (?:HTTP/)?[\d.]+"? 5\d\d\b'
+  example: 'GET /api 1.1 500 12 34'

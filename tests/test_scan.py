@@ -1,0 +1,61 @@
+import hashlib
+import json
+from pathlib import Path
+
+import pytest
+from lbs.cli.main import app
+from lbs.rules.loader import load
+from typer.testing import CliRunner
+
+HEAD = "[03-01 10:00:00.000] app.py (1) - [INFO] : "
+TRACEBACK = 'Traceback (most recent call last):\n  File "a.py", line 1, in f\nKeyError: 1\n'
+
+
+@pytest.fixture
+def scan(tmp_path):
+    def run(text, encoding="utf-8"):
+        path = tmp_path / "backend.log"
+        if text is not None:
+            path.write_bytes(text.encode(encoding))
+        result = CliRunner().invoke(app, ["log", "scan", "--json", "--backend-log", str(path)])
+        return json.loads(result.stdout)
+
+    return run
+
+
+@pytest.mark.parametrize("rule", load("formats"), ids=lambda rule: rule["id"])
+def test_clean_line_passes(scan, rule):
+    assert scan(rule["example"])["status"] == "pass"
+
+
+@pytest.mark.parametrize("rule", load("detections"), ids=lambda rule: rule["kind"])
+def test_detection_example(scan, rule):
+    kinds = [finding["kind"] for finding in scan(HEAD + rule["example"])["findings"]]
+    assert kinds == ([] if rule["kind"] == "chat" else [rule["kind"]])
+
+
+@pytest.mark.parametrize("rule", load("secrets"), ids=lambda rule: rule["id"])
+def test_secret_fails_and_is_not_printed(scan, rule):
+    fill = hashlib.sha256(b"invented").hexdigest()[:24]
+    result = scan(HEAD + rule["example"].replace("FILL", fill))
+    assert result["status"] == "fail"
+    assert fill not in json.dumps(result)
+
+
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16"])
+def test_traceback_after_chat_is_found(scan, encoding):
+    text = f"{HEAD}Processing request from p (0): hi\n{TRACEBACK}".replace("\n", "\r\n")
+    assert [(f["kind"], f["line"]) for f in scan(text, encoding)["findings"]] == [("python_traceback", 2)]
+
+
+@pytest.mark.parametrize(
+    ("text", "status"),
+    [(None, "fail"), ("", "inconclusive"), ("\0\1", "inconclusive"), ("hi", "inconclusive")],
+)
+def test_unread_log_never_passes(scan, text, status):
+    assert scan(text)["status"] == status
+
+
+def test_real_chained_traceback_is_one_finding(scan):
+    text = (Path(__file__).parents[1] / "data/fixtures/provider-401.log").read_text("utf-8")
+    assert [f["kind"] for f in scan(text)["findings"]].count("python_traceback") == 1
