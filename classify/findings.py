@@ -4,7 +4,7 @@ import polars as pl
 from lbs.rules.loader import load
 
 
-def find(records: pl.DataFrame) -> pl.DataFrame:
+def find(records: pl.DataFrame, expected: list[str]) -> pl.DataFrame:
     message, level = pl.col("message"), pl.col("level")
     chat = pl.any_horizontal(
         message.str.contains(rule["pattern"]) for rule in load("detections") if rule["kind"] == "chat"
@@ -19,15 +19,28 @@ def find(records: pl.DataFrame) -> pl.DataFrame:
         if rule["kind"] != "chat"
     ]
     unclaimed = pl.when(level.is_in(["error", "critical"])).then(pl.lit("error_log"))
+    kind = pl.col("kind")
+    # Frames and source lines are indented, and a declaration never matches them.
+    said = message.str.replace_all(r"\n[ \t].*", "").str.to_lowercase()
+    declared = pl.any_horizontal(
+        pl.lit(False),
+        *(
+            (kind == text) | said.str.contains(text.lower(), literal=True)
+            for text in expected
+            if text.strip()
+        ),
+    )
+    severity = (
+        pl.when(declared & (kind != "secret_leak"))
+        .then(pl.lit("ignored_expected_issue"))
+        .when(kind == "error_log")
+        .then(pl.lit("warning"))
+        .otherwise(pl.lit("fail"))
+    )
     return (
         records.with_columns(kind=pl.coalesce(*kinds, unclaimed))
         .drop_nulls("kind")
-        .select(
-            "line",
-            "kind",
-            severity=pl.when(pl.col("kind") == "error_log").then(pl.lit("warning")).otherwise(pl.lit("fail")),
-            excerpt=message.str.extract(r"^(.*)").str.slice(0, 300),
-        )
+        .with_columns(severity=severity, excerpt=message.str.extract(r"^(.*)").str.slice(0, 300))
     )
 
 
@@ -47,4 +60,4 @@ def status(severities: set[str], *, sources: int, doubted: bool) -> str:
         return "fail"
     if doubted:
         return "inconclusive"
-    return "warning" if severities else "pass"
+    return "warning" if "warning" in severities else "pass"

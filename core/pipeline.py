@@ -1,37 +1,63 @@
 """Chains the stages."""
 
+from datetime import UTC, datetime
 from pathlib import Path
 from typing import Any
 
+import polars as pl
 from lbs.classify.findings import doubt, find, status
+from lbs.classify.incidents import fingerprint, to_events, to_incidents
 from lbs.errors import LbsError
 from lbs.ingest.files import read_lines
 from lbs.normalize.records import to_records
+from lbs.normalize.times import cut
+from lbs.window import resolve
 
 
-def scan(logs: list[tuple[str, Path]]) -> dict[str, Any]:
+def scan(
+    logs: list[tuple[str, Path]], since: str | None, until: str | None, tz: str | None, expected: list[str]
+) -> dict[str, Any]:
     findings: list[dict[str, Any]] = []
+    incidents: list[dict[str, Any]] = []
     reasons: list[str] = []
     read: dict[str, int] = {}
+    hits: list[pl.DataFrame] = []
+    try:
+        start, end, zone = resolve(since, until, tz)
+    except LbsError as error:
+        findings.append(_bad_input("invalid_log_scan_option", "backend", "log-scan-options", error))
+        start, end, zone = None, None, "UTC"
     for source, path in logs:
-        place = {"source": source, "path": str(path)}
         try:
-            records = to_records(read_lines(path))
+            lines = read_lines(path)
         except LbsError as error:
-            findings.append(
-                place | {"kind": "missing_log_file", "severity": "missing_input", "excerpt": str(error)}
-            )
+            findings.append(_bad_input("missing_log_file", source, str(path), error))
             continue
-        read[source] = read.get(source, 0) + records.height
-        findings += [place | row for row in find(records).to_dicts()]
+        records = to_records(lines, zone, datetime.fromtimestamp(path.stat().st_mtime, UTC))
         if reason := doubt(records):
             reasons.append(f"{path}: {reason}")
+        inside = cut(records, start, end)
+        # Unstamped records that a window merely failed to exclude prove no activity in it.
+        dated = (start or end) and records["timestamp"].count()
+        read[source] = read.get(source, 0) + (inside["timestamp"].count() if dated else inside.height)
+        hits.append(find(inside, expected).with_columns(source=pl.lit(source), path=pl.lit(str(path))))
+    if hits:
+        events = to_events(fingerprint(pl.concat(hits)))
+        findings += events.select(
+            "source", "path", "severity", "kind", "line", "excerpt", "incident"
+        ).to_dicts()
+        incidents = to_incidents(events).to_dicts()
     if read and (read.get("backend") == 0 or not any(read.values())):
-        reasons.append("The backend log, or every log, is empty.")
+        reasons.append("The backend log, or every log, has no record in the window.")
     severities = {finding["severity"] for finding in findings}
     return {
         "schema_version": 1,
         "status": status(severities, sources=len(logs), doubted=bool(reasons)),
         "reasons": reasons,
+        "incidents": incidents,
         "findings": findings,
     }
+
+
+def _bad_input(kind: str, source: str, path: str, error: LbsError) -> dict[str, Any]:
+    return {"source": source, "path": path, "severity": "missing_input", "kind": kind, "excerpt": str(error)}

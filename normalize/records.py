@@ -1,6 +1,9 @@
 """Lines to records: headers parsed, tracebacks folded, secrets redacted."""
 
+from datetime import datetime, timedelta
+
 import polars as pl
+from lbs.normalize.times import timestamp
 from lbs.rules.loader import load
 
 ESCAPES = r"\x1b\[[0-9;?]*[A-Za-z]|\r$"
@@ -8,7 +11,7 @@ TRACEBACK = r"^Traceback \(most recent call last\)"
 CHAIN_LINK = r"^(?:During handling of the above|The above exception was)"
 
 
-def to_records(lines: pl.DataFrame) -> pl.DataFrame:
+def to_records(lines: pl.DataFrame, zone: str | timedelta, modified: datetime) -> pl.DataFrame:
     text, header = pl.col("text"), pl.col("header")
     headers = [
         pl.when(text.str.contains(rule["pattern"])).then(text.str.extract_groups(rule["pattern"]))
@@ -29,6 +32,6 @@ def to_records(lines: pl.DataFrame) -> pl.DataFrame:
             record=starts.cum_sum(), level=level, message=pl.coalesce(header.struct.field("message"), text)
         )
         .group_by("record", maintain_order=True)
-        .agg(pl.col("line", "level").first(), pl.col("message").str.join("\n"))
-        .select("line", "level", message)
+        .agg(pl.col("line", "level", "text").first(), pl.col("message").str.join("\n"))
+        .select("line", "level", message, timestamp=timestamp(text, zone, modified))
     )

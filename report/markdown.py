@@ -2,17 +2,25 @@
 
 from typing import Any
 
-MAX_FINDINGS = 30
+MAX_INCIDENTS = 30
 
 
 def render(result: dict[str, Any]) -> str:
-    findings = sorted(result["findings"], key=lambda finding: finding["severity"] == "warning")
-    parts = [f"# Log guard: {result['status']}", *map(_literal, result["reasons"])]
-    for finding in findings[:MAX_FINDINGS]:
-        place = finding["path"] + (f":{finding['line']}" if "line" in finding else "")
-        parts += [f"## {finding['severity']}: {finding['kind']}", _literal(f"{place}: {finding['excerpt']}")]
-    if len(findings) > MAX_FINDINGS:
-        parts.append(f"{len(findings) - MAX_FINDINGS} more findings are left out. `--json` lists all.")
+    unread = [f"{f['path']}: {f['excerpt']}" for f in result["findings"] if f["severity"] == "missing_input"]
+    parts = [f"# Log guard: {result['status']}", *map(_literal, unread + result["reasons"])]
+    incidents = result["incidents"]
+    for incident in incidents[:MAX_INCIDENTS]:
+        sample = incident["samples"][0]
+        facts = {
+            "What": incident["title"],
+            "Root cause": incident["root_cause"],
+            "Raised in": incident["location"],
+            "Log": f"{sample['path']}:{sample['line']}",
+        }
+        parts.append(f"## {incident['severity']}: {', '.join(incident['kinds'])} (count {incident['count']})")
+        parts.append("\n".join(_literal(f"{name}: {value}") for name, value in facts.items() if value))
+    if len(incidents) > MAX_INCIDENTS:
+        parts.append(f"{len(incidents) - MAX_INCIDENTS} more incidents are left out. `--json` lists all.")
     return "\n\n".join(parts)
 
 

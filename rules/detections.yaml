@@ -42,3 +42,18 @@
 - kind: http_5xx
   pattern: '\[response\] 5\d\d |with a status of 5\d\d|[A-Z]+ /\S* (?:HTTP/)?[\d.]+"? 5\d\d\b'
   example: 'GET /api 1.1 500 12 34'
+- kind: backend_unreachable
+  pattern: '(?:WebSocket connection to .|\[requestfailed\] \w+ )\w+://(?:127\.0\.0\.1|localhost)\b.*ERR_CONNECTION_REFUSED'
+  example: '[requestfailed] GET http://localhost:80/a net::ERR_CONNECTION_REFUSED'
+- kind: database_failure
+  pattern: 'database is locked'
+  example: 'query failed: database is locked'
+- kind: plugin_runtime_unavailable
+  pattern: 'Plugin runtime (?:is not connected|unavailable)'
+  example: 'Plugin runtime is not connected'
+- kind: provider_request_failure
+  pattern: '模型请求失败'
+  example: '模型请求失败: 401'
+- kind: platform_send_failure
+  pattern: '消息发送失败'
+  example: '消息发送失败: closed'

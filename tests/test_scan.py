@@ -13,11 +13,11 @@ TRACEBACK = 'Traceback (most recent call last):\n  File "a.py", line 1, in f\nKe
 
 @pytest.fixture
 def scan(tmp_path):
-    def run(text, encoding="utf-8"):
+    def run(text, encoding="utf-8", args=()):
         path = tmp_path / "backend.log"
         if text is not None:
             path.write_bytes(text.encode(encoding))
-        result = CliRunner().invoke(app, ["log", "scan", "--json", "--backend-log", str(path)])
+        result = CliRunner().invoke(app, ["log", "scan", "--json", "--backend-log", str(path), *args])
         return json.loads(result.stdout)
 
     return run
@@ -59,3 +59,25 @@ def test_unread_log_never_passes(scan, text, status):
 def test_real_chained_traceback_is_one_finding(scan):
     text = (Path(__file__).parents[1] / "data/fixtures/provider-401.log").read_text("utf-8")
     assert [f["kind"] for f in scan(text)["findings"]].count("python_traceback") == 1
+
+
+def test_real_provider_failure_is_one_incident_and_can_be_declared(scan):
+    text = (Path(__file__).parents[1] / "data/fixtures/provider-401.log").read_text("utf-8")
+    assert [i["count"] for i in scan(text)["incidents"] if i["severity"] == "fail"] == [1]
+    assert scan(text, args=["--expected-failure", "incorrect api key"])["status"] == "pass"
+
+
+@pytest.mark.parametrize(
+    ("since", "zone", "status"),
+    [
+        ("2026-03-01T09:30:00Z", "UTC", "fail"),
+        ("2026-03-01T10:30:00Z", "UTC", "pass"),
+        ("2026-03-01T09:30:00Z", "Asia/Shanghai", "inconclusive"),
+        ("10m", "UTC", "inconclusive"),
+        ("10分钟前", "UTC", "inconclusive"),
+        ("10", "UTC", "fail"),
+    ],
+)
+def test_window(scan, since, zone, status):
+    text = f"2026-03-01 10:00:00,5 ERROR boom\n{TRACEBACK}2026-03-01 11:00:00 INFO fine"
+    assert scan(text, args=["--since", since, "--tz", zone])["status"] == status
