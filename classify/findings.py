@@ -30,10 +30,17 @@ def find(records: pl.DataFrame, expected: list[str]) -> pl.DataFrame:
             if text.strip()
         ),
     )
+    harmless = [kind == "error_log"]
+    for rule in load("detections"):
+        if rule.get("severity") == "warning":
+            harmless.append(kind == rule["kind"])
+        if "recovered_by" in rule:
+            recoveries = records.filter(message.str.contains(rule["recovered_by"]))["line"]
+            harmless.append((kind == rule["kind"]) & (pl.col("line") < pl.lit(recoveries.max(), pl.UInt32)))
     severity = (
         pl.when(declared & (kind != "secret_leak"))
         .then(pl.lit("ignored_expected_issue"))
-        .when(kind == "error_log")
+        .when(pl.any_horizontal(harmless))
         .then(pl.lit("warning"))
         .otherwise(pl.lit("fail"))
     )

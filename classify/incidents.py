@@ -5,7 +5,7 @@ from datetime import timedelta
 
 import polars as pl
 
-EXCEPTION = r"(?m)^[A-Za-z_][\w.]*(?:Error|Exception|Timeout|Exit)(?::.*)?$"
+EXCEPTION = r"(?m)^[A-Za-z_][\w.]*(?:Error|Exception|Timeout|Exit|Failed|Request)(?::.*)?$"
 FRAME = r'[^/\\"\n]+", line \d+, in \S+'
 NEARBY = timedelta(seconds=2)
 SEVERITIES = pl.Enum(["fail", "warning", "ignored_expected_issue"])

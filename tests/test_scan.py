@@ -64,7 +64,7 @@ def test_real_chained_traceback_is_one_finding(scan):
 def test_real_provider_failure_is_one_incident_and_can_be_declared(scan):
     text = (Path(__file__).parents[1] / "data/fixtures/provider-401.log").read_text("utf-8")
     assert [i["count"] for i in scan(text)["incidents"] if i["severity"] == "fail"] == [1]
-    assert scan(text, args=["--expected-failure", "incorrect api key"])["status"] == "pass"
+    assert scan(text, args=["--expected-failure", "incorrect api key"])["status"] == "warning"
 
 
 @pytest.mark.parametrize(
@@ -81,3 +81,15 @@ def test_real_provider_failure_is_one_incident_and_can_be_declared(scan):
 def test_window(scan, since, zone, status):
     text = f"2026-03-01 10:00:00,5 ERROR boom\n{TRACEBACK}2026-03-01 11:00:00 INFO fine"
     assert scan(text, args=["--since", since, "--tz", zone])["status"] == status
+
+
+@pytest.mark.parametrize(("codes", "status"), [((429, 200), "warning"), ((200, 429), "fail")])
+@pytest.mark.parametrize("prefix", ["", "bot-1  | "])
+def test_only_a_later_success_recovers(scan, codes, status, prefix):
+    lines = [f'{prefix}{HEAD}HTTP Request: POST /v1 "HTTP/1.1 {code}"' for code in codes]
+    assert scan("\n".join(lines))["status"] == status
+
+
+def test_warning_does_not_cover_another_traceback(scan):
+    line = HEAD.replace("INFO", "WARNING") + "Failed to post telemetry\n"
+    assert scan(line + TRACEBACK)["status"] == "fail"
