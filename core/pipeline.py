@@ -7,6 +7,7 @@ from typing import Any
 import polars as pl
 from lbs.classify.findings import doubt, find, status
 from lbs.classify.incidents import fingerprint, to_events, to_incidents
+from lbs.classify.origins import listening_ports, spare_other_origins
 from lbs.errors import LbsError
 from lbs.ingest.files import read_lines
 from lbs.normalize.records import to_records
@@ -21,6 +22,7 @@ def scan(
     incidents: list[dict[str, Any]] = []
     reasons: list[str] = []
     read: dict[str, int] = {}
+    backend_ports: list[str] = []
     hits: list[pl.DataFrame] = []
     try:
         start, end, zone = resolve(since, until, tz)
@@ -36,13 +38,15 @@ def scan(
         records = to_records(lines, zone, datetime.fromtimestamp(path.stat().st_mtime, UTC))
         if reason := doubt(records):
             reasons.append(f"{path}: {reason}")
+        if source == "backend":
+            backend_ports += listening_ports(records)
         inside = cut(records, start, end)
         # Unstamped records that a window merely failed to exclude prove no activity in it.
         dated = (start or end) and records["timestamp"].count()
         read[source] = read.get(source, 0) + (inside["timestamp"].count() if dated else inside.height)
         hits.append(find(inside, expected).with_columns(source=pl.lit(source), path=pl.lit(str(path))))
     if hits:
-        events = to_events(fingerprint(pl.concat(hits)))
+        events = to_events(fingerprint(spare_other_origins(pl.concat(hits), backend_ports)))
         findings += events.select(
             "source", "path", "severity", "kind", "line", "excerpt", "incident"
         ).to_dicts()

@@ -75,7 +75,7 @@
   example: '超时，重试中(0)'
   recovered_by: 'response_code=200|^回复\['
 - kind: deprecation
-  pattern: 'DeprecationWarning: '
+  pattern: 'DeprecationWarning: |\bis deprecated\b'
   example: 'a.py:1: DeprecationWarning: old'
   severity: 'warning'
 - kind: slow_request

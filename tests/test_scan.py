@@ -93,3 +93,13 @@ def test_only_a_later_success_recovers(scan, codes, status, prefix):
 def test_warning_does_not_cover_another_traceback(scan):
     line = HEAD.replace("INFO", "WARNING") + "Failed to post telemetry\n"
     assert scan(line + TRACEBACK)["status"] == "fail"
+
+
+@pytest.mark.parametrize(("port", "status"), [(5300, "fail"), (9000, "warning")])
+def test_only_the_backends_refusal_fails(scan, tmp_path, port, status):
+    network = tmp_path / "network.log"
+    network.write_text(
+        f"[2026-03-01T10:00:00Z] [requestfailed] GET http://localhost:{port}/a net::ERR_CONNECTION_REFUSED"
+    )
+    backend = HEAD + load("origins")[0]["example"]
+    assert scan(backend, args=["--network-log", str(network)])["status"] == status
