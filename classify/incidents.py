@@ -48,7 +48,8 @@ def to_events(hits: pl.DataFrame) -> pl.DataFrame:
         ["incident", "timestamp", "occurrence"], keep="first", maintain_order=True
     )
     hits = hits.with_row_index("id")
-    causes = hits.filter("traced", pl.col("timestamp").is_not_null()).select(
+    # A harmless traceback explains nothing, or it would hide a fault beside it.
+    causes = hits.filter("traced", pl.col("timestamp").is_not_null(), pl.col("severity") != "warning").select(
         "near", cause="id", cause_incident="incident", cause_gist="gist"
     )
     pairs = (

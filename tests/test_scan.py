@@ -103,3 +103,9 @@ def test_only_the_backends_refusal_fails(scan, tmp_path, port, status):
     )
     backend = HEAD + load("origins")[0]["example"]
     assert scan(backend, args=["--network-log", str(network)])["status"] == status
+
+
+def test_harmless_traceback_does_not_absorb_a_500(scan):
+    telemetry = 'Failed to post telemetry\n  File "telemetry.py", line 1, in send\nConnectError: refused\n'
+    text = HEAD.replace("INFO", "WARNING") + telemetry + HEAD + "GET /a 1.1 500 1 2"
+    assert scan(text)["status"] == "fail"
