@@ -19,7 +19,17 @@ def find(records: pl.DataFrame, expected: list[str]) -> pl.DataFrame:
         if rule["kind"] != "chat"
     ]
     unclaimed = pl.when(level.is_in(["error", "critical"])).then(pl.lit("error_log"))
-    kind = pl.col("kind")
+    return (
+        records.with_columns(kind=pl.coalesce(*kinds, unclaimed))
+        .drop_nulls("kind")
+        .with_columns(
+            severity=_severity(records, expected), excerpt=message.str.extract(r"^(.*)").str.slice(0, 300)
+        )
+    )
+
+
+def _severity(records: pl.DataFrame, expected: list[str]) -> pl.Expr:
+    kind, message = pl.col("kind"), pl.col("message")
     # Frames and source lines are indented, and a declaration never matches them.
     said = message.str.replace_all(r"\n[ \t].*", "").str.to_lowercase()
     declared = pl.any_horizontal(
@@ -37,17 +47,12 @@ def find(records: pl.DataFrame, expected: list[str]) -> pl.DataFrame:
         if "recovered_by" in rule:
             recoveries = records.filter(message.str.contains(rule["recovered_by"]))["line"]
             harmless.append((kind == rule["kind"]) & (pl.col("line") < pl.lit(recoveries.max(), pl.UInt32)))
-    severity = (
+    return (
         pl.when(declared & (kind != "secret_leak"))
         .then(pl.lit("ignored_expected_issue"))
         .when(pl.any_horizontal(harmless))
         .then(pl.lit("warning"))
         .otherwise(pl.lit("fail"))
-    )
-    return (
-        records.with_columns(kind=pl.coalesce(*kinds, unclaimed))
-        .drop_nulls("kind")
-        .with_columns(severity=severity, excerpt=message.str.extract(r"^(.*)").str.slice(0, 300))
     )
 
 
