@@ -1,41 +1,63 @@
-"""The `lbs` command."""
+"""The `lbs` command: global flags, the list of commands, and errors as one line."""
 
-import json
+import io
+import sys
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Literal
 
 import typer
-from lbs.report.markdown import render
 
-STRICT_EXIT_CODES = {"fail": 1, "inconclusive": 3, "not_run": 3}
-Logs = Annotated[list[Path] | None, typer.Option(help="A log file. May repeat.")]
+from lbs import diagnostics
+from lbs.cli import log
+from lbs.cli.common import GLOBALS, group
+from lbs.errors import LbsError
 
-app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False)
-log = typer.Typer(no_args_is_help=True)
-app.add_typer(log, name="log", help="Read logs.")
+app = group(
+    "Says whether anything went wrong behind the UI of a test run, what it was, and whether it is new."
+)
+app.add_typer(log.app, name="log")
+
+_SWITCHES = ("-v", "--verbose")
+_VALUED = ("--root", "--log-format")
 
 
-@log.command()
-def scan(
-    backend_log: Logs = None,
-    frontend_log: Logs = None,
-    console_log: Logs = None,
-    network_log: Logs = None,
-    since: Annotated[str | None, typer.Option(help="Start of the window: ISO 8601, or 10m.")] = None,
-    until: Annotated[str | None, typer.Option(help="End of the window.")] = None,
-    tz: Annotated[str | None, typer.Option(help="Zone of stamps that name none.")] = None,
-    expected_failure: Annotated[list[str] | None, typer.Option(help="A kind or text to excuse.")] = None,
-    no_auto_log: Annotated[
-        bool, typer.Option("--no-auto-log", help="Read only the named logs, as is the default.")
-    ] = False,
-    as_json: Annotated[bool, typer.Option("--json", help="Print JSON.")] = False,
-    strict: Annotated[bool, typer.Option("--strict", help="Exit 1 on a fault, 3 on doubt.")] = False,
+@app.callback()
+def configure(
+    root: Annotated[
+        Path | None,
+        typer.Option(exists=True, file_okay=False, help="The workspace. Default: found from here upward."),
+    ] = None,
+    verbose: Annotated[bool, typer.Option("--verbose", "-v", help="Say on stderr what lbs does.")] = False,
+    log_format: Annotated[Literal["text", "json"], typer.Option(help="The format of -v.")] = "text",
 ) -> None:
-    """Say whether the logs hold a fault."""
-    from lbs import pipeline  # Keeps polars out of --help.
+    GLOBALS.root = root
+    if verbose:
+        diagnostics.enable(as_json=log_format == "json")
 
-    given = {"backend": backend_log, "frontend": frontend_log, "console": console_log, "network": network_log}
-    logs = [(source, path) for source, paths in given.items() for path in paths or []]
-    result = pipeline.scan(logs, since, until, tz, expected_failure or [])
-    typer.echo(json.dumps(result, indent=2) if as_json else render(result))
-    raise typer.Exit(STRICT_EXIT_CODES.get(result["status"], 0) if strict else 0)
+
+def _globals_first(arguments: list[str]) -> list[str]:
+    """Global flags may stand anywhere before `--`."""
+    front: list[str] = []
+    rest: list[str] = []
+    words = iter(arguments)
+    for word in words:
+        if word == "--":
+            rest += [word, *words]
+        elif word in _VALUED:
+            front += [word, next(words, "")]
+        elif word in _SWITCHES or word.partition("=")[0] in _VALUED:
+            front.append(word)
+        else:
+            rest.append(word)
+    return front + rest
+
+
+def main() -> None:
+    for stream in (sys.stdout, sys.stderr):
+        if isinstance(stream, io.TextIOWrapper):
+            stream.reconfigure(encoding="utf-8", errors="replace")
+    try:
+        app(_globals_first(sys.argv[1:]), prog_name="lbs")
+    except LbsError as error:
+        print(f"ERROR: {error}", file=sys.stderr)
+        sys.exit(1)

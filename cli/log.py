@@ -1,0 +1,5 @@
+"""`lbs log`: commands that read logs."""
+
+from lbs.cli.common import group
+
+app = group("Read logs.")

@@ -1,0 +1,84 @@
+"""The flags of every command that reads logs, declared once."""
+
+import inspect
+import re
+from collections.abc import Callable
+from functools import wraps
+from pathlib import Path
+from typing import Annotated, Any
+
+import typer
+
+from lbs.request import Request
+from lbs.schemas import SOURCES
+
+Command = Callable[..., None]
+
+
+def _flag(kind: Any, text: str, metavar: str) -> Any:
+    return Annotated[kind | None, typer.Option(help=text, metavar=metavar)]
+
+
+LOGS = {
+    "backend_log": _flag(list[str], "The backend's log: a file, a glob, or - for stdin. May repeat.", "FILE"),
+    "frontend_log": _flag(list[str], "The dev server's output. May repeat.", "FILE"),
+    "console_log": _flag(list[str], "The browser's console. May repeat.", "FILE"),
+    "network_log": _flag(list[str], "The browser's requests, as lines or HAR. May repeat.", "FILE"),
+    "evidence_dir": _flag(Path, "A run's folder. Its logs are read, and its result gives the window.", "DIR"),
+    "no_auto_log": Annotated[bool, typer.Option("--no-auto-log", help="Read no log that was not named.")],
+}
+WINDOW = {
+    "since": _flag(str, "The window's start: ISO 8601, 10m, yesterday 18:00.", "TIME"),
+    "until": _flag(str, "The window's end, inclusive.", "TIME"),
+    "tail_lines": _flag(int, "Only the last N lines of each log's window.", "N"),
+}
+READING = {
+    "tz": _flag(str, "The zone of stamps that name none: Asia/Shanghai, +08:00.", "ZONE"),
+    "encoding": _flag(str, "The encoding of logs without a BOM. Default: utf-8.", "NAME"),
+    "rules": _flag(list[str], "A file or folder of your own rules. May repeat.", "PATH"),
+}
+PATTERNS = {
+    "success_pattern": _flag(list[str], "Text that should occur. Split at , and |. May repeat.", "TEXT"),
+    "failure_pattern": _flag(list[str], "Text that fails the run. Split at , and |. May repeat.", "TEXT"),
+    "expected_failure": _flag(list[str], "A kind, id, fingerprint or text to excuse. May repeat.", "TEXT"),
+}
+ALL = LOGS | WINDOW | READING | PATTERNS
+
+
+def takes_request(flags: dict[str, Any] = ALL) -> Callable[[Command], Command]:
+    """Shows typer these flags in place of the command's `request` parameter."""
+
+    def decorate(command: Command) -> Command:
+        @wraps(command)
+        def call(**values: Any) -> None:
+            request = _request({name: values.pop(name) for name in flags})
+            command(request=request, **values)
+
+        keyword = inspect.Parameter.KEYWORD_ONLY
+        own = inspect.signature(command).parameters.values()
+        parameters = [each.replace(kind=keyword) for each in own if each.name != "request"] + [
+            inspect.Parameter(
+                name, keyword, default=False if name == "no_auto_log" else None, annotation=kind
+            )
+            for name, kind in flags.items()
+        ]
+        call.__signature__ = inspect.Signature(parameters)  # type: ignore[attr-defined]
+        call.__annotations__ = {each.name: each.annotation for each in parameters}
+        return call
+
+    return decorate
+
+
+def _request(values: dict[str, Any]) -> Request:
+    return Request(
+        logs={source: paths for source in SOURCES if (paths := values.get(f"{source}_log"))},
+        auto_log=not values.get("no_auto_log"),
+        rules=values.get("rules") or (),
+        **{name: values.get(name) for name in ("evidence_dir", *WINDOW, "tz", "encoding")},
+        **{f"{name}s": _pieces(values.get(name) or []) for name in PATTERNS},
+    )
+
+
+def _pieces(patterns: list[str]) -> list[str]:
+    pieces = (piece for pattern in patterns for piece in re.split(r"(?<!\\)[,|]", pattern))
+    return [re.sub(r"\\([,|])", r"\1", piece.strip()) for piece in pieces if piece.strip()]

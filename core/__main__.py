@@ -1,0 +1,3 @@
+from lbs.cli.main import main
+
+main()

@@ -1,0 +1,31 @@
+"""What a caller asks the guard to do."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from lbs.schemas import Source
+
+if TYPE_CHECKING:
+    from lbs.assets import Case
+
+
+@dataclass(frozen=True, kw_only=True)
+class Request:
+    logs: Mapping[Source, Sequence[str]] = field(default_factory=dict)
+    evidence_dir: Path | None = None
+    auto_log: bool = True
+    since: str | None = None
+    until: str | None = None
+    tail_lines: int | None = None
+    # When the run began and ended. They stand in for absent bounds, and never cut the evidence folder's logs.
+    started_at: str | None = None
+    finished_at: str | None = None
+    tz: str | None = None
+    encoding: str | None = None
+    rules: Sequence[str] = ()
+    case: "Case | None" = None
+    success_patterns: Sequence[str] = ()
+    failure_patterns: Sequence[str] = ()
+    expected_failures: Sequence[str] = ()

@@ -1,0 +1,1 @@
+"""Cases, runs and suites: the frame around the guard."""
