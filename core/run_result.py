@@ -1,0 +1,80 @@
+"""What a script or a tester said about a run: `result.json` and `automation-result.json`."""
+
+from dataclasses import dataclass, field, replace
+from pathlib import Path
+from typing import Any, Literal
+
+import msgspec
+
+from lbs.errors import FileError
+from lbs.files import read_text
+from lbs.request import Request
+
+FINAL = "result.json"
+AUTOMATION = "automation-result.json"
+RESULTS = ("pass", "fail", "blocked", "env_issue", "flaky")
+_MAX_NESTING = 50
+
+
+@dataclass(frozen=True)
+class RunResult:
+    status: Literal["loaded", "missing", "invalid", "not_provided"]
+    path: Path | None = None
+    # The file's object, not redacted. An invalid result keeps what could be read.
+    data: dict[str, Any] = field(default_factory=dict)
+    problem: str = ""
+
+    def text(self, key: str) -> str:
+        value = self.data.get(key)
+        return value if isinstance(value, str) else ""
+
+    @property
+    def result(self) -> str | None:
+        return self.text("status") if self.status == "loaded" else None
+
+    def refused(self, problem: str) -> "RunResult":
+        return replace(self, status="invalid", problem=problem)
+
+
+def read_run_result(folder: Path | None, names: tuple[str, ...] = (FINAL, AUTOMATION)) -> RunResult:
+    """The first of `names` that exists. A bad file is `invalid`, never an error."""
+    if folder is None:
+        return RunResult("not_provided")
+    path = next((folder / name for name in names if (folder / name).exists()), None)
+    if path is None:
+        return RunResult("missing", folder / names[0], problem=f"There is no {names[0]} in {folder}.")
+    try:
+        data = msgspec.json.decode(read_text(path), type=dict[str, Any])
+    except FileError as error:
+        return RunResult("invalid", path, problem=str(error))
+    except (msgspec.DecodeError, RecursionError) as error:
+        return RunResult("invalid", path, problem=f"{path} is no JSON object: {error}.")
+    if _too_deep(data):
+        return RunResult("invalid", path, problem=f"{path} is nested over {_MAX_NESTING} levels deep.")
+    result = RunResult("loaded", path, data)
+    if result.result not in RESULTS:
+        return result.refused(f"The `status` in {path} must be one of {', '.join(RESULTS)}.")
+    return result
+
+
+def result_folder(request: Request) -> Path | None:
+    """The evidence folder, else the folder of a console log that has a result beside it."""
+    beside = (Path(log).parent for log in request.logs.get("console", ()) if log != "-")
+    with_result = (folder for folder in beside if (folder / FINAL).exists() or (folder / AUTOMATION).exists())
+    return request.evidence_dir or next(with_result, None)
+
+
+def with_run_window(request: Request) -> Request:
+    result = read_run_result(result_folder(request), (AUTOMATION, FINAL))
+    start, end = (
+        result.text(f"{key}_local") or result.text(key) or None for key in ("started_at", "finished_at")
+    )
+    # A result written without a start time has the same instant twice. That window would hide the whole run.
+    if start == end:
+        start = None
+    return replace(request, started_at=request.started_at or start, finished_at=request.finished_at or end)
+
+
+def _too_deep(value: object, depth: int = 0) -> bool:
+    inner = value.values() if isinstance(value, dict) else value if isinstance(value, list) else ()
+    return depth > _MAX_NESTING or any(_too_deep(each, depth + 1) for each in inner)

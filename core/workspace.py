@@ -1,0 +1,131 @@
+"""A project's root, its environment files, and the assets of its skills."""
+
+import difflib
+import io
+import os
+from collections.abc import Mapping
+from contextlib import suppress
+from functools import cached_property
+from pathlib import Path
+
+from dotenv.parser import parse_stream
+
+from lbs.assets import AnyAsset, Case, Fixture, Suite, Trouble, load_asset, load_fixtures
+from lbs.errors import FileError, LbsError
+from lbs.files import read_text
+
+_ROOT_MARKS = (("lbs.toml",), ("skills.index.json", "schemas/case.schema.json"), (".git", "README.md"))
+FIXTURE_MANIFEST = "fixtures/fixtures.json"
+
+
+class Workspace:
+    """Reads each file when it is first needed. Open it again to see later changes."""
+
+    def __init__(self, root: Path) -> None:
+        self.root = root
+        self.base = root / "skills" if (root / "skills").is_dir() else root
+
+    @classmethod
+    def open(cls, root: Path | None = None) -> "Workspace":
+        if root is not None:
+            if not root.is_dir():
+                raise FileError(root, None, "is no folder. Give the workspace's root.")
+            return cls(Path(os.path.abspath(root)))
+        here = Path.cwd()
+        for folder in (here, *here.parents):
+            if any(all(os.path.exists(folder / name) for name in marks) for marks in _ROOT_MARKS):
+                return cls(folder)
+        return cls(here)
+
+    @cached_property
+    def file_env(self) -> Mapping[str, str]:
+        return read_env(self.base / ".env") | read_env(self.base / ".env.local")
+
+    @cached_property
+    def env(self) -> Mapping[str, str]:
+        return {**self.file_env, **os.environ}
+
+    @cached_property
+    def skill_folders(self) -> list[Path]:
+        folders = sorted(folder for folder in self.base.iterdir() if not folder.name.startswith("."))
+        return [folder for folder in folders if os.path.isfile(folder / "SKILL.md")]
+
+    @cached_property
+    def troubleshooting(self) -> list[Trouble]:
+        return self.all(Trouble)
+
+    @cached_property
+    def fixtures(self) -> list[tuple[Path, Fixture]]:
+        """Each fixture with its skill's folder."""
+        return [
+            (folder, each)
+            for folder in self.skill_folders
+            for each in load_fixtures(folder / FIXTURE_MANIFEST)
+        ]
+
+    def skill_folder(self, name: str) -> Path:
+        names = [folder.name for folder in self.skill_folders]
+        if name not in names:
+            raise LbsError(f"There is no skill {name!r} in {self.base}. {_suggestion(name, names)}")
+        return self.base / name
+
+    def folders(self, skill: str | None = None) -> list[Path]:
+        return [self.skill_folder(skill)] if skill else self.skill_folders
+
+    def files(self, kind: type[AnyAsset], skill: str | None = None) -> list[Path]:
+        found = (path for folder in self.folders(skill) for path in sorted((folder / kind.folder).glob("*")))
+        return [path for path in found if path.suffix in (".yaml", ".yml") and not path.name.startswith(".")]
+
+    def all(self, kind: type[AnyAsset], skill: str | None = None) -> list[AnyAsset]:
+        assets = (load_asset(kind, path) for path in self.files(kind, skill))
+        return sorted(assets, key=lambda asset: (asset.skill, asset.id))
+
+    def find(self, kind: type[AnyAsset], id: str, skill: str | None = None) -> AnyAsset:
+        """A broken file is an error only if it bears the name that was asked for."""
+        files = self.files(kind, skill)
+        known = [load_asset(kind, path) for path in files if path.stem == id]
+        if not any(asset.id == id for asset in known):
+            known = []
+            for path in files:
+                with suppress(FileError):
+                    known.append(load_asset(kind, path))
+        found = [asset for asset in known if asset.id == id]
+        if len(found) > 1:
+            places = " and ".join(str(asset.path) for asset in found)
+            raise LbsError(f"The {kind.noun} {id!r} is in {places}. Name the skill before the id.")
+        if not found:
+            hint = _suggestion(id, [asset.id for asset in known])
+            if len(known) < len(files):
+                hint += " Some files could not be read: run `lbs validate`."
+            raise LbsError(f"There is no {kind.noun} {id!r} in {self.base}. {hint}")
+        return found[0]
+
+    def case(self, id: str, skill: str | None = None) -> Case:
+        return self.find(Case, id, skill)
+
+    def suite(self, id: str, skill: str | None = None) -> Suite:
+        return self.find(Suite, id, skill)
+
+
+def read_env(path: Path) -> dict[str, str]:
+    """Empty if there is no such file. A folder named `.env` is usually a virtual environment."""
+    values: dict[str, str] = {}
+    for binding in parse_stream(io.StringIO(read_text(path) if path.is_file() else "")):
+        text = binding.original.string
+        if binding.error or "\0" in text:
+            line = binding.original.line + text[: len(text) - len(text.lstrip())].count("\n")
+            raise FileError(path, line, "is no `KEY=value` line. Check its name and its quotes.")
+        if binding.key:
+            values[binding.key] = binding.value or ""
+    return values
+
+
+def _suggestion(wanted: str, known: list[str]) -> str:
+    if not known:
+        return "It has none at all: give --root, or run `lbs init`."
+    near = difflib.get_close_matches(wanted, known) or [name for name in known if wanted in name][:3]
+    return (
+        f"Did you mean {', '.join(near)}?"
+        if near
+        else f"It has {', '.join(sorted(known)[:5])}{', ...' * (len(known) > 5)}."
+    )
