@@ -30,6 +30,16 @@ class Sample(Excerpt):
     related: list[Excerpt]
 
 
+class Past(Struct):
+    """An incident in the history: since when, and in how many of the case's recent runs."""
+
+    state: Literal["new", "known", "returned"]
+    first_seen: str | None
+    first_run: str | None
+    seen_in: int
+    recent_runs: int
+
+
 class Incident(Struct, kw_only=True):
     fingerprint: str
     severity: Severity
@@ -45,6 +55,8 @@ class Incident(Struct, kw_only=True):
     samples: list[Sample]
     excused_by: str | None = None
     declare_with: str | None = None
+    history: Past | None = None
+    in_baseline: bool | None = None
 
 
 class Finding(Struct, kw_only=True, omit_defaults=True):
@@ -128,6 +140,12 @@ class Doubt(Struct):
     reason: str
 
 
+class CriterionResult(Struct):
+    name: str
+    status: Literal["pass", "fail", "inconclusive"]
+    evidence: str
+
+
 class Guard(Struct, kw_only=True):
     schema_version: int = SCHEMA_VERSION
     status: Status
@@ -141,6 +159,7 @@ class Guard(Struct, kw_only=True):
     declarations: list[DeclarationUse]
     doubts: list[Doubt]
     left_out: dict[str, int]
+    criteria: list[CriterionResult] = []
 
 
 class Verdict(Struct):

@@ -1,0 +1,38 @@
+"""Choosing a report's format, and showing the report."""
+
+import os
+import shutil
+import sys
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from lbs import report
+from lbs.cli.common import emit
+from lbs.schemas import Guard, Report
+
+Format = Annotated[
+    report.Format | None,
+    typer.Option(help="Default: by the extension of --output, else Markdown, or a short view on a terminal."),
+]
+
+_BY_EXTENSION: dict[str, report.Format] = {".json": "json", ".html": "html", ".htm": "html", ".xml": "junit"}
+
+
+def choose(json: bool, output: Path | None, format: report.Format | None) -> report.Format:
+    if json and format not in (None, "json"):
+        raise typer.BadParameter(f"--json contradicts --format {format}. Give one of them.")
+    if json:
+        return "json"
+    return format or _BY_EXTENSION.get(output.suffix.lower() if output else "", "markdown")
+
+
+def show(result: Guard | Report, json: bool, output: Path | None, format: report.Format | None) -> None:
+    if json or output or format or not sys.stdout.isatty():
+        emit(report.render(result, choose(json, output, format)), output)
+        return
+    from lbs.report import terminal
+
+    colour = not os.environ.get("NO_COLOR") and os.environ.get("TERM") != "dumb"
+    emit(terminal.render(result, colour=colour, width=shutil.get_terminal_size().columns))

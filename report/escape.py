@@ -1,0 +1,55 @@
+"""Untrusted text stays text: in a terminal, in Markdown, in XML and in a suggested command."""
+
+import re
+from collections.abc import Iterable, Sequence
+
+# Controls other than tab and newline, line separators, bidi controls, and what XML forbids.
+_HIDDEN = re.compile(
+    r"[\x00-\x08\x0b-\x1f\x7f-\x9f\u061c\u200e\u200f\u2028-\u202e\u2066-\u2069\ud800-\udfff\ufffe\uffff]"
+)
+_MARKUP = re.compile(r"[\\`*\[\]<>|&~$#]|(?<![^\W_])_|_(?![^\W_])|^[-+=]|(?<=\d)[.)](?= |$)(?<!.{11})")
+# Forges turn these into links and mentions, whatever is escaped in them.
+_LINKED = re.compile(r"((?:\b[a-z]{2,8}://|\bwww\.|[\w.+-]{0,64}@)[^\s`|]*[^\s`|.,;:)'\"])", re.IGNORECASE)
+
+
+def visible(text: str) -> str:
+    """Spells out each character that would act instead of show. Safe for a terminal, and for XML."""
+    return _HIDDEN.sub(lambda hit: ascii(hit[0])[1:-1], text.replace("\r\n", "\n"))
+
+
+def line(text: object, limit: int = 400) -> str:
+    """One visible line of at most `limit` characters."""
+    flat = visible(" ".join(str(text).split()))
+    return flat if len(flat) <= limit else flat[: limit - 1] + "…"
+
+
+def prose(text: object, limit: int = 400) -> str:
+    """Markdown that reads as `text` in a paragraph, a heading, a list item or a table cell."""
+    pieces = _LINKED.split(line(text, limit))
+    pieces[::2] = [_MARKUP.sub(r"\\\g<0>", piece) for piece in pieces[::2]]
+    pieces[1::2] = [f"`{piece}`" for piece in pieces[1::2]]
+    return "".join(pieces)
+
+
+def code(text: object, limit: int = 400) -> str:
+    """A Markdown code span. In a table, use `prose`."""
+    flat = line(text, limit)
+    ticks = _longer_ticks(flat, 1)
+    padding = " " if "`" in flat or not flat else ""
+    return f"{ticks}{padding}{flat}{padding}{ticks}"
+
+
+def fence(text: str, language: str = "text") -> str:
+    """A Markdown code block that `text` cannot close."""
+    ticks = _longer_ticks(text, 3)
+    return f"{ticks}{language}\n{visible(text)}\n{ticks}"
+
+
+def table(header: Sequence[str], rows: Iterable[Sequence[object]]) -> str:
+    """A Markdown table of plain values."""
+    cells = ([prose("" if cell is None else cell) for cell in row] for row in rows)
+    return "\n".join(f"| {' | '.join(row)} |" for row in [header, ["---"] * len(header), *cells])
+
+
+def _longer_ticks(text: str, least: int) -> str:
+    return "`" * max([least, *(len(run) + 1 for run in re.findall("`+", text))])
