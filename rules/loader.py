@@ -1,13 +1,118 @@
-"""Loads the built-in YAML rules."""
+"""Loads rule files: the built-in ones, and users' own."""
 
+import re
+from collections.abc import Iterator, Sequence
+from dataclasses import fields
 from functools import cache
-from importlib.resources import files
+from pathlib import Path
 
+import msgspec
 import yaml
+
+from lbs.errors import FileError
+from lbs.files import read_text
+from lbs.rules.model import Entry, RuleFile, Rules, native
+
+BUILT_IN = Path(__file__).parent
+SECTIONS = [section.name for section in fields(Rules)]
+_PATTERN_FIELDS = (
+    *("pattern", "unless", "glued", "owns_traceback", "recovered_by", "disagree"),
+    *("before", "secret", "after", "harmless"),
+)
+
+
+def load_rules(paths: Sequence[Path] = ()) -> Rules:
+    """Users' entries are tried first, and replace a built-in one of the same id."""
+    rule_files = [_checked(_read(file)) for path in paths for file in _files(path)]
+    rule_files += [built_in(file.stem) for file in _files(BUILT_IN) if file.stem != "terms"]
+    rules = Rules()
+    for section in SECTIONS:
+        entries: dict[str, Entry] = {}
+        for rule_file in rule_files:
+            for entry in getattr(rule_file, section):
+                entries.setdefault(entry.id, entry)
+        setattr(rules, section, list(entries.values()))
+    return rules
 
 
 @cache
-def load(name: str) -> list[dict[str, str]]:
-    text = files("lbs.rules").joinpath(f"{name}.yaml").read_text("utf-8")
-    rules: list[dict[str, str]] = yaml.load(text, yaml.BaseLoader)
-    return rules
+def built_in(name: str) -> RuleFile:
+    return _read(BUILT_IN / f"{name}.yaml")
+
+
+@cache
+def terms() -> dict[str, str]:
+    """The pieces that a pattern can name as {term}."""
+    known: dict[str, str] = {}
+    for name, pattern in yaml.load(read_text(BUILT_IN / "terms.yaml"), yaml.CBaseLoader).items():
+        known[name] = _expand(pattern, known)
+    return known
+
+
+def _expand(pattern: str, known: dict[str, str]) -> str:
+    return re.sub(
+        r"\{([a-z_]+)\}", lambda use: f"(?:{known[use[1]]})" if use[1] in known else use[0], pattern
+    )
+
+
+def _files(path: Path) -> list[Path]:
+    if not path.is_dir():
+        return [path]
+    found = sorted(file for file in path.iterdir() if file.suffix in (".yaml", ".yml"))
+    if not found:
+        raise FileError(path, None, "holds no .yaml rule file. Check --rules, or `rules` in lbs.toml.")
+    return found
+
+
+def _read(path: Path) -> RuleFile:
+    loader = yaml.CBaseLoader(read_text(path))
+    try:
+        node = loader.get_single_node()
+        content = loader.construct_document(node) if node else {}
+    except yaml.YAMLError as error:
+        mark, problem = getattr(error, "problem_mark", None), getattr(error, "problem", "a control character")
+        raise FileError(
+            path, mark and mark.line + 1, f"is no valid YAML: {problem}. Fix that line."
+        ) from error
+    lines = {
+        f"{key.value}[{index}]": item.start_mark.line + 1
+        for key, items in (node.value if isinstance(node, yaml.MappingNode) else [])
+        if isinstance(items, yaml.SequenceNode)
+        for index, item in enumerate(items.value)
+    }
+    try:
+        rule_file = msgspec.convert(content, RuleFile, strict=False)
+    except msgspec.ValidationError as error:
+        line = next((line for place, line in lines.items() if f"$.{place}" in str(error)), 1)
+        raise FileError(
+            path, line, f"{error}. docs/rules.md lists the fields of format_version 1."
+        ) from error
+    for place, entry in _entries(rule_file):
+        entry.origin = "" if path.parent == BUILT_IN else f"{path}:{lines[place]}"
+        for name, pattern in _patterns(entry):
+            setattr(entry, name, _expand(pattern, terms()))
+    return rule_file
+
+
+def _entries(rule_file: RuleFile) -> Iterator[tuple[str, Entry]]:
+    for section in SECTIONS:
+        yield from ((f"{section}[{index}]", entry) for index, entry in enumerate(getattr(rule_file, section)))
+
+
+def _patterns(entry: Entry) -> list[tuple[str, str]]:
+    return [(name, pattern) for name in _PATTERN_FIELDS if (pattern := getattr(entry, name, None))]
+
+
+def _checked(rule_file: RuleFile) -> RuleFile:
+    import polars as pl
+
+    for _, entry in _entries(rule_file):
+        rewrites = [("rewrite", pattern) for pattern, _ in getattr(entry, "rewrite", [])]
+        for name, pattern in _patterns(entry) + rewrites:
+            try:
+                pl.Series([""]).str.contains(native(pattern))
+            except pl.exceptions.PolarsError as error:
+                cause = re.search(r"error: (?!regex)(.*)", str(error))
+                problem = f"`{name}` of {entry.id} is no valid pattern: {cause[1] if cause else 'too large'}."
+                raise FileError(entry.origin, None, f"{problem} Fix it; see docs/rules.md.") from error
+    return rule_file

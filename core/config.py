@@ -1,0 +1,63 @@
+"""lbs.toml: a project's own settings."""
+
+import re
+import tomllib
+from datetime import date
+from pathlib import Path
+from typing import Annotated, Literal
+
+import msgspec
+from msgspec import Meta, Struct
+
+from lbs.errors import FileError
+from lbs.files import read_text
+from lbs.schemas import Source
+
+Text = Annotated[str, Meta(pattern=r"\S")]
+
+
+class Allow(Struct, forbid_unknown_fields=True):
+    match: Text
+    reason: Text
+    cases: list[str] = []
+    expires: date | None = None
+    max_count: Annotated[int, Meta(ge=0)] | None = None
+
+
+class Config(Struct, forbid_unknown_fields=True):
+    format_version: Literal[1] = 1
+    tz: str | None = None
+    encoding: str | None = None
+    backend_url: str | None = None
+    rules: list[str] = []
+    app_paths: list[Text] = []
+    logs: dict[Source, str | list[str]] = {}
+    allow: list[Allow] = []
+
+
+def load_config(root: Path) -> Config:
+    path = root / "lbs.toml"
+    if not path.exists():
+        return Config()
+    text = read_text(path)
+    try:
+        return msgspec.convert(tomllib.loads(text), Config)
+    except tomllib.TOMLDecodeError as error:
+        line = re.search(r"line (\d+)", str(error))
+        hint = "Quote text, and put a Windows path in 'single quotes'."
+        raise FileError(path, line and int(line[1]), f"is no valid TOML: {error}. {hint}") from error
+    except msgspec.ValidationError as error:
+        raise FileError(path, _line_of(text, str(error)), f"{error}. See docs/configuration.md.") from error
+
+
+def _line_of(text: str, problem: str) -> int | None:
+    """Follows the path that a validation error names, such as `$.allow[1].reason`, through the text."""
+    place = re.search(r"`\$(.*)`", problem)
+    steps = re.findall(r"(\w+)(?:\[(\d+)\])?", place[1]) if place else []
+    steps += [(name, "") for name in re.findall(r"unknown field `(.*?)`", problem)]
+    position = None
+    for name, index in steps:
+        key = re.compile(rf"^[ \t\[\"]*(?:\w+\.)?{re.escape(name)}\b", re.MULTILINE)
+        if starts := [match.start() for match in key.finditer(text, position or 0)]:
+            position = starts[min(int(index or 0), len(starts) - 1)]
+    return None if position is None else text.count("\n", 0, position) + 1

@@ -1,0 +1,50 @@
+"""Redacts short texts that are no log: settings, results, commands. It needs no polars."""
+
+import re
+from collections.abc import Mapping
+from functools import cache
+from typing import Any
+
+from lbs.rules.loader import built_in
+from lbs.rules.redaction import FENCES, SECRET_NAME, fenced_steps, known_values, marker
+
+
+@cache
+def _steps() -> list[list[tuple[str, str]]]:
+    return [
+        [(pattern, re.sub(r"\$\{(\w+)\}", r"\\g<\1>", new)) for pattern, new in fenced_steps(secret)]
+        for secret in built_in("secrets").secrets
+    ]
+
+
+class Scrubber:
+    def __init__(self, env: Mapping[str, str]) -> None:
+        self._known = known_values(env)
+
+    def text(self, text: str) -> str:
+        if len(text) < 8:
+            return text
+        text = re.sub(FENCES, "", text)
+        for value in self._known:
+            text = text.replace(value, marker("known-value"))
+        for steps in _steps():
+            for pattern, replacement in steps:
+                text, count = re.subn(pattern, replacement, text, flags=re.ASCII)
+                if not count and (pattern, replacement) == steps[0]:
+                    break
+        return text
+
+    def value(self, key: str, value: str) -> str:
+        """A setting as it may be shown."""
+        if value and SECRET_NAME.search(key):
+            return "[redacted]"
+        return self.text(re.sub(r"(?<=://)[^\s/]+@", "[redacted]@", value))
+
+    def data(self, value: Any, key: str = "") -> Any:
+        if isinstance(value, str):
+            return self.value(key, value)
+        if isinstance(value, Mapping):
+            return {self.text(str(name)): self.data(item, str(name)) for name, item in value.items()}
+        if isinstance(value, list | tuple):
+            return [self.data(item, key) for item in value]
+        return value
