@@ -10,6 +10,7 @@ import typer
 
 from lbs import report
 from lbs.cli.common import emit
+from lbs.report import tables
 from lbs.schemas import Guard, Report
 
 Format = Annotated[
@@ -36,3 +37,10 @@ def show(result: Guard | Report, json: bool, output: Path | None, format: report
 
     colour = not os.environ.get("NO_COLOR") and os.environ.get("TERM") != "dumb"
     emit(terminal.render(result, colour=colour, width=shutil.get_terminal_size().columns))
+
+
+def show_page(page: list[tables.Section], output: Path | None, format: report.Format | None) -> None:
+    if output or format or not sys.stdout.isatty():
+        emit(tables.markdown(page), output)
+    else:
+        tables.print_to_terminal(page)

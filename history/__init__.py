@@ -1,0 +1,1 @@
+"""The parquet store of past runs, and the questions it answers."""

@@ -1,0 +1,38 @@
+"""One table of the store as one file."""
+
+from pathlib import Path
+
+import polars as pl
+
+from lbs.errors import FileError
+from lbs.files import replacing
+
+# A spreadsheet runs a cell that starts so. Where it splits at semicolons or tabs, a cell can start mid-text.
+_FORMULA = r"""(^|[;\t\r\n])([\s"]*[=+\-@＝＋－＠])"""
+_CONTROLS = r"[\x00-\x08\x0b-\x1f\x7f-\x9f]"
+
+
+def export(rows: pl.LazyFrame, path: Path) -> None:
+    kind = path.suffix.lower()
+    if kind not in (".parquet", ".csv"):
+        raise FileError(path, None, "has no extension that says its format. End it in .parquet or .csv.")
+    with replacing(path) as scratch, scratch.open("wb") as file:
+        if kind == ".csv":
+            # The BOM makes Excel read UTF-8.
+            _for_spreadsheets(rows).sink_csv(file, include_bom=True)
+        else:
+            rows.sink_parquet(file)
+
+
+def _for_spreadsheets(rows: pl.LazyFrame) -> pl.LazyFrame:
+    flat = []
+    for name, kind in rows.collect_schema().items():
+        column = pl.col(name)
+        if isinstance(kind, pl.List):
+            if isinstance(kind.inner, pl.Struct):
+                parts = [pl.element().struct.field(field.name) for field in kind.inner.fields]
+                column = column.list.eval(pl.concat_str(parts, separator="="))
+            column = column.list.join(", ")
+        flat.append(column)
+    text = pl.col(pl.String).str.replace_all(_CONTROLS, " ")
+    return rows.select(flat).with_columns(text.str.replace_all(_FORMULA, "${1}'${2}"))

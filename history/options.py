@@ -1,0 +1,20 @@
+"""What a caller asks of the history. Light to import."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from pathlib import Path
+
+DEFAULT_FOLDER = "reports/history"
+
+
+@dataclass(frozen=True, kw_only=True)
+class HistoryOptions:
+    folder: Path | None = None
+    save: bool = False
+    # The command saves by default, so a store that cannot be written is only a warning.
+    best_effort: bool = False
+    records: bool = False
+    run_id: str | None = None
+    labels: Mapping[str, str] = field(default_factory=dict)
+    baseline: str | None = None
+    only_new_fails: bool = False
