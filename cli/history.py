@@ -150,7 +150,7 @@ def _snapshots(references: list[str], history: Path | None, case: str | None) ->
     if all(map(names_file, references)):
         return [of_file(Path(each)) for each in references]
     contents = _select(history, case)
-    return [of_file(Path(each)) if names_file(each) else find(contents, each, case) for each in references]
+    return [of_file(Path(each)) if names_file(each) else find(contents, each) for each in references]
 
 
 def _show(

@@ -8,7 +8,7 @@ from typing import Annotated, Literal
 import typer
 
 from lbs import diagnostics
-from lbs.cli import log
+from lbs.cli import history, log
 from lbs.cli.common import GLOBALS, group
 from lbs.errors import LbsError
 
@@ -16,6 +16,7 @@ app = group(
     "Says whether anything went wrong behind the UI of a test run, what it was, and whether it is new."
 )
 app.add_typer(log.app, name="log")
+app.add_typer(history.app, name="history")
 
 _SWITCHES = ("-v", "--verbose")
 _VALUED = ("--root", "--log-format")

@@ -1,18 +1,15 @@
 """The flags of every command that reads logs, declared once."""
 
-import inspect
 import re
 from collections.abc import Callable
-from functools import wraps
 from pathlib import Path
 from typing import Annotated, Any
 
 import typer
 
+from lbs.cli.flag_group import Command, flag_group
 from lbs.request import Request
 from lbs.schemas import SOURCES
-
-Command = Callable[..., None]
 
 
 def _flag(kind: Any, text: str, metavar: str) -> Any:
@@ -47,26 +44,7 @@ ALL = LOGS | WINDOW | READING | PATTERNS
 
 def takes_request(flags: dict[str, Any] = ALL) -> Callable[[Command], Command]:
     """Shows typer these flags in place of the command's `request` parameter."""
-
-    def decorate(command: Command) -> Command:
-        @wraps(command)
-        def call(**values: Any) -> None:
-            request = _request({name: values.pop(name) for name in flags})
-            command(request=request, **values)
-
-        keyword = inspect.Parameter.KEYWORD_ONLY
-        own = inspect.signature(command).parameters.values()
-        parameters = [each.replace(kind=keyword) for each in own if each.name != "request"] + [
-            inspect.Parameter(
-                name, keyword, default=False if name == "no_auto_log" else None, annotation=kind
-            )
-            for name, kind in flags.items()
-        ]
-        call.__signature__ = inspect.Signature(parameters)  # type: ignore[attr-defined]
-        call.__annotations__ = {each.name: each.annotation for each in parameters}
-        return call
-
-    return decorate
+    return flag_group("request", flags, _request)
 
 
 def _request(values: dict[str, Any]) -> Request:

@@ -2,6 +2,7 @@
 
 import difflib
 import hashlib
+import os
 from datetime import UTC, datetime
 from pathlib import Path
 from typing import Any
@@ -68,13 +69,11 @@ def of_file(path: Path) -> Snapshot:
 
 
 def names_file(reference: str) -> bool:
-    return Path(reference[:4000]).suffix.lower() in (".json", ".md", ".html", ".xml") or (
-        len(reference) < 255 and Path(reference).is_file()
-    )
+    return reference.lower().endswith(".json") or os.path.isfile(reference)
 
 
-def find(contents: Contents, run_id: str, case_id: str | None = None) -> Snapshot:
-    """The saved run of this id. `case_id` picks among the members of a suite, or of a shared id."""
+def named(contents: Contents, run_id: str) -> list[Snapshot]:
+    """The saved runs of this id, one per case. A suite's run id names its members."""
     member = pl.col("run_id") == pl.lit(f"{run_id}-") + pl.col("case_id")
     runs = contents.runs.filter(pl.col("run_id") == run_id)
     runs = runs if runs.height else contents.runs.filter(member)
@@ -82,13 +81,22 @@ def find(contents: Contents, run_id: str, case_id: str | None = None) -> Snapsho
         near = difflib.get_close_matches(run_id, contents.runs["run_id"].tail(2000))
         hint = f"Did you mean {', '.join(near)}?" if near else "`lbs history list` shows the saved runs."
         raise LbsError(" ".join([f"There is no saved run {run_id!r}. {hint}", *contents.skipped[:3]]))
-    own = runs.filter(pl.col("case_id").eq_missing(case_id))
-    if own.is_empty() and runs.height > 1:
-        cases = ", ".join(runs["case_id"].drop_nulls().sort().head(10))
-        raise LbsError(f"The run {run_id!r} is saved for several cases: {cases}. Name one of them.")
-    found = contents.with_runs(runs if own.is_empty() else own)
-    incidents = msgspec.convert(found.incidents.to_dicts(), list[SavedIncident])
-    return Snapshot(run=saved_runs(found.runs)[0], incidents=incidents, skipped=contents.skipped)
+    return [
+        Snapshot(
+            run=run,
+            incidents=msgspec.convert(contents.incidents.filter(save_id=id).to_dicts(), list[SavedIncident]),
+            skipped=contents.skipped,
+        )
+        for run, id in zip(saved_runs(runs), runs["save_id"], strict=True)
+    ]
+
+
+def find(contents: Contents, run_id: str) -> Snapshot:
+    first, *others = found = named(contents, run_id)
+    if others:
+        cases = ", ".join(sorted(each.run.case_id or "(no case)" for each in found)[:10])
+        raise LbsError(f"The run {run_id!r} is saved for several cases: {cases}. Pick one with --case.")
+    return first
 
 
 def saved_runs(runs: pl.DataFrame) -> list[SavedRun]:

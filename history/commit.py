@@ -1,0 +1,32 @@
+"""Which commit was under test."""
+
+import os
+import subprocess
+from dataclasses import dataclass
+from datetime import UTC, datetime
+
+from lbs.workspace import Workspace
+
+
+@dataclass(frozen=True)
+class Commit:
+    name: str
+    made_at: datetime
+
+
+def checked_out(workspace: Workspace) -> Commit | None:
+    """HEAD of LANGBOT_REPO, else of the workspace. None outside a repository, or without git."""
+    folder = workspace.root / os.path.expanduser(workspace.env.get("LANGBOT_REPO", ""))
+
+    def git(*arguments: str) -> str:
+        command = ["git", "--no-optional-locks", "-C", str(folder), *arguments]
+        return subprocess.check_output(
+            command, stdin=subprocess.DEVNULL, stderr=subprocess.DEVNULL, text=True, errors="replace", timeout=10
+        )
+
+    try:
+        name, seconds = git("log", "-1", "--no-show-signature", "--format=%H %ct").split()
+        changes = git("status", "--porcelain", "--untracked-files=no")
+    except (OSError, subprocess.SubprocessError):
+        return None
+    return Commit(f"{name}-dirty" if changes else name, datetime.fromtimestamp(int(seconds), UTC))
