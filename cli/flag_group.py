@@ -22,7 +22,9 @@ def flag_group(
         keyword = inspect.Parameter.KEYWORD_ONLY
         own = inspect.signature(command).parameters.values()
         parameters = [each.replace(kind=keyword) for each in own if each.name != parameter] + [
-            inspect.Parameter(name, keyword, default=False if get_args(kind)[0] is bool else None, annotation=kind)
+            inspect.Parameter(
+                name, keyword, default=False if get_args(kind)[0] is bool else None, annotation=kind
+            )
             for name, kind in flags.items()
         ]
         call.__signature__ = inspect.Signature(parameters)  # type: ignore[attr-defined]

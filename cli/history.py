@@ -44,7 +44,9 @@ def list_runs(
 
     contents = _select(history, case, suite, label)
     runs = saved_runs(contents.runs.reverse()[:last])
-    _show(RunList(runs=runs, total=contents.runs.height, skipped=contents.skipped), past.run_list, json, output)
+    _show(
+        RunList(runs=runs, total=contents.runs.height, skipped=contents.skipped), past.run_list, json, output
+    )
 
 
 @app.command()
@@ -64,7 +66,8 @@ def trend(
     last: Last = None,
     top: Annotated[int, typer.Option(min=1, max=10_000, metavar="N", help="Rows in each ranking.")] = 10,
     format: Annotated[
-        Literal["json", "markdown", "html"] | None, typer.Option(help="Default: by the extension of --output.")
+        Literal["json", "markdown", "html"] | None,
+        typer.Option(help="Default: by the extension of --output."),
     ] = None,
     json: Json = False,
     output: Output = None,

@@ -11,7 +11,8 @@ from lbs.cli.flag_group import Command, flag_group
 from lbs.history.options import DEFAULT_FOLDER, HistoryOptions
 
 Folder = Annotated[
-    Path | None, Option(file_okay=False, metavar="DIR", help=f"The store. Default: {DEFAULT_FOLDER} in the root.")
+    Path | None,
+    Option(file_okay=False, metavar="DIR", help=f"The store. Default: {DEFAULT_FOLDER} in the root."),
 ]
 _ON_REQUEST = {
     "save": Annotated[bool, Option("--save", help="Save this run to the history.")],
@@ -26,7 +27,8 @@ _SHARED = {
         str | None, Option(metavar="RUN_OR_REPORT", help="A saved run or a JSON report to compare with.")
     ],
     "fail_on": Annotated[
-        Literal["any", "new"] | None, Option(help="With `new`, what the baseline has does not fail. Secrets do.")
+        Literal["any", "new"] | None,
+        Option(help="With `new`, what the baseline has does not fail. Secrets do."),
     ],
 }
 
@@ -36,7 +38,9 @@ def takes_history(*, saves: bool) -> Callable[[Command], Command]:
 
     def build(values: dict[str, Any]) -> HistoryOptions:
         if values["fail_on"] == "new" and not values["baseline"]:
-            raise typer.BadParameter("--fail-on new needs --baseline, with a saved run's id or a JSON report.")
+            raise typer.BadParameter(
+                "--fail-on new needs --baseline, with a saved run's id or a JSON report."
+            )
         if values.get("no_save") and values["save_records"]:
             raise typer.BadParameter("--no-save contradicts --save-records. Give one of them.")
         return HistoryOptions(

@@ -160,6 +160,7 @@ class Guard(Struct, kw_only=True):
     doubts: list[Doubt]
     left_out: dict[str, int]
     criteria: list[CriterionResult] = []
+    saved_as: str | None = None
 
 
 class Verdict(Struct):
@@ -191,3 +192,19 @@ class Report(Struct, kw_only=True):
     expected_failures: list[str]
     troubleshooting: list[dict[str, Any]]
     log_guard: Guard
+
+
+class BatchRun(Struct):
+    """One folder of a batch, with its report or with the error that kept it from having one."""
+
+    evidence_dir: str
+    status: VerdictStatus | Literal["error"]
+    error: str | None
+    report: Report | None
+
+
+class Batch(Struct, kw_only=True):
+    schema_version: int = SCHEMA_VERSION
+    folder: str
+    counts: dict[str, int]
+    runs: list[BatchRun]

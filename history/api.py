@@ -61,7 +61,7 @@ def scan_records(folder: Path, contents: store.Contents) -> tuple[pl.LazyFrame, 
     """The records of these runs, and a message for each file that was skipped."""
     paths, skipped = store.files(folder / "records")
     wanted = set(contents.runs["save_id"])
-    usable = {}
+    usable: dict[str, str] = {}
     for path in paths:
         try:
             save_ids = store.scan([path]).select("save_id").head(1).collect()["save_id"]

@@ -9,7 +9,9 @@ from lbs.saved import Change, CriterionChange, Diff, Snapshot
 def diff(before: Snapshot, after: Snapshot) -> Diff:
     was, now = _counts(before), _counts(after)
     incidents = {each.fingerprint: each for each in reversed(after.incidents + before.incidents)}
-    changes = [Change(id, incidents[id].severity, incidents[id].title, was[id], now[id]) for id in {**now, **was}]
+    changes = [
+        Change(id, incidents[id].severity, incidents[id].title, was[id], now[id]) for id in {**now, **was}
+    ]
     earlier, later = ({each.name: each.status for each in side.run.criteria} for side in (before, after))
     return Diff(
         before=before.run,

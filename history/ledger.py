@@ -3,29 +3,26 @@
 from collections.abc import Callable
 from functools import cached_property
 from pathlib import Path
-from typing import TypeVar
 
 from lbs.errors import LbsError
 from lbs.history import commit, novelty, snapshots, store
 from lbs.history.baseline import Baseline
 from lbs.history.options import DEFAULT_FOLDER, HistoryOptions
 from lbs.request import Request
-from lbs.run_result import read_run_result, with_run_window
+from lbs.run_result import read_run_result, result_folder, with_run_window
 from lbs.saved import Label, SavedRun, Snapshot
 from lbs.schemas import Guard, Report
 from lbs.secrecy import Scrubber
 from lbs.workspace import Workspace
 
 MAX_NAMED_FILES = 5
-Result = TypeVar("Result", Guard, Report)
 
 
 class Ledger:
     """Open it before the work starts: a baseline that does not exist is refused here."""
 
-    def __init__(self, workspace: Workspace, options: HistoryOptions, *, old_runs: bool = False) -> None:
-        """`old_runs` says that the runs may predate the commit that is checked out."""
-        self._workspace, self._options, self._old_runs = workspace, options, old_runs
+    def __init__(self, workspace: Workspace, options: HistoryOptions) -> None:
+        self._workspace, self._options = workspace, options
         self._folder = options.folder or workspace.root / DEFAULT_FOLDER
         self._contents = store.read(self._folder)
         self._baseline: list[Snapshot] = []
@@ -34,20 +31,28 @@ class Ledger:
         elif options.baseline:
             self._baseline = snapshots.named(self._contents, options.baseline)
 
-    def judge(
-        self,
-        request: Request,
-        scan: Callable[[Request], Result],
-        *,
-        run_id: str | None = None,
-        suite_id: str | None = None,
-    ) -> Result:
-        """Calls `scan` once, marks its incidents as new, known or returned, and saves the run if asked to."""
+    def judge(self, request: Request, scan: Callable[[Request], Guard]) -> Guard:
+        """Both steps, for a command whose result is the guard's own."""
+        guard = self.scan(request, scan)
+        self.record(guard, request)
+        return guard
+
+    def scan(self, request: Request, scan: Callable[[Request], Guard]) -> Guard:
+        """Calls `scan` once, with the baseline applied."""
         if self._options.records and any("-" in logs for logs in request.logs.values()):
             raise LbsError("--save-records reads the logs again, so not from stdin. Write them to a file.")
-        result = self._scan_against_baseline(request, scan)
+        if not self._baseline:
+            return scan(request)
+        baseline = Baseline.for_case(self._baseline, request.case.id if request.case else None)
+        lenient = baseline.declare(request) if self._options.only_new_fails else request
+        guard = scan(lenient)
+        baseline.mark(guard, set(lenient.expected_failures) - set(request.expected_failures))
+        return guard
+
+    def record(self, result: Guard | Report, request: Request) -> None:
+        """Marks the incidents as new, known or returned, and saves the run if that was asked for."""
         guard, times = snapshots.guard_of(result), with_run_window(request)
-        run_id = self._options.run_id or run_id or _own_name(result, request)
+        run_id = self._options.run_id or _own_name(result, request)
         snapshot = snapshots.of_result(
             result,
             run_id=run_id and self._scrubber.text(run_id),
@@ -60,37 +65,31 @@ class Ledger:
         guard.scan.warnings += [self._scrubber.text(each) for each in skipped[:MAX_NAMED_FILES]]
         if len(skipped) > MAX_NAMED_FILES:
             guard.scan.warnings.append(f"`lbs history list` names all {len(skipped):,} skipped files.")
-        if self._options.save:
-            try:
-                self._save(snapshot, request, suite_id)
-            except LbsError as error:
-                if not self._options.best_effort:
-                    raise
-                guard.scan.warnings.append(self._scrubber.text(f"The run is not in the history. {error}"))
-        return result
+        if not self._options.save:
+            return
+        try:
+            self._save(snapshot, request)
+            guard.saved_as = snapshot.run.run_id
+        except LbsError as error:
+            if not self._options.best_effort:
+                raise
+            guard.scan.warnings.append(self._scrubber.text(f"The run is not in the history. {error}"))
 
-    def _scan_against_baseline(self, request: Request, scan: Callable[[Request], Result]) -> Result:
-        if not self._baseline:
-            return scan(request)
-        baseline = Baseline.for_case(self._baseline, request.case.id if request.case else None)
-        lenient = baseline.declare(request) if self._options.only_new_fails else request
-        declared = set(lenient.expected_failures) - set(request.expected_failures)
-        result = scan(lenient)
-        baseline.mark(snapshots.guard_of(result), declared)
-        if isinstance(result, Report):
-            result.expected_failures = [each for each in result.expected_failures if each not in declared]
-        return result
-
-    def _save(self, snapshot: Snapshot, request: Request, suite_id: str | None) -> None:
+    def _save(self, snapshot: Snapshot, request: Request) -> None:
         from lbs.pipeline import record_blocks
 
-        run, scrubber = snapshot.run, self._scrubber
-        labels = {scrubber.text(key): scrubber.value(key, value) for key, value in self._options.labels.items()}
+        run, scrubber, suite_id = snapshot.run, self._scrubber, self._options.suite_id
+        labels = {
+            scrubber.text(key): scrubber.value(key, value) for key, value in self._options.labels.items()
+        }
         run.suite_id, run.git_commit = suite_id, labels.pop("commit", None)
         # Reporting on a run again changes the verdict, not the circumstances of the run.
         for earlier in snapshots.saved_runs(self._contents.runs.filter(novelty.is_run(run))):
             if earlier.started_at == run.started_at:
-                run.suite_id, run.git_commit = suite_id or earlier.suite_id, run.git_commit or earlier.git_commit
+                run.suite_id, run.git_commit = (
+                    suite_id or earlier.suite_id,
+                    run.git_commit or earlier.git_commit,
+                )
                 labels = {each.key: each.value for each in earlier.labels} | labels
         run.git_commit = run.git_commit or self._commit_of(run)
         run.labels = [Label(key, value) for key, value in labels.items()]
@@ -99,7 +98,7 @@ class Ledger:
 
     def _commit_of(self, run: SavedRun) -> str | None:
         head = self._head
-        return head.name if head and not (self._old_runs and head.made_at > run.started_at) else None
+        return head.name if head and not (self._options.old_runs and head.made_at > run.started_at) else None
 
     @cached_property
     def _head(self) -> commit.Commit | None:
@@ -111,6 +110,12 @@ class Ledger:
 
 
 def _own_name(result: Guard | Report, request: Request) -> str | None:
-    if isinstance(result, Report) or not (folder := request.evidence_dir):
+    if isinstance(result, Report) and result.run_id:
+        return result.run_id
+    if not (folder := result_folder(request)):
         return None
-    return read_run_result(folder).text("run_id") or folder.resolve().name
+    folder = folder.resolve()
+    # A suite's folders bear their cases' names, in every run of the suite.
+    in_suite = request.case and folder.name == request.case.id
+    by_folder = f"{folder.parent.name}-{folder.name}" if in_suite else folder.name
+    return read_run_result(folder).text("run_id") or by_folder

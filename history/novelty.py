@@ -45,4 +45,6 @@ def annotate(incidents: list[Incident], run: SavedRun, contents: Contents) -> No
         went = save_ids and row["last_in_case"] and row["last_in_case"] <= latest and not row["in_last"]
 
         first_seen = row["first_seen"].isoformat()
-        incident.history = Past("returned" if went else "known", first_seen, row["first_run"], row["seen_in"], recent.height)
+        incident.history = Past(
+            "returned" if went else "known", first_seen, row["first_run"], row["seen_in"], recent.height
+        )

@@ -15,6 +15,9 @@ class HistoryOptions:
     best_effort: bool = False
     records: bool = False
     run_id: str | None = None
+    suite_id: str | None = None
+    # The runs may predate the commit that is checked out.
+    old_runs: bool = False
     labels: Mapping[str, str] = field(default_factory=dict)
     baseline: str | None = None
     only_new_fails: bool = False

@@ -37,7 +37,9 @@ def of_result(
     if isinstance(result, Report):
         verdict, reasons, evidence_dir = result.verdict.status, result.verdict.reasons, result.evidence_dir
         run_id, case_id = run_id or result.run_id, (result.case or {}).get("id")
-    stamps = [time for each in guard.sources for text in (each.first_seen, each.last_seen) if (time := utc(text))]
+    stamps = [
+        time for each in guard.sources for text in (each.first_seen, each.last_seen) if (time := utc(text))
+    ]
     end = utc(finished_at) or max(stamps, default=None)
     start = utc(started_at) or min(stamps, default=None) or end or datetime.now(UTC)
     run = SavedRun(
@@ -113,7 +115,8 @@ def utc(stamp: str | None) -> datetime | None:
 def _name_by_logs(guard: Guard, start: datetime) -> str:
     """The same lines of the same logs are the same run."""
     read = [
-        (Path(each.path).absolute(), each.line_count, each.first_seen, each.last_seen) for each in guard.sources
+        (Path(each.path).absolute(), each.line_count, each.first_seen, each.last_seen)
+        for each in guard.sources
     ]
     found = sorted((each.fingerprint, each.count) for each in guard.incidents)
     digest = hashlib.sha256(msgspec.json.encode([start, read, found], enc_hook=str)).hexdigest()

@@ -52,7 +52,9 @@ class Contents:
         return self.with_runs(runs.tail(min(last or runs.height, runs.height)))
 
     def adding(self, runs: pl.DataFrame, incidents: pl.DataFrame) -> "Contents":
-        everything = Contents(pl.concat([self.runs, runs]), pl.concat([self.incidents, incidents]), self.skipped)
+        everything = Contents(
+            pl.concat([self.runs, runs]), pl.concat([self.incidents, incidents]), self.skipped
+        )
         return everything.with_runs(_latest(everything.runs))
 
 
@@ -101,7 +103,9 @@ def files(table: Path) -> tuple[list[str], list[str]]:
         if name.endswith(".parquet") and not name.startswith(".")
     ]
     real = (error for error in errors if not isinstance(error, FileNotFoundError))
-    return sorted(found), [f"{error.filename} cannot be listed, and is skipped: {error.strerror}." for error in real]
+    return sorted(found), [
+        f"{error.filename} cannot be listed, and is skipped: {error.strerror}." for error in real
+    ]
 
 
 def damaged(path: str) -> str:
@@ -120,7 +124,9 @@ def _read(folder: Path, run_files: list[str], unlisted: list[str]) -> Contents:
     named = {os.path.basename(path) for path in skipped_incidents}
     for path in runs.filter(~whole)["file"]:
         if os.path.basename(path) not in named:
-            skipped[path] = f"{path} is skipped: its file in incidents/ is missing. Copy both, or save it again."
+            skipped[path] = (
+                f"{path} is skipped: its file in incidents/ is missing. Copy both, or save it again."
+            )
     messages = [*unlisted, *more_unlisted, *skipped.values(), *skipped_incidents.values()]
     everything = Contents(runs, incidents.drop("file").sort("started_at", maintain_order=True), messages)
     return everything.with_runs(runs.filter(whole).drop("file", "found"))

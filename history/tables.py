@@ -56,7 +56,12 @@ INCIDENTS = pl.Schema(
 
 def keys(snapshot: Snapshot, save_id: str) -> dict[str, object]:
     run = snapshot.run
-    return {"run_id": run.run_id, "case_id": run.case_id, "save_id": save_id, "schema_version": FORMAT_VERSION}
+    return {
+        "run_id": run.run_id,
+        "case_id": run.case_id,
+        "save_id": save_id,
+        "schema_version": FORMAT_VERSION,
+    }
 
 
 def frames(snapshot: Snapshot, save_id: str) -> tuple[pl.DataFrame, pl.DataFrame]:

@@ -191,6 +191,7 @@ def scan_facts(guard: Guard) -> Facts:
         ("Console errors", _browser_errors(guard, "console")),
         ("Network errors", _browser_errors(guard, "network")),
         ("Troubleshooting", ", ".join(advice.id for advice in guard.troubleshooting)),
+        ("Saved as", guard.saved_as),
     )
 
 

@@ -129,7 +129,9 @@ def difference(diff: Diff) -> list[Section]:
         page.append(Section("Criteria", [], ("Criterion", "Before", "After"), criteria))
     header = ("Severity", "Incident", "Before", "After", "Fingerprint")
     for name, changes in groups.items():
-        rows = [(label(each.severity), each.title, each.before, each.after, each.fingerprint) for each in changes]
+        rows = [
+            (label(each.severity), each.title, each.before, each.after, each.fingerprint) for each in changes
+        ]
         page += [Section(name, _more(len(rows)), header, rows[:MAX_ROWS])] if rows else []
     return page
 

@@ -40,8 +40,10 @@ class Timeline:
 def timeline(guard: Guard, incidents: list[Incident]) -> Timeline | None:
     """None if nothing has a time."""
     logs = [(each.source, _times(each.first_seen, each.last_seen)) for each in guard.sources]
-    events = [(number, each, _times(each.first_seen, each.last_seen)) for number, each in enumerate(incidents, 1)]
-    times = [time for *_, pair in (*logs, *events) for time in pair]
+    events = [
+        (number, each, _times(each.first_seen, each.last_seen)) for number, each in enumerate(incidents, 1)
+    ]
+    times = [time for _, pair in logs for time in pair] + [time for _, _, pair in events for time in pair]
     if not times:
         return None
     start = min(times)
@@ -71,7 +73,8 @@ def _free_row(span: Span, placed: list[Mark], gap: float = 8, rows: int = 5) -> 
     taken = {
         mark.row
         for mark in placed
-        if mark.span.left - gap < span.left + span.width and span.left < mark.span.left + mark.span.width + gap
+        if mark.span.left - gap < span.left + span.width
+        and span.left < mark.span.left + mark.span.width + gap
     }
     return min(set(range(rows)) - taken, default=rows - 1)
 
