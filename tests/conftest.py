@@ -1,5 +1,6 @@
 import json
 import os
+import shutil
 import subprocess
 import sys
 from pathlib import Path
@@ -33,3 +34,20 @@ def lbs():
         return done
 
     return run
+
+
+@pytest.fixture(scope="module")
+def chromium():
+    """A Playwright browser: the Chromium on PATH, headless, which can resolve no name but localhost."""
+    from playwright.sync_api import sync_playwright
+
+    executable = next(
+        filter(None, map(shutil.which, ("chromium", "chromium-browser", "google-chrome"))), None
+    )
+    if not executable:
+        pytest.skip("There is no Chromium on PATH.")
+    offline = "--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE localhost, EXCLUDE 127.0.0.1"
+    with sync_playwright() as playwright:
+        browser = playwright.chromium.launch(executable_path=executable, args=["--disable-quic", offline])
+        yield browser
+        browser.close()
