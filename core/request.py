@@ -22,6 +22,10 @@ class Request:
     # When the run began and ended. They stand in for absent bounds, and never cut the evidence folder's logs.
     started_at: str | None = None
     finished_at: str | None = None
+    # We captured the backend ourselves, so its silence is no reason for doubt.
+    captured: bool = False
+    # What is known to be missing from the logs, each as a sentence.
+    losses: Sequence[str] = ()
     tz: str | None = None
     encoding: str | None = None
     rules: Sequence[str] = ()

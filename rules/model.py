@@ -8,6 +8,7 @@ from msgspec import Meta, Struct
 
 Name = Annotated[str, Meta(pattern=r"^[a-z0-9][a-z0-9_-]*$")]
 Text = Annotated[str, Meta(min_length=1)]
+SourceName = Literal["backend", "frontend", "console", "network"]
 
 
 class Entry(Struct, kw_only=True, forbid_unknown_fields=True):
@@ -25,6 +26,7 @@ class Prefix(Entry, kw_only=True):
 class Format(Entry, kw_only=True):
     pattern: Text
     lines: Literal["many", "one", "stamp-only"] = "many"
+    sources: list[SourceName] = []
     glued: Text | None = None
     rewrite: list[tuple[str, str]] = []
 
@@ -38,11 +40,11 @@ class Detection(Entry, kw_only=True):
     kind: Name
     title: Text
     pattern: Text
-    effect: Literal["unexpected", "case-expected", "warning", "harmless"] = "unexpected"
+    effect: Literal["unexpected", "case-expected", "warning"] = "unexpected"
     keywords: list[Text] = []
     unless: Text | None = None
-    sources: list[Literal["backend", "frontend", "console", "network"]] = []
-    levels: Literal["any", "raised", "none"] = "any"
+    sources: list[SourceName] = []
+    levels: Literal["any", "raised"] = "any"
     overrides: list[str] = []
     owns_traceback: Text | None = None
     recovered_by: Text | None = None

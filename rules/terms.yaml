@@ -12,3 +12,6 @@ url: '(?:(?:https?|wss?)://|/)[^\s"'']*'
 secret_name: '(?i:api[_-]?key|apikey|access[_-]?key|private[_-]?key|secret(?:[_-]?(?:access[_-]?)?key)?|pass(?:wor)?d|passphrase|[_-]pwd|token|credentials?|jwt|authorization|(?:aes|encrypt|encryption|signing|auth|app|master|license)[_-]?key)'
 # What stands in a secret's place without being one.
 placeholder: '[^\n]*(?:\*\*\*|\.\.\.|…|•••|[xX]{6})[^\n]*|\$[A-Z_{(][^\n]*|[<{][^\n]*[>}]|\{\{[^\n]*|%[(s][^\n]*|\[(?i:lbs-)?(?i:redacted|masked|hidden|filtered|provided)[^\n]*|(?i:(?:sk-)?(?:your|my|example|placeholder|dummy)[_-][a-z_-]+|redacted|changeme|undefined|none|null|true|false)'
+status: '[1-5]\d\d'
+this_machine: 'localhost|127\.[\d.]+|0\.0\.0\.0|\[::1?\]'
+loopback: '(?:https?|wss?)://{this_machine}(?::\d+)?'

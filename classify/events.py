@@ -1,0 +1,158 @@
+"""Finds the hits that tell of one event. Each step gives them the same `event` number."""
+
+import polars as pl
+
+from lbs.classify.grading import Rank
+from lbs.classify.requests import request_links
+
+NEAR = 2_000_000  # microseconds
+_RETRY_GAP = 60_000_000
+_NEAR_RECORDS = 3
+_MIN_GIST = 8
+_moment, _event, _traced = pl.col("moment"), pl.col("event"), pl.col("traced")
+
+
+def with_events(hits: pl.DataFrame) -> pl.DataFrame:
+    files = {path: number for number, path in enumerate(hits["path"].unique(maintain_order=True))}
+    hits = hits.with_columns(
+        file=pl.col("path").replace_strict(files), service=pl.col("service").fill_null("")
+    )
+    hits = hits.sort("file", "line", "service", "position", maintain_order=True)
+    hits = hits.with_columns(event=pl.int_range(pl.len()), moment=pl.col("timestamp").dt.epoch("us"))
+    hits = _copies(_dated_by_twin(hits))
+    hits = _retries(hits)
+    hits = _echoes(hits, leads=_traced, follows=~_traced)
+    failing = pl.col("rank") <= Rank.FAILS
+    hits = _echoes(hits, leads=~_traced & failing, follows=~_traced & ~failing)
+    hits = _linked(hits, request_links(hits, NEAR))
+    return _console_follow_ups(hits)
+
+
+def _linked(hits: pl.DataFrame, links: pl.DataFrame) -> pl.DataFrame:
+    """Moves each `event` of the links, whole, into the event `lead`."""
+    links = links.filter(_event != pl.col("lead")).unique("event", keep="first", maintain_order=True)
+    if links.is_empty():
+        return hits
+    return hits.with_columns(_event.replace(links["event"], links["lead"]))
+
+
+def _dated_by_twin(hits: pl.DataFrame) -> pl.DataFrame:
+    """A bare copy of a traceback knows only the time of the record before it. Its logged twin knows better."""
+    key = ["source", "content", "trace"]
+    numbered = hits.filter(_traced).with_columns(nth=pl.int_range(pl.len()).over("file", "stamped", *key))
+    twins = numbered.filter("stamped").unique([*key, "nth"], keep="first").select(*key, "nth", twin=_moment)
+    bare = numbered.filter(~pl.col("stamped")).join(twins, [*key, "nth"])
+    bare = bare.filter(_moment.is_null() | (pl.col("twin") > _moment))
+    if bare.is_empty():
+        return hits
+    return hits.with_columns(hits["moment"].clone().scatter(bare["event"], bare["twin"]))
+
+
+def _copies(hits: pl.DataFrame) -> pl.DataFrame:
+    """Within a burst of like records, the nth of each file, layout and depth of stack is the same event."""
+    hits = hits.with_columns(core=_innermost_stacks(hits))
+    key = ["source", "content", "core"]
+    burst = _new_run(key, NEAR).cum_sum()
+    # Two handlers print a record twice, to the same fraction of a second. Two requests may fail as closely.
+    doubled = (
+        pl.all_horizontal(pl.col(name) == pl.col(name).shift() for name in ("whole", "file", "service"))
+        & (pl.col("position") == pl.col("position").shift() + 1)
+        & (pl.col("source") == "backend")
+        & pl.col("http_status").is_null()
+        & (_moment % 1_000_000 != 0)
+        & pl.col("stamped")
+    ).fill_null(False)
+    channel = ["burst", "file", "format", "trace", pl.when(_traced).then("logger")]
+    return (
+        hits.with_columns(doubled=doubled, order=_event)
+        .sort(*key, "moment", "order")
+        .with_columns(burst=burst)
+        .with_columns(nth=(~pl.col("doubled")).cum_sum().over(channel))
+        .with_columns(event=_event.min().over("burst", "nth"))
+        .sort("order")
+        .drop("core", "doubled", "order", "burst", "nth")
+    )
+
+
+def _innermost_stacks(hits: pl.DataFrame) -> pl.Expr:
+    """An exception that is logged and raised again shows the same frames, with more callers before them."""
+    stacks = dict(hits.filter(_traced).select("trace", "stack").unique().sort("trace").iter_rows())
+    numbers = {stack: trace for trace, stack in stacks.items()}
+
+    def shortest(stack: str) -> int:
+        frames = stack.split("\n")
+        endings = ("\n".join(frames[-count:]) for count in range(1, min(len(frames), 100)))
+        return int(next((numbers[ending] for ending in endings if ending in numbers), numbers[stack]))
+
+    cores = {trace: shortest(stack) for trace, stack in stacks.items()}
+    return pl.col("trace").replace_strict(cores, default=-1, return_dtype=pl.Int64)
+
+
+def _new_run(key: list[str], gap: int) -> pl.Expr:
+    """On a frame sorted by the key and time: where a run of near records begins."""
+    changed = pl.any_horizontal(pl.col(name).ne_missing(pl.col(name).shift()) for name in key)
+    return changed | (_moment.diff() > gap).fill_null(False)
+
+
+def _retries(hits: pl.DataFrame) -> pl.DataFrame:
+    key = ["source", "claimant", "subject", "marks"]
+    tries = (
+        hits.filter("retries", ~_traced)
+        .with_columns(subject=pl.coalesce("key", "shape"))
+        .sort(*key, "moment")
+    )
+    tries = tries.with_columns(run=_new_run(key, _RETRY_GAP).cum_sum())
+    return _linked(hits, tries.select("event", lead=_event.min().over("run")))
+
+
+def _echoes(hits: pl.DataFrame, leads: pl.Expr, follows: pl.Expr) -> pl.DataFrame:
+    """A line beside a fault that repeats its message belongs to it."""
+    usable = pl.col("kind") != "secret_leak"
+    gist = pl.coalesce("exception_message", pl.col("opening").str.extract(r"(?:^|: )([^:]+)$")).str.head(200)
+    leaders = hits.filter(leads, usable).select(
+        "source",
+        "file",
+        "service",
+        "position",
+        "moment",
+        lead=_event,
+        gist=gist,
+        told=pl.col("brief"),
+        thrown="exception_type",
+    )
+    followers = hits.filter(
+        follows, usable, pl.col("http_status").is_null(), ~_event.is_in(leaders["lead"].implode())
+    )
+    if leaders.is_empty() or followers.is_empty():
+        return hits
+    brief, gist = pl.col("brief").str.strip_chars(), pl.col("gist")
+    # A short message such as 'id' is too common to go by, unless the exception is named too, or it ends the line.
+    named = brief.str.contains(pl.col("thrown").str.extract(r"\w+$", 0), literal=True)
+    telling = (gist.str.len_chars() >= _MIN_GIST) | named | brief.str.ends_with(": " + gist)
+    repeats = (brief.str.contains(gist, literal=True) & telling) | (gist.is_null() & named)
+    repeats |= (brief.str.len_chars() >= 2 * _MIN_GIST) & pl.col("told").str.contains(brief, literal=True)
+    candidates = []
+    for on, by, reach in (("moment", ["source"], NEAR), ("position", ["file", "service"], _NEAR_RECORDS)):
+        left = followers.drop_nulls(on).sort(on, maintain_order=True)
+        right = leaders.drop_nulls(on).sort(on, maintain_order=True).with_columns(at=on, led_at="moment")
+        for strategy in ("backward", "forward"):
+            near = left.join_asof(
+                right, on=on, by=by, strategy=strategy, tolerance=reach, check_sortedness=False
+            )
+            if on == "position":
+                near = near.filter(~pl.col("stamped") | ((_moment - pl.col("led_at")).abs() <= NEAR))
+            candidates.append(
+                near.filter(repeats).select("event", "lead", distance=(pl.col(on) - pl.col("at")).abs())
+            )
+    return _linked(hits, pl.concat(candidates).sort("distance", maintain_order=True))
+
+
+def _console_follow_ups(hits: pl.DataFrame) -> pl.DataFrame:
+    """What a page logs about a request that has just failed."""
+    in_browser = pl.col("source").is_in(["console", "network"]) & _moment.is_not_null()
+    failed = (pl.col("http_status") >= 500) | (pl.col("kind") == "backend_unreachable")
+    leaders = hits.filter(in_browser, failed).select("moment", lead=_event).sort("moment")
+    plain = (pl.col("kind") == "error_log") | (pl.col("kind") == "troubleshooting_pattern")
+    followers = hits.filter(in_browser, plain).select("event", "moment").sort("moment")
+    links = followers.join_asof(leaders, on="moment", strategy="nearest", tolerance=NEAR)
+    return _linked(hits, links.drop_nulls("lead"))

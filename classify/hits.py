@@ -1,0 +1,169 @@
+"""Keeps, block by block, the little that is needed of the records that something claims."""
+
+import re
+from collections import Counter
+
+import polars as pl
+
+from lbs.classify.fingerprints import Trace, masked, read_trace
+from lbs.classify.lookout import Lookout
+from lbs.classify.marks import has, with_marks
+from lbs.rules.model import native
+from lbs.tables import amend, group, message, with_fields
+
+EXCERPT_CHARACTERS = 300
+SAMPLE_CHARACTERS = 8000
+_WHOLE_TEXTS_KEPT = 12
+_PLACE = ("source", "path", "service", "line", "position", "timestamp")
+
+
+class Hits:
+    def __init__(self, lookout: Lookout) -> None:
+        self._lookout = lookout
+        self._blocks: list[pl.DataFrame] = []
+        self._recoveries: list[pl.DataFrame] = []
+        self._traces: dict[tuple[str, str], int] = {}
+        self._seen: Counter[int] = Counter()
+        self._unrecovered: set[str] = set()
+        self._settings: dict[tuple[str, str, str], dict[str, str]] = {}
+
+    def add(self, records: pl.DataFrame) -> pl.DataFrame | None:
+        """Takes refined records, and returns the hits among them."""
+        records = self._with_disagreements(with_marks(records, self._lookout)).filter("notable")
+        if records.is_empty():
+            return None
+        hits = self._with_texts_cut(self._reduced(records))
+        for marks in hits["marks"].unique():
+            self._unrecovered.update(re.findall(r"rule:(\S+)", marks))
+        self._blocks.append(hits)
+        return hits
+
+    def note_recoveries(self, outline: pl.DataFrame) -> None:
+        """A recovery is an ordinary record, so it is sought in all of them, but only once a rule has had a hit."""
+        for rule in self._lookout.rules.detections:
+            if rule.recovered_by and rule.id in self._unrecovered:
+                pattern = native(rule.recovered_by)
+                found = outline.filter(message().str.contains(pattern))
+                key = pl.lit(None, pl.String)
+                if "(?P<key" in pattern:
+                    key = group(message().str.extract_groups(pattern), pattern, "key")
+                found = found.select(
+                    "source", "path", "line", "timestamp", rule=pl.lit(rule.id), key=key + ""
+                )
+                self._recoveries.append(found.unique("key", keep="last"))
+
+    def table(self) -> pl.DataFrame | None:
+        if not self._blocks:
+            return None
+        packages, app_paths = self._lookout.rules.marked("application"), self._lookout.app_paths
+        traces = [(*read_trace(*texts, packages, app_paths), texts[1]) for texts in self._traces]
+        details = pl.DataFrame(traces, dict.fromkeys((*Trace._fields, "stack"), pl.String), orient="row")
+        hits = pl.concat(self._blocks)
+        return hits.with_columns(details[hits["trace"]])
+
+    def recoveries(self) -> pl.DataFrame | None:
+        return pl.concat(self._recoveries) if self._recoveries else None
+
+    def _reduced(self, records: pl.DataFrame) -> pl.DataFrame:
+        stacks = records.select("frames", "stack").unique(maintain_order=True)
+        numbers = [self._traces.setdefault(texts, len(self._traces)) for texts in stacks.iter_rows()]
+        records = records.join(
+            stacks.with_columns(trace=pl.Series(numbers)), ["frames", "stack"], maintain_order="left"
+        )
+        said, text, url = pl.col("said"), with_fields(pl.col("text")), pl.col("url")
+        opening = said.str.head(2000).str.strip_chars().str.extract(r"^.*", 0).str.head(EXCERPT_CHARACTERS)
+        thrown = pl.concat_str("exception_type", "exception_message", separator=": ", ignore_nulls=True)
+        # Adding "" copies a cut text, which would otherwise keep its whole block in memory.
+        return records.select(
+            *(pl.col(name) + "" if records.schema[name] == pl.String else name for name in _PLACE),
+            "stamped",
+            "format",
+            "traced",
+            "http_status",
+            "marks",
+            "trace",
+            *(
+                pl.col(name).str.head(500) + ""
+                for name in (
+                    "logger",
+                    "exception_type",
+                    "exception_message",
+                    "root_cause",
+                    "key",
+                    "http_method",
+                )
+            ),
+            route=url.str.replace(r"^\w+://[^/]*", "").str.extract(r"^[^?#]*", 0).str.head(EXCERPT_CHARACTERS)
+            + "",
+            leaks=pl.col("secret_kinds").list.sort().list.join(", "),
+            opening=opening + "",
+            brief=said.str.head(600) + "",
+            content=pl.when("traced")
+            .then(thrown)
+            .otherwise(with_fields(pl.col("message").str.extract(r"\S.*", 0).fill_null("")))
+            .str.strip_chars()
+            .hash(),
+            whole=text.hash(),
+            excerpt=excerpt(text),
+            text=text,
+        ).with_columns(shape=masked(pl.col("opening")))
+
+    def _with_texts_cut(self, hits: pl.DataFrame) -> pl.DataFrame:
+        """Only the first few of each sort can become samples."""
+        sorts = (
+            hits.select(pl.struct("path", "service", "marks", "trace", "shape").hash())
+            .to_series()
+            .alias("sort")
+        )
+        counts = sorts.value_counts()
+        earlier = pl.Series([self._seen[sort] for sort in counts["sort"]])
+        self._seen.update(dict(counts.iter_rows()))
+        number = pl.int_range(pl.len()).over("sort") + pl.col("sort").replace_strict(counts["sort"], earlier)
+        text, half = pl.when(number < _WHOLE_TEXTS_KEPT).then("text"), SAMPLE_CHARACTERS // 2
+        hits = hits.with_columns(sorts).with_columns(text=text).drop("sort")
+        text = pl.col("text")
+        gap = pl.format("\n[... {} characters left out ...]\n", text.str.len_chars() - 2 * half)
+        cut = text.str.head(half) + gap + text.str.tail(half)
+        return hits.with_columns(
+            text=pl.when(text.str.len_chars() > 2 * half + 100).then(cut).otherwise(text) + ""
+        )
+
+    def _with_disagreements(self, records: pl.DataFrame) -> pl.DataFrame:
+        """Marks the record at which a setting, spelled in another case, gets another value."""
+        for entry in self._lookout.rules.troubleshooting:
+            if not entry.disagree:
+                continue
+            pattern, said = native(entry.disagree), with_fields(pl.col("said"))
+            mentions = records.filter(
+                ~pl.col("chat"), said.str.contains_any(entry.keywords or [""], ascii_case_insensitive=True)
+            )
+            if mentions.is_empty():
+                continue
+            pairs = mentions.select("path", "service", "line", found=said.str.extract_all(pattern)).explode(
+                "found"
+            )
+            pairs = (
+                pairs.drop_nulls("found")
+                .with_columns(pl.col("found").str.extract_groups(pattern))
+                .unnest("found")
+            )
+            lines = []
+            for path, service, line, key, value in pairs.select(
+                "path", "service", "line", "key", "value"
+            ).iter_rows():
+                spellings = self._settings.setdefault((path, service, key.lower()), {})
+                if key not in spellings and set(spellings.values()) - {value}:
+                    lines.append(line)
+                spellings[key] = value
+            mark = f"trouble:{entry.id}:"
+            marked = {"marks": pl.col("marks") + f"{mark} ", "notable": True}
+            records = amend(
+                records,
+                pl.col("line").is_in(lines) & ~has(mark),
+                lambda rows, marked=marked: rows.with_columns(**marked),
+            )  # type: ignore[misc]
+        return records
+
+
+def excerpt(text: pl.Expr) -> pl.Expr:
+    return text.str.head(EXCERPT_CHARACTERS).str.strip_chars().str.extract(r"^.*", 0) + ""

@@ -1,0 +1,270 @@
+"""From hits to what a person reads: incidents with their samples, and upstream's findings."""
+
+import re
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from datetime import datetime, tzinfo
+from typing import Any
+
+import polars as pl
+
+from lbs.classify import declarations
+from lbs.classify.events import with_events
+from lbs.classify.fingerprints import fingerprint, masked
+from lbs.classify.grading import Claim, Rank, graded
+from lbs.classify.lookout import Lookout
+from lbs.schemas import FAILING, SEVERITIES, DeclarationUse, Excerpt, Finding, Incident, Sample, Signal
+
+MAX_INCIDENTS = 500
+_SAMPLES = 3
+_RELATED = 6
+_SEVERITY = {
+    Rank.FAILS_THE_CASE: "fail",
+    Rank.ENV_ISSUE: "env_issue",
+    Rank.FAILS: "fail",
+    Rank.UNRESOLVED: "warning",
+    Rank.WARNS: "warning",
+    Rank.REMARK: None,
+}
+Row = dict[str, Any]
+Before = Callable[[Row], list[Excerpt]]
+
+
+@dataclass
+class Outcome:
+    declarations: list[DeclarationUse]
+    incidents: list[Incident] = field(default_factory=list)
+    findings: list[Finding] = field(default_factory=list)
+    signals: list[Signal] = field(default_factory=list)
+    left_out: dict[str, int] = field(default_factory=dict)
+    # Each hit with its event's fate, for `lbs log explain`.
+    hits: pl.DataFrame = field(default_factory=pl.DataFrame)
+
+
+def judge(hits: pl.DataFrame | None, lookout: Lookout, before: Before, zone: tzinfo) -> Outcome:
+    hits, claims = (None, {}) if hits is None else graded(hits, lookout)
+    if hits is None or hits.is_empty():
+        return Outcome(declarations.uses(lookout, [0] * len(lookout.declarations)))
+    hits = _leads_first(with_events(hits))
+    events, uses = declarations.excused(_events(hits), hits, claims, lookout)
+    severity = pl.col("rank").replace_strict({int(rank): name for rank, name in _SEVERITY.items()})
+    ignored = pl.col("excused_by").is_not_null() & severity.is_not_null()
+    events = events.with_columns(
+        severity=pl.when(ignored).then(pl.lit("ignored_expected_issue")).otherwise(severity)
+    )
+    groups = _groups(events)
+    shown = groups.drop_nulls("severity").head(MAX_INCIDENTS)
+    fates = events.join(
+        pl.concat([shown, groups.filter(pl.col("severity").is_null())]),
+        ["fingerprint", "severity"],
+        how="left",
+        nulls_equal=True,
+        maintain_order="left",
+    )
+    hits = hits.join(
+        fates.select("event", "group", "fingerprint", "severity", "excused_by"),
+        "event",
+        maintain_order="left",
+    )
+    outcome = Outcome(uses, signals=_signals(hits, lookout), hits=hits)
+    if hidden := groups["severity"].count() - shown.height:
+        outcome.left_out["incidents"] = hidden
+    found = _claims_by_group(hits.drop_nulls("group"), claims)
+    members = _sample_members(hits, fates)
+    for group in shown.iter_rows(named=True):
+        outcome.incidents.append(
+            _incident(group, members[group["group"]], found[group["group"]], claims, before, zone)
+        )
+    remarks: dict[Claim, Finding] = {}
+    for number in sorted(found):
+        for claim, row in found[number].items():
+            finding = _finding(claim, row, lookout)
+            if finding.incident or remarks.setdefault(claim, finding) is finding:
+                outcome.findings.append(finding)
+            else:
+                remarks[claim].count += finding.count
+    return outcome
+
+
+def _leads_first(hits: pl.DataFrame) -> pl.DataFrame:
+    """The record that tells most stands for its event: a traceback, a known exception, the server's side."""
+    side = pl.col("source").replace_strict({"backend": 0, "frontend": 1, "network": 2, "console": 3})
+    telling = [
+        pl.col("rank") > Rank.FAILS,
+        ~pl.col("traced"),
+        pl.col("kind").is_in(["error_log", "troubleshooting_pattern"]),
+        pl.col("http_status").is_not_null(),
+        side,
+        pl.col("format").is_null(),
+        pl.col("stack").str.len_bytes(),
+    ]
+    return hits.sort("event", *telling, maintain_order=True)
+
+
+def _events(hits: pl.DataFrame) -> pl.DataFrame:
+    first = pl.col("event").is_first_distinct()
+    events = hits.with_columns(
+        pl.col("rank").min().over("event"),
+        pl.col("timestamp").fill_null(pl.col("timestamp").min().over("event")),
+    ).filter(first)
+
+    def joined(*parts: pl.Expr | str) -> pl.Expr:
+        return pl.concat_str(*parts, separator="|", ignore_nulls=True)
+
+    root_type = pl.col("root_cause").str.extract(r"^[^:]+", 0)
+    identity = (
+        pl.when(pl.col("kind") == "secret_leak").then(joined("kind", "source", "leaks"))
+        .when(pl.col("traced") & (pl.col("signature") != "")).then(joined("exception_type", root_type, "signature"))
+        .when(pl.col("kind").is_in(["http_5xx", "http_4xx"]) & pl.col("http_status").is_not_null())
+        .then(joined("http_status", masked(pl.when(pl.col("http_status").is_not_null()).then("route"))))
+        .otherwise(joined("claimant", "exception_type", pl.coalesce(masked(pl.col("key")), "shape")))
+    )  # fmt: skip
+    events = events.select(
+        "event", "rank", "kind", "timestamp", whole=pl.col("text").is_not_null(), identity=identity
+    )
+    prints = {each: fingerprint(each) for each in events["identity"].unique()}
+    return events.with_columns(fingerprint=pl.col("identity").replace_strict(prints)).sort(
+        "timestamp", "event", nulls_last=True
+    )
+
+
+def _groups(events: pl.DataFrame) -> pl.DataFrame:
+    time = pl.col("timestamp")
+    groups = events.group_by("fingerprint", "severity", maintain_order=True).agg(
+        count=pl.len(), first_seen=time.min(), last_seen=time.max()
+    )
+    worst_first = pl.col("severity").replace_strict(dict(zip(SEVERITIES, range(4), strict=True)), default=9)
+    return groups.sort(worst_first, maintain_order=True).with_row_index("group")
+
+
+def _claims_by_group(hits: pl.DataFrame, claims: dict[str, list[Claim]]) -> dict[int, dict[Claim, Row]]:
+    """Each claim once per incident, with its first hit and its count of events."""
+    numbers: dict[Claim, int] = {}
+    pairs = [
+        (marks, numbers.setdefault(claim, len(numbers)))
+        for marks, found in sorted(claims.items())
+        for claim in found
+    ]
+    table = pl.DataFrame(pairs, {"marks": pl.String, "claim": pl.Int64}, orient="row")
+    columns = ("source", "path", "line", "excerpt", "fingerprint", "severity")
+    rows = hits.select("group", "event", "marks", *columns).join(table, "marks", maintain_order="left_right")
+    rows = rows.group_by("group", "claim", maintain_order=True).agg(
+        pl.col(*columns).first(), count=pl.col("event").n_unique()
+    )
+    by_number, found = list(numbers), dict[int, dict[Claim, Row]]()
+    for row in rows.iter_rows(named=True):
+        found.setdefault(row["group"], {})[by_number[row["claim"]]] = row
+    for group in found.values():
+        if any(claim.kind != "error_log" and claim.rank < Rank.REMARK for claim in group):
+            for claim in [claim for claim in group if claim.kind == "error_log"]:
+                del group[claim]
+    return found
+
+
+def _sample_members(hits: pl.DataFrame, events: pl.DataFrame) -> dict[int, dict[int, list[Row]]]:
+    chosen = events.drop_nulls(["group", "severity"]).sort(~pl.col("whole"), maintain_order=True)
+    chosen = chosen.filter(pl.int_range(pl.len()).over("group") < _SAMPLES).select("event")
+    rows = chosen.join(hits, "event", maintain_order="left_right")
+    # One copy of each text is enough, and each side of the request gets its say.
+    rows = rows.filter(pl.struct("event", "source", "content").is_first_distinct())
+    rows = rows.filter(pl.int_range(pl.len()).over("event", "source") < _RELATED // 2 + 1)
+    members: dict[int, dict[int, list[Row]]] = {}
+    for row in rows.iter_rows(named=True):
+        members.setdefault(row["group"], {}).setdefault(row["event"], []).append(row)
+    return members
+
+
+def _incident(
+    group: Row,
+    events: dict[int, list[Row]],
+    found: dict[Claim, Row],
+    claims: dict[str, list[Claim]],
+    before: Before,
+    zone: tzinfo,
+) -> Incident:
+    lead = next(iter(events.values()))[0]
+    expectable = [
+        claim.kind
+        for claim in found
+        if claim.rule and claim.rule.effect == "case-expected" and claim.rank == Rank.FAILS
+    ]
+    samples = [
+        Sample(first["source"], first["path"], first["line"], first["text"] or first["excerpt"], before(first),
+               [Excerpt(row["source"], row["path"], row["line"], row["excerpt"]) for row in rest])
+        for first, *rest in events.values()
+    ]  # fmt: skip
+    return Incident(
+        fingerprint=group["fingerprint"],
+        severity=group["severity"],
+        title=_title(lead, claims[lead["marks"]][0]),
+        kinds=list(dict.fromkeys(claim.kind for claim in found)),
+        count=group["count"],
+        exception_type=lead["exception_type"],
+        root_cause=lead["root_cause"],
+        location=lead["location"],
+        first_seen=iso(group["first_seen"], zone),
+        last_seen=iso(group["last_seen"], zone),
+        troubleshooting=list(dict.fromkeys(claim.trouble for claim in found if claim.trouble)),
+        samples=samples,
+        excused_by=lead["excused_by"] if group["severity"] == "ignored_expected_issue" else None,
+        declare_with=expectable[0] if expectable and group["severity"] in FAILING else None,
+    )
+
+
+def _title(lead: Row, claim: Claim) -> str:
+    detail = lead["opening"]
+    if claim.kind == "secret_leak":
+        detail = lead["leaks"]
+    elif lead["exception_type"]:
+        detail = ": ".join(
+            filter(None, (lead["exception_type"].rpartition(".")[2], lead["exception_message"]))
+        )
+    elif lead["http_status"]:
+        detail = " ".join(filter(None, (f"HTTP {lead['http_status']}", lead["http_method"], lead["route"])))
+    elif claim.rule and claim.rule.backend_only:
+        detail = lead["key"] or detail
+    title = f"{claim.title}: {detail}" if claim.title and claim.title not in detail else detail
+    return title[:199] + "…" if len(title) > 200 else title or lead["excerpt"]
+
+
+def _finding(claim: Claim, row: Row, lookout: Lookout) -> Finding:
+    severity = row["severity"]
+    if severity != "ignored_expected_issue":
+        if claim.trouble:
+            severity = "env_issue" if claim.rank == Rank.ENV_ISSUE else "matched_troubleshooting"
+        elif claim.rank == Rank.WARNS:
+            severity = "warning"
+    return Finding(
+        **{name: row[name] for name in ("source", "path", "line", "excerpt", "count")},
+        severity=severity,
+        kind=claim.kind,
+        pattern=claim.pattern,
+        incident=row["fingerprint"] if row["severity"] else None,
+        troubleshooting_id=claim.trouble,
+        troubleshooting_title=lookout.troubles[claim.trouble].title if claim.trouble else None,
+        related_to_case=claim.trouble in lookout.listed_troubles if claim.trouble else None,
+    )
+
+
+def _signals(hits: pl.DataFrame, lookout: Lookout) -> list[Signal]:
+    """Success patterns in records that are hits, unless their incident fails."""
+    sound = hits.filter(
+        pl.col("marks").str.contains("success:"), ~pl.col("severity").is_in(FAILING).fill_null(False)
+    )
+    sound = sound.filter(pl.int_range(pl.len()).over("path", "marks") < _SAMPLES)
+    return [
+        Signal(
+            row["source"],
+            row["path"],
+            "case_success_pattern",
+            lookout.success_patterns[int(index)],
+            row["line"],
+            row["excerpt"],
+        )
+        for row in sound.iter_rows(named=True)
+        for index in re.findall(r"success:(\d+)", row["marks"])
+    ]
+
+
+def iso(moment: datetime | None, zone: tzinfo) -> str | None:
+    return moment and moment.astimezone(zone).isoformat(timespec="milliseconds")  # type: ignore[return-value]

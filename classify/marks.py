@@ -1,0 +1,126 @@
+"""Tries the rules and patterns on records. What matched becomes one string of marks per record.
+
+A mark is `what:which`, such as `rule:lost-task` or `failure:0`. Records with the same marks get the same grade.
+"""
+
+from collections.abc import Iterator, Sequence
+
+import polars as pl
+
+from lbs.classify.lookout import Lookout
+from lbs.rules.model import Detection, Trouble, native
+from lbs.tables import ERROR_LEVELS, QUIET_LEVELS, group, with_fields
+
+_said, _lowered = pl.col("searched"), pl.col("lowered")
+_spoken = ~pl.col("chat")
+
+
+def with_marks(records: pl.DataFrame, lookout: Lookout) -> pl.DataFrame:
+    """Adds `marks`, `notable` (something claims the record) and `key` (what a rule says it is about)."""
+    records = records.with_columns(
+        searched=pl.when(_spoken).then(with_fields(pl.col("said"))),
+        lowered=with_fields(pl.col("text")).str.to_lowercase(),
+    )
+    present = _present(records["lowered"], lookout)
+    sources = set(records["source"].unique())
+    rules = [
+        rule
+        for rule in lookout.rules.detections
+        if _may_match(rule.keywords, present) and (not rule.sources or sources.intersection(rule.sources))
+    ]
+    status = pl.col("http_status")
+    claims = {
+        **{f"rule:{rule.id}": _matches(rule) for rule in rules},
+        **dict(_troubles(lookout, present)),
+        **dict(_pieces("failure", lookout.failure_patterns, _lowered, present)),
+        "is:traceback": pl.col("traced"),
+        "is:error": pl.col("level").is_in(ERROR_LEVELS),
+        "is:5xx": status >= 500,
+        "is:4xx": status.is_between(400, 499),
+        "is:leak": pl.col("secret_kinds").list.len() > 0,
+    }
+    matched = records.select(**claims)
+    matched = matched.select(column for column in matched if column.any())
+    rules = [rule for rule in rules if f"rule:{rule.id}" in matched]
+    declared = [each.match for each in lookout.declarations]
+    outermost_frame = pl.col("stack").str.extract(r'[^/\\"]*[/\\]?[^/\\"]*", line .*', 0)
+    notes = {
+        **dict(_pieces("declared", declared, with_fields(pl.col("said")).str.to_lowercase(), present)),
+        **dict(_pieces("success", lookout.success_patterns, _lowered, present)),
+        **{
+            f"owned:{r.id}": outermost_frame.str.contains(native(r.owns_traceback))
+            for r in rules
+            if r.owns_traceback
+        },
+    }
+    flags = {column.name: pl.lit(column) for column in matched} | notes
+    keys = (
+        pl.when(flags[f"rule:{rule.id}"]).then(
+            group(_said.str.extract_groups(native(rule.pattern)), rule.pattern, "key")
+        )
+        for rule in rules
+        if "(?P<key" in rule.pattern
+    )
+    marks = (pl.when(flag).then(pl.lit(f"{mark} ")) for mark, flag in flags.items())
+    return records.with_columns(
+        marks=pl.concat_str(pl.lit(""), *marks, ignore_nulls=True),
+        notable=pl.any_horizontal(pl.lit(False), *(pl.lit(column) for column in matched)).fill_null(False),
+        key=pl.coalesce(*keys, pl.lit(None, pl.String)),
+    ).drop("searched", "lowered")
+
+
+def has(mark: str) -> pl.Expr:
+    return pl.col("marks").str.contains(f"{mark} ", literal=True)
+
+
+def _present(lowered: pl.Series, lookout: Lookout) -> set[str]:
+    """One search tells which of all the keywords and patterns occur at all, so that the rest cost nothing."""
+    pieces = {
+        *lookout.failure_patterns,
+        *lookout.success_patterns,
+        *(each.match for each in lookout.declarations),
+    }
+    for entry in (*lookout.rules.detections, *lookout.rules.troubleshooting):
+        pieces.update(entry.keywords, getattr(entry, "patterns", ()))
+    found = lowered.str.extract_many([piece.lower() for piece in pieces if piece], overlapping=True)
+    return set(found.explode().drop_nulls().unique())
+
+
+def _may_match(keywords: Sequence[str], present: set[str]) -> bool:
+    return not keywords or any(keyword.lower() in present for keyword in keywords)
+
+
+def _searched(entry: Detection | Trouble, pattern: str, applies: pl.Expr) -> pl.Expr:
+    if entry.keywords:
+        applies &= _lowered.str.contains_any([keyword.lower() for keyword in entry.keywords])
+    return pl.when(applies).then(_said).str.contains(native(pattern))
+
+
+def _unless(entry: Detection | Trouble, found: pl.Expr) -> pl.Expr:
+    return ~pl.when(found).then(_said).str.contains(native(entry.unless)) if entry.unless else found
+
+
+def _matches(rule: Detection) -> pl.Expr:
+    applies = _spoken
+    if rule.levels == "raised":
+        quiet = pl.col("level").is_in(QUIET_LEVELS).fill_null(False)
+        applies &= ~quiet | pl.col("traced") | pl.col("exception_type").is_not_null()
+    if rule.sources:
+        applies &= pl.col("source").is_in(rule.sources)
+    return _unless(rule, _searched(rule, rule.pattern, applies))
+
+
+def _troubles(lookout: Lookout, present: set[str]) -> Iterator[tuple[str, pl.Expr]]:
+    for entry in lookout.rules.troubleshooting:
+        for mark, found in _pieces(f"trouble:{entry.id}", entry.patterns, _lowered, present):
+            yield mark, _unless(entry, found & _spoken)
+        if entry.pattern and _may_match(entry.keywords, present):
+            yield f"trouble:{entry.id}:", _unless(entry, _searched(entry, entry.pattern, _spoken))
+
+
+def _pieces(
+    what: str, pieces: Sequence[str], text: pl.Expr, present: set[str]
+) -> Iterator[tuple[str, pl.Expr]]:
+    for index, piece in enumerate(pieces):
+        if piece.lower() in present:
+            yield f"{what}:{index}", text.str.contains(piece.lower(), literal=True)

@@ -1,0 +1,38 @@
+"""The guard's one word, and why."""
+
+from lbs.schemas import Doubt, Finding, Incident, Status
+
+_NAMED = 3
+
+
+def decide(
+    incidents: list[Incident], findings: list[Finding], doubts: list[Doubt], anything_read: bool
+) -> tuple[Status, list[str]]:
+    problems = [finding.pattern for finding in findings if finding.severity == "missing_input"]
+    doubted = [doubt.reason for doubt in doubts]
+    failed, environmental, warned = (_titles(incidents, each) for each in ("fail", "env_issue", "warning"))
+    warned += [finding.excerpt or "" for finding in findings if finding.kind == "missing_success_signal"]
+    if not anything_read and not problems and not doubts:
+        return "not_run", ["No log was read. Name one with --backend-log, or in lbs.toml."]
+    if problems or failed:
+        return "fail", problems + failed + environmental + doubted
+    if environmental:
+        return "env_issue", environmental + doubted
+    if doubts:
+        return "inconclusive", doubted
+    if warned:
+        return "warning", warned
+    excused = sum(incident.count for incident in incidents)
+    return "pass", [
+        f"The logs hold no fault{f' but {excused} that was declared' if excused == 1 else f' but {excused} that were declared' if excused else ''}."
+    ]
+
+
+def _titles(incidents: list[Incident], severity: str) -> list[str]:
+    titles = [
+        each.title + (f" ({each.count} times)" if each.count > 1 else "")
+        for each in incidents
+        if each.severity == severity
+    ]
+    more = len(titles) - _NAMED
+    return titles[:_NAMED] + [f"And {more} more of severity {severity}."] * (more > 0)

@@ -1,0 +1,222 @@
+"""Chains the stages: logs in, the guard's result or the records table out."""
+
+import time
+from collections.abc import Iterator
+from datetime import datetime
+from functools import partial
+
+import msgspec
+import polars as pl
+
+from lbs import diagnostics
+from lbs.classify import grading, status
+from lbs.classify.context import SIGNALS_PER_PATTERN, Context
+from lbs.classify.hits import Hits
+from lbs.classify.incidents import Outcome, iso, judge
+from lbs.doubts import doubts_of, warnings_of
+from lbs.errors import LbsError
+from lbs.normalize.refine import redacted, refine
+from lbs.reading import Reading, Tally
+from lbs.request import Request
+from lbs.schemas import SOURCES, Advice, Finding, Guard, ScanSummary, Signal, SourceSummary
+from lbs.settings import Settings, missing_message, require_sound, settle
+from lbs.tables import RECORDS, with_fields
+from lbs.workspace import Workspace
+
+
+class Scan:
+    """Takes outline records block by block, and can say at any time what they amount to."""
+
+    def __init__(self, settings: Settings) -> None:
+        self._settings = settings
+        self._hits = Hits(settings.lookout)
+        self._context = Context(
+            list(settings.lookout.success_patterns), partial(redacted, redactor=settings.redactor)
+        )
+
+    def add(self, outline: pl.DataFrame) -> None:
+        lookout, redactor = self._settings.lookout, self._settings.redactor
+        suspects = outline.filter(lookout.gate | redactor.suspects(with_fields(pl.col("text"))))
+        hits = self._hits.add(refine(suspects, lookout.rules, redactor)) if suspects.height else None
+        self._hits.note_recoveries(outline)
+        self._context.add(outline, hits)
+
+    def outcome(self, tallies: list[Tally]) -> Outcome:
+        settings, hits = self._settings, self._hits.table()
+        if hits is not None:
+            addresses = (
+                [settings.backend_url]
+                if settings.backend_url
+                else [each for tally in tallies for each in tally.addresses]
+            )
+            backends = set(
+                pl.select(grading.origin(pl.lit(pl.Series(addresses, dtype=pl.String)))).to_series()
+            )
+            hits = grading.with_context(hits, self._hits.recoveries(), backends, settings.lookout)
+        return judge(hits, settings.lookout, self._context.before, settings.zone)
+
+    def guard(self, tallies: list[Tally]) -> Guard:
+        settings, outcome = self._settings, self.outcome(tallies)
+        signals = _first_signals(self._context.signals() + outcome.signals, settings)
+        findings = _input_findings(settings) + outcome.findings
+        patterns = settings.lookout.success_patterns
+        if patterns and tallies and not signals:
+            sought = " | ".join(patterns)
+            findings.append(
+                _finding(
+                    "case-success-patterns",
+                    "warning",
+                    "missing_success_signal",
+                    sought,
+                    excerpt=f"No success pattern occurs: {sought}",
+                )
+            )
+        doubts = doubts_of(tallies, settings)
+        word, reasons = status.decide(outcome.incidents, findings, doubts, bool(tallies))
+        matched = dict.fromkeys(each.troubleshooting_id for each in findings if each.troubleshooting_id)
+        sources = [_source_summary(tally, settings) for tally in tallies] + settings.absent
+        return Guard(
+            status=word,
+            reasons=reasons,
+            scan=_scan_summary(settings, tallies),
+            sources=sorted(sources, key=lambda each: SOURCES.index(each.source)),
+            success_signals=signals,
+            findings=findings,
+            incidents=outcome.incidents,
+            troubleshooting=[
+                msgspec.convert(settings.lookout.troubles[name], Advice, from_attributes=True)
+                for name in matched
+            ],
+            declarations=outcome.declarations,
+            doubts=doubts,
+            left_out=outcome.left_out,
+        )
+
+
+def run_guard(workspace: Workspace, request: Request) -> Guard:
+    started = time.monotonic()
+    with settle(workspace, request) as settings:
+        reading, scan = Reading(settings), Scan(settings)
+        for block in reading.blocks():
+            scan.add(block)
+        guard = without_secrets(scan.guard(list(reading.tallies.values())), settings)
+    diagnostics.note(
+        "scan done",
+        outcome=guard.status,
+        incidents=len(guard.incidents),
+        seconds=round(time.monotonic() - started, 3),
+    )
+    return guard
+
+
+def record_blocks(workspace: Workspace, request: Request) -> Iterator[pl.DataFrame]:
+    """The records table. Input that cannot be read whole is an error, since no report could tell of it."""
+    with settle(workspace, request) as settings:
+        require_sound(settings)
+        reading = Reading(settings)
+        for block in reading.blocks():
+            yield refine(block, settings.lookout.rules, settings.redactor).select(RECORDS.names())
+        for doubt in doubts_of(list(reading.tallies.values()), settings):
+            if doubt.kind == "unreadable":
+                raise LbsError(doubt.reason)
+
+
+def without_secrets(guard: Guard, settings: Settings) -> Guard:
+    """Log text is clean by now. Paths, patterns and advice came from the user, and may not be."""
+    texts: set[str] = set()
+
+    def rewritten(value: object, new: dict[str, str]) -> object:
+        if isinstance(value, str):
+            texts.add(value)
+            return new.get(value, value)
+        if isinstance(value, dict):
+            return {
+                key: item if key in ("text", "excerpt") and "line" in value else rewritten(item, new)
+                for key, item in value.items()
+            }
+        return [rewritten(item, new) for item in value] if isinstance(value, list) else value
+
+    plain = msgspec.to_builtins(guard)
+    rewritten(plain, {})
+    old = list(texts)
+    new = settings.redactor.redact(pl.DataFrame({"text": old}), "text")["text"].to_list()
+    return guard if new == old else msgspec.convert(rewritten(plain, dict(zip(old, new, strict=True))), Guard)
+
+
+def _first_signals(signals: list[Signal], settings: Settings) -> list[Signal]:
+    order = {file.name: number for number, file in enumerate(settings.files)}
+    kept: dict[tuple[str, str], list[Signal]] = {}
+    for signal in sorted(signals, key=lambda each: (order.get(each.path, 0), each.line)):
+        kept.setdefault((signal.source, signal.pattern), []).append(signal)
+    return [signal for each in kept.values() for signal in each[:SIGNALS_PER_PATTERN]]
+
+
+def _finding(
+    path: str, severity: str, kind: str, pattern: str, source: str = "backend", excerpt: str | None = None
+) -> Finding:
+    return Finding(
+        source=source,
+        path=path,
+        severity=severity,
+        kind=kind,
+        pattern=pattern,
+        excerpt=excerpt,
+        incident=None,
+        count=1,
+    )
+
+
+def _input_findings(settings: Settings) -> list[Finding]:
+    return [
+        _finding("log-scan-options", "missing_input", "invalid_log_scan_option", problem)
+        for problem in settings.bad_options
+    ] + [
+        _finding(each.path, "missing_input", "missing_log_file", missing_message(each), each.source)
+        for each in settings.absent
+        if each.status == "missing"
+    ]
+
+
+def _source_summary(tally: Tally, settings: Settings) -> SourceSummary:
+    first, last = (iso(moment, settings.zone) for moment in tally.span or (None, None))
+    return SourceSummary(
+        source=tally.file.source,
+        path=tally.file.name,
+        status="unreadable" if tally.problem else "scanned",
+        line_count=tally.lines,
+        total_line_count=tally.total_lines,
+        start_line=tally.start_line,
+        end_line=tally.end_line,
+        timestamped_line_count=tally.stamped,
+        auto_detected=tally.file.auto_detected or None,
+        record_count=tally.records,
+        levels=dict(sorted(tally.levels.items())),
+        first_seen=first,
+        last_seen=last,
+        undecodable_count=tally.undecodable or None,
+    )
+
+
+def _scan_summary(settings: Settings, tallies: list[Tally]) -> ScanSummary:
+    request, window = settings.request, settings.window
+    parts = {"since": window.since, "until": window.until, "tail-lines": settings.tail_lines}
+
+    def milliseconds(moment: datetime | None) -> int | None:
+        return round(moment.timestamp() * 1000) if moment else None
+
+    assumptions = {
+        each.replace("{basis}", settings.zone_basis) for tally in tallies for each in tally.assumptions
+    }
+    return ScanSummary(
+        mode="+".join(name for name, value in parts.items() if value) or "whole-file",
+        since=(request.since if settings.explicit.since else request.started_at) if window.since else None,
+        since_epoch_ms=milliseconds(window.since),
+        until=(request.until if settings.explicit.until else request.finished_at) if window.until else None,
+        until_epoch_ms=milliseconds(window.until),
+        tail_lines=settings.tail_lines,
+        warnings=settings.bad_options + warnings_of(tallies, settings),
+        assumptions=sorted(assumptions),
+        zone=str(settings.zone),
+        success_patterns=list(settings.lookout.success_patterns),
+        failure_patterns=list(settings.lookout.failure_patterns),
+    )

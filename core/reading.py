@@ -1,0 +1,192 @@
+"""Chains ingest and the cheap half of normalize: a file in, the window's outline records out."""
+
+from collections import Counter, deque
+from collections.abc import Iterator
+from dataclasses import dataclass, field, replace
+from datetime import datetime
+from itertools import groupby
+from typing import cast
+
+import polars as pl
+
+from lbs import diagnostics
+from lbs.errors import FileError
+from lbs.ingest import har
+from lbs.ingest.files import LineSplitter, LogFile, peek, read_blocks, tail_start
+from lbs.normalize.outline import Outliner
+from lbs.normalize.times import Clock, inside
+from lbs.rules.model import native
+from lbs.settings import Settings
+from lbs.window import Window
+
+_CONTROL = r"[\x01-\x06\x0e-\x1a\x1c-\x1f]"
+
+
+@dataclass
+class Tally:
+    """What was seen of one file."""
+
+    file: LogFile
+    total_lines: int = 0
+    undecodable: int = 0
+    binary_lines: int = 0
+    lines: int = 0
+    start_line: int | None = None
+    end_line: int | None = None
+    records: int = 0
+    recognised: int = 0
+    stamped: int = 0
+    levels: Counter[str] = field(default_factory=Counter)
+    span: list[datetime] = field(default_factory=list)
+    # The minutes of all its records, inside the window or not: enough to try other zones.
+    minutes: set[datetime] = field(default_factory=set)
+    newest: datetime | None = None
+    assumptions: set[str] = field(default_factory=set)
+    addresses: set[str] = field(default_factory=set)
+    problem: str | None = None
+
+    def count(self, records: pl.DataFrame) -> None:
+        time = pl.col("timestamp")
+        lines, first, last, recognised, stamped, *span = records.select(
+            lines=(pl.col("end_line") - pl.col("line") + 1).sum(),
+            first=pl.col("line").min(),
+            last=pl.col("end_line").max(),
+            recognised=pl.col("format").count(),
+            stamped=pl.col("stamped").sum(),
+            earliest=time.min(),
+            latest=time.max(),
+        ).row(0)
+        self.start_line, self.end_line = min(first, self.start_line or first), max(last, self.end_line or 0)
+        self.lines = min(self.lines + lines, self.end_line - self.start_line + 1)
+        self.records += records.height
+        self.recognised += recognised
+        self.stamped += stamped
+        self.levels.update(
+            {level or "none": count for level, count in records["level"].value_counts().iter_rows()}
+        )
+        if span[0]:
+            self.span = [min(self.span + span), max(self.span + span)]
+
+
+class Reading:
+    def __init__(self, settings: Settings) -> None:
+        self._settings = settings
+        self.tallies = {file.name: Tally(file) for file in settings.files}
+
+    def blocks(self) -> Iterator[pl.DataFrame]:
+        """Each block is of one file, and is not empty."""
+        for _, group in groupby(self._settings.files, lambda file: file.family):
+            family = list(group)
+            blocks = (
+                self._tail(family)
+                if self._settings.tail_lines
+                else (block for file in family for block in self._windowed(file))
+            )
+            for block in blocks:
+                self.tallies[block["path"][0]].count(block)
+                yield block
+
+    def _tail(self, family: list[LogFile]) -> Iterator[pl.DataFrame]:
+        wanted = cast(int, self._settings.tail_lines)
+        last = family[-1]
+        if not self._settings.window_of(last) and not last.start and not self._is_har(last):
+            try:
+                start = tail_start(last, wanted)
+            except FileError:
+                start = 0
+            if start:
+                blocks, spare = _last_lines(self._windowed(replace(last, start=start)), wanted)
+                # The first record read may be the end of a longer one, and a later one may lack its inherited time.
+                if spare and all(block["timestamp"].null_count() == 0 for block in blocks):
+                    yield from blocks
+                    return
+                self.tallies[last.name] = Tally(last)
+        yield from _last_lines((block for file in family for block in self._windowed(file)), wanted)[0]
+
+    def _windowed(self, file: LogFile) -> Iterator[pl.DataFrame]:
+        tally, window = self.tallies[file.name], self._settings.window_of(file)
+        first_stamp: tuple[int, bool] | None = None
+        try:
+            for block in self._outline(file, tally):
+                self._note(block, tally, window)
+                if window.since and block["timestamp"].null_count():
+                    first_stamp = first_stamp or self._first_stamp(file, window)
+                    line, too_early = first_stamp
+                    block = block.filter((pl.col("line") >= line) | (not too_early))
+                if not (block := block.filter(inside(window)) if window else block).is_empty():
+                    yield block
+        except FileError as error:
+            tally.problem = str(error)
+        diagnostics.note("log read", source=file.source, bytes=file.size, lines=tally.total_lines)
+
+    def _first_stamp(self, file: LogFile, window: Window) -> tuple[int, bool]:
+        """What stands before a file's first stamp is older, so it is outside if that stamp is too early."""
+        for block in self._outline(file, Tally(file)):
+            first = block.filter("stamped").head(1)
+            if first.height:
+                return first["line"][0], first.filter(inside(Window(since=window.since))).is_empty()
+        return 0, False
+
+    def _outline(self, file: LogFile, tally: Tally) -> Iterator[pl.DataFrame]:
+        settings = self._settings
+        clock = Clock(file.path.name, file.modified, settings.zone, settings.window)
+        tally.assumptions = clock.assumptions
+        outliner = Outliner(file.source, file.name, settings.lookout.rules, clock)
+        waiting = None
+        try:
+            for lines in self._lines(file, tally):
+                if lines.is_empty():
+                    continue
+                if waiting is not None:
+                    yield outliner.feed(waiting)
+                waiting = lines
+        except FileError as error:  # What came before the damage still counts.
+            tally.problem = str(error)
+        if waiting is not None:
+            yield outliner.feed(waiting, final=True)
+
+    def _lines(self, file: LogFile, tally: Tally) -> Iterator[pl.DataFrame]:
+        if self._is_har(file):
+            lines = har.read_har(file)
+            tally.total_lines = lines.height
+            yield lines
+            return
+        splitter = LineSplitter(file.name, self._settings.encoding)
+        for lines in read_blocks(file, splitter):
+            tally.total_lines, tally.undecodable = splitter.line_count, splitter.undecodable_count
+            if tally.undecodable or splitter.saw_nul:
+                tally.binary_lines += int(lines["text"].str.contains(_CONTROL).sum())
+            yield lines
+
+    def _is_har(self, file: LogFile) -> bool:
+        return file.source == "network" and har.is_har(file, peek(file, self._settings.encoding))
+
+    def _note(self, block: pl.DataFrame, tally: Tally, window: Window) -> None:
+        """What matters also outside the window: where the backend listens, and when the log was written."""
+        settings = self._settings
+        if window and not tally.records and (times := block["timestamp"].drop_nulls()).len():
+            tally.minutes.update(times.dt.truncate("1m").unique())
+            newest = cast(datetime, times.max())
+            tally.newest = max(newest, tally.newest or newest)
+        browser_logs = any(file.source in ("console", "network") for file in settings.files)
+        if tally.file.source == "backend" and browser_logs and not settings.backend_url:
+            for pattern in settings.lookout.rules.marked("listening"):
+                tally.addresses.update(block["text"].str.extract(native(pattern)).drop_nulls().unique())
+
+
+def _last_lines(blocks: Iterator[pl.DataFrame], wanted: int) -> tuple[list[pl.DataFrame], bool]:
+    """The records that hold the last lines, and whether there were others before them."""
+    length = pl.col("end_line") - pl.col("line") + 1
+    kept: deque[tuple[pl.DataFrame, int]] = deque()
+    total, dropped = 0, False
+    for block in blocks:
+        kept.append((block, block.select(length.sum()).item()))
+        total += kept[-1][1]
+        while total - kept[0][1] >= wanted:
+            total -= kept.popleft()[1]
+            dropped = True
+    if not kept:
+        return [], False
+    first, *rest = (block for block, _ in kept)
+    cut = first.filter(length.cum_sum() > total - wanted)
+    return [cut, *rest], dropped or cut.height < first.height

@@ -1,0 +1,242 @@
+"""Settles a request, the workspace and lbs.toml into what one scan reads, and how."""
+
+import os
+import re
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass, field, replace
+from datetime import date, datetime, timedelta, timezone, tzinfo
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+import msgspec
+import webencodings
+
+from lbs.classify.lookout import Declaration, Lookout
+from lbs.config import Config, load_config
+from lbs.errors import LbsError
+from lbs.ingest import discovery
+from lbs.ingest.files import LogFile, find_encoding, peek
+from lbs.normalize.redact import Redactor
+from lbs.request import Request
+from lbs.rules.loader import load_rules
+from lbs.rules.model import Rules, Trouble
+from lbs.rules.redaction import known_values
+from lbs.schemas import SOURCES, SourceSummary
+from lbs.window import Window, machine_zone, parse_time, parse_zone, stated_offset
+from lbs.workspace import Workspace
+
+AUTO_LOGS = "data/logs/langbot-*.log"
+_STAMP_OFFSET = re.compile(r"(?m)^.{0,60}?\d\d:\d\d:\d\d(?:[.,]\d+)? ?([+-](?:0\d|1[0-4]):?(?:00|30|45))\b")
+
+
+@dataclass
+class Settings:
+    request: Request
+    lookout: Lookout
+    redactor: Redactor
+    encoding: webencodings.Encoding
+    backend_url: str | None
+    zone: tzinfo = field(default_factory=lambda: timezone(timedelta()))
+    zone_basis: str = ""
+    files: list[LogFile] = field(default_factory=list)
+    absent: list[SourceSummary] = field(default_factory=list)
+    explicit: Window = Window()
+    window: Window = Window()
+    tail_lines: int | None = None
+    bad_options: list[str] = field(default_factory=list)
+
+    def window_of(self, file: LogFile) -> Window:
+        return self.explicit if file.own or file.remembered else self.window
+
+
+@contextmanager
+def settle(workspace: Workspace, request: Request) -> Iterator[Settings]:
+    config = load_config(workspace.root)
+    rules = all_rules(workspace, config, request)
+    settings = Settings(
+        request,
+        _lookout(rules, config, request),
+        Redactor(rules.secrets, known_values(workspace.env) + known_values(workspace.file_env)),
+        find_encoding(request.encoding or config.encoding),
+        workspace.env.get("LANGBOT_BACKEND_URL") or config.backend_url,
+    )
+    with TemporaryDirectory(prefix="lbs-") as scratch:
+        _find_files(settings, workspace, config, Path(scratch))
+        _settle_zone(settings, config)
+        _settle_window(settings)
+        _narrow_discovered(settings)
+        yield settings
+
+
+def all_rules(workspace: Workspace, config: Config, request: Request) -> Rules:
+    rules = load_rules([*map(Path, request.rules), *(workspace.root / each for each in config.rules)])
+    entries = {entry.id: entry for entry in rules.troubleshooting}
+    for own in workspace.troubleshooting:
+        known = entries.get(own.id) or Trouble(id=own.id, title=own.id, examples=[])
+        words = {
+            name: getattr(own, name) or getattr(known, name)
+            for name in ("title", "category", "likely_causes", "fix_steps", "verification")
+        }
+        patterns = [pattern for pattern in (*known.patterns, *own.patterns) if pattern.strip()]
+        entries[own.id] = msgspec.structs.replace(known, patterns=patterns, origin=str(own.path), **words)
+    rules.troubleshooting = list(entries.values())
+    return rules
+
+
+def _lookout(rules: Rules, config: Config, request: Request) -> Lookout:
+    case = request.case
+
+    def patterns(name: str) -> list[str]:
+        return [
+            each
+            for each in dict.fromkeys((*getattr(case, name, ()), *getattr(request, name)))
+            if each.strip()
+        ]
+
+    declarations = [
+        Declaration(match, "case" if case and match in case.expected_failures else "--expected-failure")
+        for match in patterns("expected_failures")
+    ] + [
+        Declaration(
+            each.match,
+            "lbs.toml",
+            each.reason,
+            each.max_count,
+            bool(each.expires and each.expires < date.today()),
+        )
+        for each in config.allow
+        if not each.cases or (case and case.id in each.cases)
+    ]
+    return Lookout(
+        rules,
+        case.troubleshooting if case else (),
+        patterns("success_patterns"),
+        patterns("failure_patterns"),
+        declarations,
+        [path.replace("\\", "/") for path in config.app_paths],
+    )
+
+
+def _find_files(settings: Settings, workspace: Workspace, config: Config, scratch: Path) -> None:
+    request, files = settings.request, list[LogFile]()
+    folder = request.evidence_dir
+    stored = discovery.in_folder(folder) if folder and folder.is_dir() else []
+    if folder and not folder.is_dir():
+        settings.absent.append(
+            SourceSummary(source="backend", path=str(folder.absolute()), status="missing", line_count=0)
+        )
+    for source in SOURCES:
+        names, base = list(request.logs.get(source, ())), Path()
+        if not names and request.auto_log and not any(file.source == source for file in stored):
+            configured = config.logs.get(source, [])
+            names, base = [configured] if isinstance(configured, str) else configured, workspace.root
+            if not names and source == "backend":
+                files += _discovered(settings, workspace, scratch)
+        for name in names:
+            found = discovery.expand(source, name, scratch, base)
+            files += found
+            if not found:
+                settings.absent.append(
+                    SourceSummary(
+                        source=source, path=os.path.abspath(base / name), status="missing", line_count=0
+                    )
+                )
+        files += [file for file in stored if file.source == source]
+    own = {file.path.resolve() for file in stored}
+    settings.files = [
+        replace(file, own=file.path.resolve() in own) for file in discovery.in_time_order(files)
+    ]
+
+
+def _discovered(settings: Settings, workspace: Workspace, scratch: Path) -> list[LogFile]:
+    repo = workspace.env.get("LANGBOT_REPO")
+    base = workspace.root / Path(repo or "").expanduser()
+    found = discovery.expand("backend", f"{AUTO_LOGS}*", scratch, base) if repo else []
+    if not found:
+        path = f"{base if repo else 'LANGBOT_REPO'}/{AUTO_LOGS}"
+        settings.absent.append(
+            SourceSummary(
+                source="backend", path=path, status="auto_not_found", line_count=0, auto_detected=True
+            )
+        )
+    return [replace(file, auto_detected=True) for file in found]
+
+
+def _narrow_discovered(settings: Settings) -> None:
+    """Of the discovered files, those that the window can touch, and the newest in any case."""
+    discovered = [file for file in settings.files if file.auto_detected]
+    newest = max(reversed(discovered), key=lambda file: file.modified, default=None)
+    since = settings.window.since
+
+    def touched(file: LogFile) -> bool:
+        return bool(settings.window) and (since is None or file.modified >= since.timestamp() - 86_400)
+
+    settings.files = [
+        file for file in settings.files if not file.auto_detected or file is newest or touched(file)
+    ]
+
+
+def _settle_zone(settings: Settings, config: Config) -> None:
+    request = settings.request
+    if named := request.tz or config.tz:
+        settings.zone, settings.zone_basis = parse_zone(named), "--tz" if request.tz else "lbs.toml"
+        return
+    settings.zone, settings.zone_basis = machine_zone(), "this machine's zone"
+    bounds = (request.since, request.until, request.started_at, request.finished_at)
+    offset, basis = next(filter(None, map(stated_offset, bounds)), None), "the window's offset"
+    if not offset:
+        stated = (
+            found[1]
+            for file in settings.files
+            for found in _STAMP_OFFSET.finditer(peek(file, settings.encoding))
+        )
+        offset, basis = (
+            next(filter(None, (parse_zone(each).utcoffset(None) for each in stated)), None),
+            "other stamps of this run",
+        )
+    year = date.today().year
+    if offset and offset not in {settings.zone.utcoffset(datetime(year, month, 1)) for month in (1, 7)}:
+        settings.zone, settings.zone_basis = timezone(offset), basis
+
+
+def _settle_window(settings: Settings) -> None:
+    request = settings.request
+
+    def bound(text: str | None, name: str, end: bool) -> datetime | None:
+        time = None if text is None else parse_time(text, settings.zone, end)
+        if text is not None and time is None:
+            settings.bad_options.append(
+                f"{name} is no time: {text[:60]!r}. Use ISO 8601, or a span with its unit, such as 10m."
+            )
+        return time
+
+    explicit = Window(bound(request.since, "--since", False), bound(request.until, "--until", True))
+    window = Window(
+        explicit.since or bound(request.started_at, "The result's start", False),
+        explicit.until or bound(request.finished_at, "The result's end", True),
+    )
+    if window.since and window.until and window.since > window.until:
+        settings.bad_options.append(
+            "The window starts after it ends. Check --since, --until and the result's times."
+        )
+    else:
+        settings.explicit, settings.window = explicit, window
+    if request.tail_lines is not None and request.tail_lines < 1:
+        settings.bad_options.append("--tail-lines must be 1 or more.")
+    else:
+        settings.tail_lines = request.tail_lines
+
+
+def require_sound(settings: Settings) -> None:
+    """For callers that have no report in which bad input could be a finding."""
+    missing = [missing_message(each) for each in settings.absent if each.status == "missing"]
+    problems = settings.bad_options + missing
+    if not problems and not settings.files:
+        problems = ["There is no log to read. Name one, here or in lbs.toml."]
+    if problems:
+        raise LbsError(" ".join(problems))
+
+
+def missing_message(source: SourceSummary) -> str:
+    return f"There is no {source.source} log at {source.path}. Check the path."

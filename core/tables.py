@@ -1,0 +1,87 @@
+"""The tables in which the stages meet, and the few expressions that several stages need.
+
+lines    ingest -> normalize   `line`, `text`
+outline  normalize             every record, placed and dated, but not yet redacted or searched
+records  normalize -> classify the public table below, and DETAILS
+"""
+
+import re
+from collections.abc import Callable, Sequence
+
+import polars as pl
+
+RECORDS_VERSION = 1
+TIME = pl.Datetime("us", "UTC")
+LINES = pl.Schema({"line": pl.Int64, "text": pl.String})
+RECORDS = pl.Schema(
+    {
+        "source": pl.String,
+        "path": pl.String,
+        "line": pl.Int64,
+        "end_line": pl.Int64,
+        "timestamp": TIME,
+        "timestamp_inferred": pl.Boolean,
+        "level": pl.String,
+        "service": pl.String,
+        "logger": pl.String,
+        "message": pl.String,
+        "exception_type": pl.String,
+        "exception_message": pl.String,
+        "root_cause": pl.String,
+        "http_method": pl.String,
+        "http_status": pl.Int64,
+        "url": pl.String,
+        "fields": pl.String,
+        "secret_kinds": pl.List(pl.String),
+    }
+)
+# Private columns of refined records.
+DETAILS = {
+    "text": "the whole record with its header",
+    "format": "the id of the header's format",
+    "position": "the record's number among those of its file and service",
+    "stamped": "it has a stamp of its own",
+    "chat": "it is a user's or a model's words",
+    "traced": "it holds a Python traceback",
+    "said": "the message without frames and source lines",
+    "frames": "the lines that name a frame, outermost first",
+    "stack": "the frames of the last exception raised",
+}
+QUIET_LEVELS = ["debug", "info"]
+ERROR_LEVELS = ["error", "critical"]
+
+
+def message() -> pl.Expr:
+    return pl.col("text").str.strip_prefix(pl.col("header"))
+
+
+def with_fields(text: pl.Expr) -> pl.Expr:
+    """A structured record's other keys are searched like its text."""
+    return pl.when(pl.col("fields").is_null()).then(text).otherwise(text + "\n" + pl.col("fields"))
+
+
+def group(groups: pl.Expr, pattern: str, name: str) -> pl.Expr:
+    """A named group of a pattern. Alternatives may repeat it as name_2, name_3."""
+    names = re.findall(rf"\(\?P<({name}(?:_\d)?)>", pattern)
+    return pl.coalesce(groups.struct.field(each) for each in names) if names else pl.lit(None, pl.String)
+
+
+def holds_any(text: pl.Expr, pieces: Sequence[str]) -> pl.Expr:
+    """Whether the text holds one of the pieces, in any case."""
+    cased = [piece for piece in pieces if any(not c.isascii() and c.lower() != c.upper() for c in piece)]
+    found = text.str.contains_any(list(pieces), ascii_case_insensitive=True) if pieces else pl.lit(False)
+    return found | text.str.contains("(?i)" + "|".join(map(pl.escape_regex, cased))) if cased else found
+
+
+def amend(
+    frame: pl.DataFrame, where: pl.Expr, change: Callable[[pl.DataFrame], pl.DataFrame]
+) -> pl.DataFrame:
+    """Changes only some rows, so that the rest cost nothing. New columns are null in the rest."""
+    chosen = frame.with_columns(chosen=where.fill_null(False))["chosen"]
+    if not chosen.any():
+        return frame
+    if chosen.all():
+        return change(frame)
+    numbered = frame.with_row_index(order := f"order_{frame.width}")
+    parts = [numbered.filter(~chosen), change(numbered.filter(chosen))]
+    return pl.concat(parts, how="diagonal_relaxed").sort(order, maintain_order=True).drop(order)

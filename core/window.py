@@ -1,0 +1,74 @@
+"""The times and zones that people type."""
+
+import re
+from contextlib import suppress
+from dataclasses import dataclass
+from datetime import UTC, datetime, timedelta, timezone, tzinfo
+from zoneinfo import ZoneInfo
+
+from lbs.errors import LbsError
+
+
+@dataclass(frozen=True)
+class Window:
+    since: datetime | None = None
+    until: datetime | None = None
+
+    def __bool__(self) -> bool:
+        return bool(self.since or self.until)
+
+
+def parse_zone(name: str) -> tzinfo:
+    try:
+        if offset := re.fullmatch(r"(?:UTC|GMT)?([+-])(\d\d?):?(\d\d)?", name):
+            span = timedelta(hours=int(offset[2]), minutes=int(offset[3] or 0))
+            return timezone(-span if offset[1] == "-" else span)
+        return ZoneInfo("UTC" if name.upper() in ("UTC", "Z") else name)
+    except (KeyError, ValueError, OSError) as error:
+        raise LbsError("The time zone is unknown. Give a name such as Asia/Shanghai, or +08:00.") from error
+
+
+def machine_zone() -> tzinfo:
+    import tzlocal
+
+    with suppress(KeyError, ValueError):  # TZ may be a POSIX rule such as CST-8, which has no name
+        if isinstance(zone := tzlocal.reload_localzone(), ZoneInfo) and zone.key != "local":
+            return zone
+    return timezone(datetime.now().astimezone().utcoffset() or timedelta())
+
+
+def stated_offset(text: str | None) -> timedelta | None:
+    """The offset that ends a typed time."""
+    with suppress(ValueError):
+        return datetime.fromisoformat((text or "").strip()).utcoffset()
+    return None
+
+
+def parse_time(text: str, zone: tzinfo, end_of_day: bool = False) -> datetime | None:
+    """None where the text is no time. A bare number could be minutes, a year or an epoch, so it is none."""
+    text = text.strip()
+    if len(text) > 100 or re.fullmatch(r"[\d.+-]?[\d.]*", text):
+        return None
+    try:
+        time = _parse(text, zone)
+        if time and end_of_day and re.fullmatch(r"\d{4}-\d\d-\d\d", text):
+            time += timedelta(days=1, microseconds=-1)
+    except (OverflowError, ValueError):
+        return None
+    if time is None or not 1970 < time.year < 9000:
+        return None
+    return time if time.tzinfo else time.replace(tzinfo=zone)
+
+
+def _parse(text: str, zone: tzinfo) -> datetime | None:
+    with suppress(ValueError):
+        return datetime.fromisoformat(text)
+    if span := re.fullmatch(r"(\d+) ?([smhd])", text):
+        return datetime.now(UTC) - timedelta(
+            seconds=int(span[1]) * {"s": 1, "m": 60, "h": 3600, "d": 86400}[span[2]]
+        )
+    import dateparser
+
+    settings = {"RELATIVE_BASE": datetime.now(zone).replace(tzinfo=None), "PREFER_DATES_FROM": "past"}
+    time: datetime | None = dateparser.parse(text, languages=["en", "zh"], settings=settings)
+    return time

@@ -1,0 +1,75 @@
+"""From the names that people give to the files that are meant."""
+
+import glob
+import re
+import shutil
+import sys
+from collections.abc import Iterable
+from dataclasses import replace
+from pathlib import Path
+from tempfile import NamedTemporaryFile
+from typing import BinaryIO
+
+from lbs.ingest.files import LogFile
+from lbs.schemas import Source
+
+SCRIPT_OUTPUT = "automation.log"
+_LOG_NAME = re.compile(r".*\.(?:log(?:\.\d+)?|jsonl|har|sse)(?:\.gz)?")
+_ROTATION = re.compile(r"(?:\.(\d{1,3}))?(?:\.gz)?$")
+_DATE = re.compile(r"[._-]?\d{4}-?\d\d-?\d\d(?:[_T-][\d_-]+)?")
+
+
+def expand(source: Source, name: str, scratch: Path, base: Path = Path()) -> list[LogFile]:
+    """The files that a path, a glob or `-` stands for. None, if it is missing."""
+    if name == "-":
+        return [_spooled(source, "<stdin>", sys.stdin.buffer, scratch)]
+    path = (base / Path(name).expanduser()).absolute()
+    if path.exists() and not (path.is_file() or path.is_dir()):
+        with path.open("rb") as pipe:
+            return [_spooled(source, str(path), pipe, scratch)]
+    matches = (
+        [path] if path.exists() else [base / each for each in glob.glob(name, root_dir=base, recursive=True)]
+    )
+    return [describe(source, match) for match in matches if match.is_file()]
+
+
+def in_folder(folder: Path) -> list[LogFile]:
+    """The logs of a run's evidence folder. A file's name tells its source."""
+    paths = (path for path in folder.iterdir() if _LOG_NAME.fullmatch(path.name) and path.is_file())
+    return [describe(_source_of(path.name), path) for path in paths if path.name != SCRIPT_OUTPUT]
+
+
+def describe(source: Source, path: Path) -> LogFile:
+    path = path.absolute()
+    status = path.stat()
+    family = str(path.with_name(_DATE.sub("", _ROTATION.sub("", path.name, count=1)) or path.name))
+    return LogFile(source, path, str(path), family, status.st_mtime, status.st_size)
+
+
+def in_time_order(files: Iterable[LogFile]) -> list[LogFile]:
+    """Each file once, with the files of a rotated set together and oldest first."""
+    unique: dict[Path, LogFile] = {}
+    for file in files:
+        unique.setdefault(file.path.resolve(), file)
+    families = list(dict.fromkeys(file.family for file in unique.values()))
+
+    def age(file: LogFile) -> tuple[int, bool, str, int]:
+        date, number = _DATE.search(file.path.name), _ROTATION.search(file.path.name)
+        return families.index(file.family), not date, date[0] if date else "", -int(number and number[1] or 0)
+
+    return sorted(unique.values(), key=age)
+
+
+def _source_of(name: str) -> Source:
+    if name.startswith("network") or ".har" in name:
+        return "network"
+    return (
+        "console" if name.startswith("console") else "frontend" if name.startswith("frontend") else "backend"
+    )
+
+
+def _spooled(source: Source, name: str, stream: BinaryIO, scratch: Path) -> LogFile:
+    """A stream can be read once, and a scan may look twice."""
+    with NamedTemporaryFile(dir=scratch, delete=False) as copy:
+        shutil.copyfileobj(stream, copy)
+    return replace(describe(source, Path(copy.name)), name=name, family=name)

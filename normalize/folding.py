@@ -1,0 +1,160 @@
+"""Decides where records start, and folds their lines."""
+
+import polars as pl
+
+from lbs.errors import FileError
+from lbs.normalize import tracebacks
+from lbs.rules.model import Rules
+from lbs.tables import QUIET_LEVELS, amend, message
+
+MAX_RECORD_BYTES = 128 * 2**20
+_text, _role, _format = pl.col("text"), pl.col("role"), pl.col("format")
+_PARTS = ("blank", "chain", "head", "frame", "exception", "indented")
+
+
+def is_chat(rules: Rules, said: pl.Expr) -> pl.Expr:
+    return (pl.col("level").is_in(QUIET_LEVELS) & said.str.contains(rules.any_marked("chat"))).fill_null(
+        False
+    )
+
+
+class Folder:
+    """Takes parsed lines block by block, and holds back each service's last record until it is whole."""
+
+    def __init__(self, name: str, rules: Rules) -> None:
+        self._name = name
+        self._rules = rules
+        self._held: pl.DataFrame | None = None
+        self._count = 0
+
+    def feed(self, lines: pl.DataFrame, final: bool) -> pl.DataFrame:
+        lines = self._with_roles(lines).with_columns(row=pl.int_range(pl.len()) + self._count)
+        self._count += lines.height
+        if self._held is not None:
+            lines = pl.concat([self._held, lines])
+        several = lines["service"].n_unique() > 1
+        if several:
+            lines = lines.sort("service", maintain_order=True)
+        first = pl.col("service").ne_missing(pl.col("service").shift())
+        lines = lines.with_columns(first=first, starts=True).with_columns(
+            last=pl.col("first").shift(-1, fill_value=True)
+        )
+        # A header that the next header follows at once is a record as it stands.
+        loose = _role.is_not_null()
+        lines = amend(lines, loose | loose.shift(-1), self._with_starts)
+        lines = lines.with_columns(record=pl.when("starts").then("row").forward_fill())
+        open_records = [] if final else lines.filter("last")["record"].to_list()
+        held = lines["record"].is_in(open_records)
+        self._held = lines.filter(held).drop("first", "last", "starts", "record")
+        self._check_size(self._held)
+        records = self._folded(lines.filter(~held))
+        return records.sort("row") if several else records
+
+    def _with_roles(self, lines: pl.DataFrame) -> pl.DataFrame:
+        """`role` is null on a header. A stamp alone is no header where it stands before part of a traceback."""
+        stamp_only = [each.id for each in self._rules.formats if each.lines == "stamp-only"]
+        lines = lines.with_columns(role=pl.lit(None, pl.String))
+        return amend(lines, _format.is_null() | _format.is_in(stamp_only), self._roles)
+
+    def _roles(self, lines: pl.DataFrame) -> pl.DataFrame:
+        body = pl.coalesce(message(), _text)
+        patterns = {
+            "blank": r"^\s*$",
+            "chain": tracebacks.CHAIN_LINE,
+            "head": tracebacks.HEAD_LINE,
+            "frame": tracebacks.FRAME_LINE,
+            "opener": self._rules.any_marked("opener"),
+            "exception": tracebacks.EXCEPTION_LINE,
+            "indented": r"^(?:\s\s|\t|[│╰])",
+        }
+        roles = (pl.when(body.str.contains(pattern)).then(pl.lit(role)) for role, pattern in patterns.items())
+        plain = _format.is_null() | _role.is_in([*_PARTS, "opener"])
+        return lines.with_columns(role=pl.coalesce(*roles, pl.lit("other"))).with_columns(
+            role=pl.when(plain).then(_role),
+            text=pl.when(plain).then(body).otherwise(_text),
+            header=pl.when(~plain).then("header"),
+        )
+
+    def _with_starts(self, lines: pl.DataFrame) -> pl.DataFrame:
+        rules = self._rules
+        one_line = ["json", "logfmt", *(each.id for each in rules.formats if each.lines == "one")]
+        headed, opener = _role.is_null(), _role.eq_missing("opener")
+        chat = is_chat(rules, message())
+        announces = ~pl.col("level").is_in(QUIET_LEVELS).fill_null(True) | message().str.contains(
+            rules.any_marked("introducer")
+        )
+        lines = lines.with_columns(
+            anchor=headed | opener | pl.col("first"),
+            takes_lines=opener | (headed & ~_format.is_in(one_line)),
+            chat=headed & chat,
+            announces=opener | (headed & announces & ~chat),
+            opens_trace=_role.is_in(["head", "frame"]).fill_null(False),
+            stack_intro=_text.str.contains(tracebacks.STACK_INTRO),
+            holds_head=_text.str.contains(r"Traceback \(most recent call last\)"),
+        )
+
+        def of_anchor(column: pl.Expr) -> pl.Expr:
+            return pl.when("anchor").then(column).forward_fill()
+
+        def earlier(flag: pl.Expr) -> pl.Expr:
+            """Whether the flag stood on an earlier line since the anchor."""
+            before = flag.cum_sum() - flag.cast(pl.UInt32)
+            return before > of_anchor(before)
+
+        introduced = of_anchor(pl.col("announces") & pl.col("takes_lines"))
+        chained = pl.when(_role.ne_missing("blank")).then(_role.eq_missing("chain")).forward_fill().shift()
+        in_trace = earlier(pl.col("opens_trace") | pl.col("stack_intro"))
+        in_text = of_anchor(pl.col("takes_lines")) | in_trace | earlier(_role.eq_missing("exception"))
+        starts = (
+            pl.when("anchor").then(True)
+            .when(chained).then(False)
+            .when(_role == "head").then(~introduced | earlier(pl.col("holds_head")))
+            .when(_role == "frame").then(~introduced & ~in_trace)
+            .when(_role == "exception").then(~introduced & ~in_trace & ~of_anchor(pl.col("chat")))
+            .when(_role == "other").then(~in_text)
+            .otherwise(False)
+        )  # fmt: skip
+        scaffolding = (
+            "anchor",
+            "takes_lines",
+            "chat",
+            "announces",
+            "opens_trace",
+            "stack_intro",
+            "holds_head",
+        )
+        return lines.with_columns(starts=starts).drop(scaffolding)
+
+    def _folded(self, lines: pl.DataFrame) -> pl.DataFrame:
+        records = lines.filter("starts").with_columns(end_line="line")
+        long = ~pl.col("starts") | ~pl.col("starts").shift(-1, fill_value=True)
+        if records.height < lines.height:
+            folded = (
+                lines.filter(long)
+                .group_by("record", maintain_order=True)
+                .agg(_text.str.join("\n"), end_line=pl.col("line").filter(_role.ne_missing("blank")).max())
+            )
+            places = records["record"].is_in(folded["record"].implode()).arg_true()
+            records = records.with_columns(
+                records["text"].scatter(places, folded["text"].str.strip_chars_end("\n")),
+                records["end_line"].scatter(places, folded["end_line"]),
+            )
+        for each in self._rules.formats:
+            if each.rewrite:
+                text = _text
+                for pattern, replacement in each.rewrite:
+                    text = text.str.replace_all(pattern, replacement)
+                records = amend(records, _format == each.id, lambda rows, text=text: rows.with_columns(text))  # type: ignore[misc]
+        blank = _role.eq_missing("blank") & (
+            pl.col("end_line").is_null() | (pl.col("end_line") == pl.col("line"))
+        )
+        return (
+            records.filter(~blank)
+            .with_columns(pl.col("header").fill_null(""))
+            .drop("first", "last", "starts", "record", "role")
+        )
+
+    def _check_size(self, held: pl.DataFrame) -> None:
+        if held["text"].str.len_bytes().cast(pl.Int64).sum() > MAX_RECORD_BYTES:
+            problem = f"starts a record over the limit of {MAX_RECORD_BYTES // 2**20} MiB."
+            raise FileError(self._name, held["line"][0], f"{problem} Add a rule for this log's format.")

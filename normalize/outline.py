@@ -1,0 +1,41 @@
+"""The cheap half of normalizing, which every record goes through: lines in, dated records out."""
+
+from collections import Counter
+
+import polars as pl
+
+from lbs.normalize.folding import Folder
+from lbs.normalize.headers import parse_lines
+from lbs.normalize.times import Clock
+from lbs.rules.model import Rules
+from lbs.tables import LINES
+
+
+class Outliner:
+    """Reads one file."""
+
+    def __init__(self, source: str, name: str, rules: Rules, clock: Clock) -> None:
+        self.clock = clock
+        self._source = source
+        self._name = name
+        self._rules = rules
+        self._folder = Folder(name, rules)
+        self._counts: Counter[str] = Counter()
+
+    def feed(self, lines: pl.DataFrame, final: bool = False) -> pl.DataFrame:
+        """The records that these lines complete. With `final`, also those that were still open."""
+        parsed = parse_lines(lines if lines.height else LINES.to_frame(), self._rules, self._source)
+        records = self.clock.date(self._folder.feed(parsed, final)).drop("row")
+        counts = dict(records["service"].value_counts().iter_rows())
+        before = pl.col("service").replace_strict(self._counts, default=0, return_dtype=pl.Int64)
+        position = (
+            pl.int_range(pl.len()).over("service") + before
+            if len(counts) > 1
+            else pl.int_range(pl.len()) + sum(self._counts[each] for each in counts)
+        )
+        records = records.with_columns(position=position)
+        self._counts.update(counts)
+        return records.with_columns(
+            source=pl.lit(self._source),
+            path=pl.lit(self._name),
+        )

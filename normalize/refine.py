@@ -1,0 +1,76 @@
+"""The costly half of normalizing: from an outline to redacted records with their exceptions and requests."""
+
+import polars as pl
+
+from lbs.normalize.folding import is_chat
+from lbs.normalize.redact import Redactor, as_own_credentials, leak_kinds
+from lbs.normalize.tracebacks import with_exceptions
+from lbs.rules.model import Rules, native
+from lbs.tables import amend, group, message, with_fields
+
+_TEXT_COLUMNS = ("text", "fields", "logger", "service")
+_BROWSER_REQUEST = (
+    r"^(?:\S+ +)?(?:WebSocket connection to |Access to \w+ at |(?:GET|POST|PUT|PATCH|DELETE) https?://)"
+)
+
+
+def refine(outline: pl.DataFrame, rules: Rules, redactor: Redactor) -> pl.DataFrame:
+    records = redacted(outline, redactor).with_columns(
+        message=message(),
+        service=pl.col("service").replace("", None),
+        secret_kinds=pl.lit([], pl.List(pl.String)),
+    )
+    whole = with_fields(pl.col("text"))
+    records = amend(
+        records,
+        whole.str.contains("[lbs-redacted:", literal=True),
+        lambda rows: rows.with_columns(secret_kinds=leak_kinds(whole)),
+    )
+    records = records.with_columns(chat=is_chat(rules, pl.col("message")))
+    return _with_requests(with_exceptions(records), rules)
+
+
+def redacted(outline: pl.DataFrame, redactor: Redactor) -> pl.DataFrame:
+    for column in _TEXT_COLUMNS:
+        outline = redactor.redact(outline, column)
+    source = pl.col("source")
+    own = (source == "network") | ((source == "console") & message().str.contains(_BROWSER_REQUEST))
+    return amend(outline, own, lambda rows: rows.with_columns(as_own_credentials(pl.col("text", "fields"))))
+
+
+def _with_requests(records: pl.DataFrame, rules: Rules) -> pl.DataFrame:
+    records = records.with_columns(
+        http_method=pl.lit(None, pl.String), http_status=pl.lit(None, pl.Int64), url=pl.lit(None, pl.String)
+    )
+    opening = pl.col("message").str.extract(r"^.*", 0)
+
+    def parse(rows: pl.DataFrame) -> pl.DataFrame:
+        parts: dict[str, list[pl.Expr]] = {"method": [], "status": [], "url": []}
+        openings = rows.select(opening).to_series()
+        for pattern in rules.marked("request"):
+            if openings.str.contains(native(pattern)).any():
+                groups = pl.lit(openings.str.extract_groups(native(pattern)))
+                for name, found in parts.items():
+                    found.append(group(groups, pattern, name))
+        method, status, url = (pl.coalesce(*found, pl.lit(None, pl.String)) for found in parts.values())
+        return rows.with_columns(http_method=method, http_status=status.cast(pl.Int64, strict=False), url=url)
+
+    records = amend(
+        records, ~pl.col("chat") & pl.col("message").str.contains(rules.any_marked("request")), parse
+    )
+    return amend(records, pl.col("fields").is_not_null(), _with_request_fields)
+
+
+def _with_request_fields(records: pl.DataFrame) -> pl.DataFrame:
+    def field(names: str, value: str) -> pl.Expr:
+        return pl.col("fields").str.extract(
+            rf'"(?:(?:http|request|response|url)[._])*(?:{names})":"?({value})["}},]'
+        )
+
+    url = field("path|url|uri|route|target", r'(?:/|https?://)[^"]*')
+    status = pl.when(url.is_not_null()).then(field("status|status_code|statusCode", "[1-5][0-9][0-9]"))
+    return records.with_columns(
+        http_method=pl.coalesce("http_method", field("method", "[A-Z]+")),
+        http_status=pl.coalesce("http_status", status.cast(pl.Int64)),
+        url=pl.coalesce("url", url),
+    )

@@ -1,0 +1,160 @@
+"""JSON and logfmt lines, rewritten as a header, a message and the other fields.
+
+Their keys differ from line to line and one bad row fails polars' JSON decoder, so msgspec reads each line.
+"""
+
+import re
+from contextlib import suppress
+from datetime import UTC, datetime
+from typing import Any
+
+import msgspec
+import polars as pl
+
+from lbs.tables import amend, message
+
+DOCKER_LINE = r'^\{"log":".*"stream":"std(?:out|err)".*"time":"[^"]*"\}$'
+_LOGFMT = r'^(?:[\w.@-]+=(?:"(?:[^"\\]|\\.)*"|\S*) +)*(?:level|lvl|msg|event)=.* [\w.@-]+=|^(?:time|ts|timestamp)=.* (?:level|lvl|msg|event)='
+_PAIR = re.compile(r"""([\w.@-]+)=("(?:[^"\\]|\\.)*"|'(?:[^'\\]|\\.)*'|\S*)|(\S+)""")
+_KEYS = {
+    "stamp": ("timestamp", "@timestamp", "time", "ts", "asctime", "datetime", "created", "@t"),
+    "level": ("level", "levelname", "severity", "log.level", "log_level", "lvl", "severity_text", "@l"),
+    "logger": ("logger", "logger_name", "name", "log.logger"),
+    "message": ("message", "msg", "event", "text", "@m"),
+}
+_ERROR_KEYS = (
+    *("exception", "exc_info", "exc_text", "traceback", "stack_trace", "stacktrace", "stack"),
+    *("error.stack_trace", "exception.stacktrace", "error", "err", "errorMessage", "error_message"),
+)
+_COLUMNS = dict.fromkeys(("format", "header", "stamp", "level", "logger", "fields", "text"), pl.String)
+
+
+def unwrap_docker(rows: pl.DataFrame) -> pl.DataFrame:
+    """Docker's json-file driver wraps each line of output."""
+    text = pl.col("text")
+    return rows.with_columns(
+        text=pl.coalesce(text.str.json_path_match("$.log").str.strip_chars_end("\r\n"), text.str.slice(1)),
+        service=pl.col("service") + text.str.extract(r'"stream":"(std\w+)"[^{]*(?:\{.*)?$').fill_null(""),
+        prefix_stamp=text.str.extract(r'"time":"([^"]*)"\}$'),
+    )
+
+
+def parse(rows: pl.DataFrame) -> pl.DataFrame:
+    body = pl.coalesce(message(), "text")
+    return amend(rows, body.str.contains(rf'^(?:data: ?)?\{{\s*".*\}}\s*$|{_LOGFMT}'), _rewritten)
+
+
+def _rewritten(rows: pl.DataFrame) -> pl.DataFrame:
+    texts = rows.select(pl.coalesce(message(), "text")).to_series()
+    new = pl.DataFrame([_row(text) for text in texts], _COLUMNS, orient="row")
+    understood = new["format"].is_not_null()
+    return rows.with_columns(
+        *(new[name].zip_with(understood, rows[name]) for name in _COLUMNS if name != "stamp"),
+        stamp=pl.coalesce(new["stamp"], "stamp"),
+    )
+
+
+def _row(text: str) -> tuple[str | None, ...]:
+    try:
+        is_json = text.startswith(("{", "data:"))
+        fields = msgspec.json.decode(text.removeprefix("data:")) if is_json else _pairs(text)
+        if isinstance(fields.get("record"), dict) and "text" in fields:
+            fields = _from_loguru(fields)
+        stamp, level, logger, said = (_take(fields, keys) for keys in _KEYS.values())
+        if stamp is None and level is None and said is None and not text.startswith("data:"):
+            return (None,) * len(_COLUMNS)
+        errors = [_error_text(fields.pop(key)) for key in _ERROR_KEYS if fields.get(key)]
+        stamp, level = _stamp(stamp), _level(level)
+        header = "".join(f"[{part}] " for part in (stamp, level) if part)
+        body = "\n".join(str(part) for part in (said, *errors) if part not in (None, ""))
+        rest = msgspec.json.encode(fields).decode() if fields else None
+    except (msgspec.DecodeError, RecursionError, UnicodeError):
+        return (None,) * len(_COLUMNS)  # It is then searched as plain text.
+    name = None if logger is None else str(logger)
+    return "json" if is_json else "logfmt", header, stamp, level, name, rest, header + body
+
+
+def _pairs(text: str) -> dict[str, Any]:
+    fields: dict[str, Any] = {}
+    key = "msg"
+    for name, value, stray in _PAIR.findall(text):
+        if stray or name in fields:
+            fields[key] = f"{fields.get(key, '')} {stray or f'{name}={value}'}"
+            continue
+        key, fields[name] = name, value
+        if len(value) > 1 and value[0] in "\"'" and value[-1] == value[0]:
+            fields[name] = value[1:-1].replace("\\n", "\n").replace('\\"', '"')
+    return fields
+
+
+def _from_loguru(fields: dict[str, Any]) -> dict[str, Any]:
+    record = fields["record"]
+    inner = {key: record[key] for key in ("time", "level", "extra") if isinstance(record.get(key), dict)}
+    return {
+        "time": inner.get("time", {}).get("repr"),
+        "level": inner.get("level", {}).get("name"),
+        "logger": record.get("name"),
+        "message": record.get("message"),
+        "exception": record.get("exception") and str(fields["text"]).partition("\n")[2],
+        "extra": inner.get("extra"),
+    }
+
+
+def _take(fields: dict[str, Any], keys: tuple[str, ...]) -> Any:
+    for key in keys:
+        if isinstance(fields.get(key), str | int | float):
+            return fields.pop(key)
+    return None
+
+
+def _stamp(value: Any) -> str | None:
+    if value is None:
+        return None
+    with suppress(ValueError, OverflowError, OSError):
+        seconds = float(value)
+        while 1e11 < seconds < 1e20:  # milliseconds, microseconds or nanoseconds
+            seconds /= 1000
+        if seconds > 1e9:
+            return datetime.fromtimestamp(seconds, UTC).isoformat()
+    return str(value)
+
+
+def _level(value: Any) -> str | None:
+    if isinstance(value, int):  # Python counts 10 to 50. So does pino, but its 30 is info, its 40 a warning.
+        return "error" if value >= 40 else "warning" if value >= 30 else "info"
+    return None if value is None else str(value)
+
+
+def _error_text(error: Any) -> str:
+    """A traceback that was logged as data, in the form that Python prints."""
+    if isinstance(error, list) and all(isinstance(link, dict) and "exc_type" in link for link in error):
+        chain = "\n\nDuring handling of the above exception, another exception occurred:\n\n"
+        return chain.join(_link_text(link) for link in reversed(error))
+    if isinstance(error, list) and all(isinstance(line, str) for line in error):
+        return "\n".join(line.rstrip("\n") for line in error)
+    if isinstance(error, dict):
+        rest = dict(error)
+        name, said = _take(rest, ("type", "name", "kind")), _take(rest, ("message", "value"))
+        lines = [_error_text(rest.pop(key)) for key in _ERROR_KEYS if rest.get(key)]
+        lines.insert(0, ": ".join(str(part) for part in (name, said) if part))
+        return "\n".join([*lines, *([msgspec.json.encode(rest).decode()] if rest else [])]).strip()
+    return "" if error is True else str(error).rstrip("\n")
+
+
+def _link_text(link: dict[str, Any]) -> str:
+    lines = ["Traceback (most recent call last):"]
+    for frame in _dicts(link.get("frames")):
+        lines.append(f'  File "{frame.get("filename")}", line {frame.get("lineno")}, in {frame.get("name")}')
+        if frame.get("locals"):
+            lines.append(f"    locals: {frame['locals']}")
+    lines.append(f"{link['exc_type']}: {link.get('exc_value', '')}")
+    if link.get("exc_notes"):
+        lines.append(_error_text(link["exc_notes"]))
+    members = link.get("exceptions")
+    for member in members if isinstance(members, list) else []:
+        lines += (f"    | {line}" for line in _error_text(member).split("\n"))
+    return "\n".join(lines)
+
+
+def _dicts(value: Any) -> list[dict[str, Any]]:
+    return [item for item in value if isinstance(item, dict)] if isinstance(value, list) else []

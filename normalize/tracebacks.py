@@ -1,0 +1,114 @@
+"""The grammar of Python tracebacks and JavaScript stacks."""
+
+import polars as pl
+
+from lbs.rules.model import native
+from lbs.tables import ERROR_LEVELS, amend
+
+_HEAD = r"Traceback \(most recent call last\)"
+_TYPE = r"(?:(?:[\w<>]+\.)+\w+|_?[A-Z]\w*)"
+_NAMED_TYPE = r"(?:\w+\.)*(?:[A-Z]\w*)?(?:Error|Exception|ExceptionGroup)"
+
+# Whole lines, for folding.
+HEAD_LINE = rf"^(?:(?:  \+ Exception Group )?{_HEAD}|╭─+ {_HEAD})"
+STACK_INTRO = r"\(most recent call (?:last|first)\)"
+CHAIN_LINE = r"^(?:The above exception was the direct|During handling of the above|cause of the following|another exception occurred|exception occurred:)"
+FRAME_LINE = native(r'^[ >] File ".+", line \d+')
+EXCEPTION_LINE = native(rf"^{_NAMED_TYPE}(?: \[\w+\])?(?::(?: |$)|$)")
+
+_TRACEBACK = rf"(?m){_HEAD}(?::?[ ─]*(?:╮|$)|:?(?:\s|\\n|#012)*File )"
+_RAISED = native(
+    rf'(?m)(?:^[ >] File ".*\n(?:(?:[ >].*)?\n)*|^╰─+╯ *\n+){_TYPE}(?::(?: .*)?)?$|^{_NAMED_TYPE}(?:: .*)?\n+(?:The above|During handling)'
+)
+_FRAME = native(
+    r'(?m)File "[^"\n]+", line \d+(?:,? in \S+)?|^│ \S[^│\n]*:\d+ in(?: +│\n│)? +[\w<>]+|^ +at .*:\d+:\d+\)?$|^\S+ @ \S+:\d+$'
+)
+_MENTION = native(
+    rf"\b(?P<type>{_NAMED_TYPE})(?: \[\w+\])?(?::(?: |$)|\(| (?P<quote>['\x22]))(?P<message>.*)"
+)
+_THROWN = native(
+    rf"(?m)^(?:\[pageerror\] |Uncaught (?:\(in promise\) )?|⨯ )?{_NAMED_TYPE}(?: \[\w+\])?:(?: .*)?$"
+)
+
+
+def with_exceptions(records: pl.DataFrame) -> pl.DataFrame:
+    """Adds the exception columns, `traced`, `frames`, `stack` and `said`."""
+    records = records.with_columns(
+        **dict.fromkeys(("exception_type", "exception_message", "root_cause"), pl.lit(None, pl.String)),
+        traced=False,
+        frames=pl.lit(""),
+        stack=pl.lit(""),
+        said="message",
+    )
+    likely = pl.col("message").str.contains_any(["Traceback", "Error", "Exception", "\n"])
+    return amend(records, likely & ~pl.col("chat"), _parsed)
+
+
+def _parsed(records: pl.DataFrame) -> pl.DataFrame:
+    said, raised = pl.col("said"), pl.col("raised")
+    records = amend(records, said.str.contains(rf"{_HEAD}:(?:\\n|#012)"), _unescaped)
+    records = records.with_columns(outer=said)
+    records = amend(records, said.str.contains(r"(?m)^ +\| "), _without_gutters)
+    records = records.with_columns(
+        raised=_raised(said),
+        frames=_frames(said),
+        stack=_frames(pl.col("outer").str.split("Traceback (most recent call last)").list.last()),
+    )
+    records = records.with_columns(outermost=raised.list.last())
+    records = amend(
+        records,
+        pl.col("outer") != said,
+        lambda rows: rows.with_columns(outermost=_raised(pl.col("outer")).list.last()),
+    )
+    thrown = said.str.extract(_THROWN, 0)
+    # An exception's line with no header before it is all that is left of a traceback.
+    cut_off = (
+        pl.col("format").is_null()
+        & (pl.col("source") == "backend")
+        & said.str.contains(native(rf"^{_NAMED_TYPE}: "))
+    )
+    mention = pl.when(pl.col("level").is_in(ERROR_LEVELS)).then(said.str.extract(r"^.*", 0))
+    records = records.with_columns(
+        traced=said.str.contains(_TRACEBACK) | (raised.list.len() > 0) | cut_off,
+        mentioned=pl.coalesce(thrown, mention).str.extract_groups(_MENTION),
+    )
+    mentioned = pl.col("mentioned").struct
+    last = pl.coalesce(
+        "outermost",
+        raised.list.last(),
+        mentioned.field("type") + ": " + mentioned.field("quote").fill_null("") + mentioned.field("message"),
+    )
+    first = raised.list.eval(
+        pl.element().filter(~pl.element().str.contains(r"^\S*ExceptionGroup\b"))
+    ).list.first()
+    return records.with_columns(
+        exception_type=last.str.extract(r"^[^:]+", 0),
+        exception_message=last.str.extract(r"^[^:]+: (.*\S)"),
+        root_cause=pl.coalesce(first, last).str.strip_chars_end(": "),
+        said=pl.when(pl.col("frames") == "")
+        .then(said)
+        .otherwise(said.str.replace_all(rf'(?m)\n(?:[ >│╭╰].*|\S+ @ \S+)|^ +File ".*|{_HEAD}:?', "")),
+    ).drop("outer", "raised", "outermost", "mentioned")
+
+
+def _raised(text: pl.Expr) -> pl.Expr:
+    """The line of each exception of a chain, in the order printed."""
+    line = pl.element().str.replace(r"\n+(?:The above|During handling)$", "").str.extract(r".*$", 0)
+    return text.str.extract_all(_RAISED).list.eval(line)
+
+
+def _frames(text: pl.Expr) -> pl.Expr:
+    return text.str.extract_all(_FRAME).list.join("\n")
+
+
+def _unescaped(records: pl.DataFrame) -> pl.DataFrame:
+    return records.with_columns(pl.col("said").str.replace_many(["\\n", "#012", '\\"'], ["\n", "\n", '"']))
+
+
+def _without_gutters(records: pl.DataFrame) -> pl.DataFrame:
+    """An exception group draws its members behind bars. `outer` keeps the outermost level alone."""
+    said = pl.col("said")
+    return records.with_columns(
+        outer=said.str.replace_all(r"(?m)\n {4,}[|+].*", "").str.replace_all(r"(?m)^  \| ?", ""),
+        said=said.str.replace_all(r"(?m)^ +\| ?", ""),
+    )

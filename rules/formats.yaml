@@ -1,0 +1,134 @@
+# A prefix is peeled off a line. A format's pattern is the header that starts a record; the first match wins.
+format_version: 1
+prefixes:
+  - id: container-runtime
+    pattern: '^(?P<stamp>\d{4}-\d\d-\d\dT[\d:.]+(?:Z|[+-]\d\d:\d\d)) (?P<service>stdout|stderr) F(?: |$)'
+    examples: ['2026-03-01T10:00:00.123456789+08:00 stderr F up']
+    counterexamples: ['2026-03-01T10:00:00Z stdout is closed']
+  - id: docker-timestamps
+    pattern: '^(?P<stamp>\d{4}-\d\d-\d\dT\d\d:\d\d:\d\d\.\d{7,9}(?:Z|[+-]\d\d:\d\d))(?: |$)'
+    examples: ['2026-03-01T10:00:00.123456789Z up']
+    counterexamples: ['2026-03-01T10:00:00.123456Z [info     ] up']
+  - id: pm2
+    pattern: '^(?P<service>\d+\|[\w.-]+) *\|(?: |$)(?:(?P<stamp>\d{4}-\d\d-\d\d[T ]\d\d:\d\d(?::[\d.]+)?{zone}?):(?: |$))?'
+    examples: ['0|api      | up', '0|api  | 2026-03-01T10:00:00: up']
+    counterexamples: ['12 | const a = 1']
+  - id: pm2-file
+    pattern: '^(?P<stamp>\d{4}-\d\d-\d\d(?:T\d\d:\d\d:\d\d| \d\d:\d\d(?::\d\d)? [+-]\d\d:\d\d)):(?: |$)'
+    examples: ['2026-03-01T10:00:00: up', '2026-03-01 10:00 +08:00: up']
+    counterexamples: ['2026-03-01 10:00:00,100:INFO:app: up']
+  - id: compose
+    pattern: '^(?:(?P<stamp>\d{4}-\d\d-\d\d \d\d:\d\d:\d\d(?:\.\d+)?) )?(?P<service>[A-Za-z][\w.-]*) +\|(?: |$)'
+    unless: '^(?:[\d-]+ [\d:.]+ )?{any_level} '
+    examples: ['web-1  | up', '2026-03-01 10:00:00 bot  |  [10:00:00] [Core] [INFO] [a:1]: up']
+    counterexamples: ['INFO     | up', '2026-03-01 10:00:00 INFO | up']
+  - id: kubectl
+    pattern: '^\[(?P<service>pod/[\w.-]+/[\w.-]+)\](?: |$)'
+    examples: ['[pod/api-7d9/app] up']
+    counterexamples: ['[pod] up']
+  - id: journal
+    pattern: '^(?P<stamp>{month} +\d\d? \d\d:\d\d:\d\d(?:\.\d+)?|\d{4}-\d\d-\d\dT[\d:.]+[+-]\d\d:?\d\d) [\w.-]+ (?P<service>[\w.@/-]+\[\d+\]):(?: |$)'
+    unless: '^[^\[]* {level} '
+    examples: ['Mar 01 10:00:00 host gunicorn[81]: up', '2026-03-01T10:00:00+0800 host app[81]: up']
+    counterexamples: ['Mar 01 10:00:00 ERROR worker[1]: down']
+formats:
+  - id: langbot
+    pattern: '^\[(?P<stamp>[\d-]{5,10} [\d:.]{8,15})\] (?P<logger>[^ ]+) \(\d+\) - \[(?P<level>[A-Z]+)\] : ?'
+    glued: '\[[\d-]{5,10} [\d:.]{12}\] [\w.]+ \(\d+\) - \['
+    examples: ['[03-01 10:00:00.000] app.py (1) - [INFO] : up', '[2026-03-01 10:00:00.000] app.py (1) - [INFO] : up']
+    counterexamples: ['[03-01] app.py - up']
+  - id: server-access
+    pattern: '^\[(?P<stamp>{stamp})\] \[\d+\] \[(?P<level>INFO)\] '
+    lines: one
+    examples: ['[2026-03-01 10:00:00 +0800] [7] [INFO] 127.0.0.1:5 GET /a 1.1 200 2 3']
+    counterexamples: ['[2026-03-01 10:00:00 +0800] [7] [ERROR] down']
+  - id: hypercorn-gunicorn
+    pattern: '^\[(?P<stamp>{stamp})\] \[\d+\] \[(?P<level>{level})\] ?'
+    examples: ['[2026-03-01 10:00:00 +0800] [7] [WARNING] late']
+    counterexamples: ['[2026-03-01 10:00:00] [app] [INFO] up']
+  - id: qa-browser
+    pattern: '^\[(?P<stamp>\d{4}-\d\d-\d\dT[^\] ]+)\] \[(?P<level>log|debug|info|warning|error|verbose|assert|trace)\] ?'
+    examples: ['[2026-03-01T10:00:00.000+08:00] [log] up']
+    counterexamples: ['[2026-03-01T10:00:00.000+08:00] [response] 404 http://localhost/a']
+  - id: qa-event
+    pattern: '^\[(?P<stamp>\d{4}-\d\d-\d\dT[^\] ]+)\] (?P<message>\[(?:pageerror|response|requestfailed|setup [^\]]*)\])'
+    examples: ['[2026-03-01T10:00:00.000+08:00] [response] 404 http://localhost/a']
+    counterexamples: ['[2026-03-01T10:00:00.000+08:00] [log] up']
+  - id: uvicorn-and-stdlib-default
+    pattern: '^(?P<level>{level}):(?: +|(?P<logger>[\w.-]+):|$)'
+    examples: ['INFO:     Started', 'WARNING:app.db:late']
+    counterexamples: ['INFORMATION: up']
+  - id: loguru
+    pattern: '^(?P<stamp>{stamp}) \| (?P<level>{level}) *\| (?P<logger>[\w.<>-]+):\S+:\d+ - ?'
+    examples: ['2026-03-01 10:00:00.000 | INFO     | app.main:run:3 - up']
+    counterexamples: ['2026-03-01 10:00:00.000 | up']
+  - id: rich
+    pattern: '^(?:\[(?P<stamp>[\d/.-]{8,10} \d\d:\d\d:\d\d|\d\d:\d\d:\d\d)\] | {11}| {20}| {22})(?P<level>DEBUG   |INFO    |WARNING |ERROR   |CRITICAL) '
+    rewrite:
+      - ['^(.*?\S) +[\w.-]+\.py:\d+ *(\n|$)', '${1}${2}']
+      - ['(?m)^ {31}| +$', '']
+      - ['\n {29}|\n {20}', "\n"]
+      # Rich breaks a long word at the column's edge. Joining it again keeps a key whole for redaction.
+      - ['([!-~]{24,})\n([!-~]{24,})\n?', '${1}${2}']
+      - ['([!-~]{24,})\n([\w-])', '${1}${2}']
+    examples: ['[03/01/26 10:00:00] INFO     up          app.py:3', '                    WARNING  late        app.py:4']
+    counterexamples: ['    ERROR    = 40']
+  - id: astrbot
+    pattern: '^ ?\[(?P<stamp>{stamp})\] \[\w+\] \[(?P<level>{level})\] (?:\[v[\w.]+\] ?)?\[(?P<logger>[^\]:]+):\d+\]: ?'
+    examples: ['[10:00:00] [Core] [INFO] [platform.manager:60]: up']
+    counterexamples: ['[10:00:00] [Core] up']
+  - id: nonebot
+    pattern: '^(?P<stamp>\d\d-\d\d \d\d:\d\d:\d\d) \[(?P<level>{level})\] (?P<logger>\S+) \| ?'
+    examples: ['03-01 10:00:00 [SUCCESS] nonebot | up']
+    counterexamples: ['03-01 10:00:00 up']
+  - id: flask-quart
+    pattern: '^\[(?P<stamp>{stamp})\] (?P<level>{level}) in (?P<logger>\w+): '
+    examples: ['[2026-03-01 10:00:00,100] INFO in app: up']
+    counterexamples: ['[2026-03-01 10:00:00,100] logged in app: up']
+  - id: celery
+    pattern: '^\[(?P<stamp>{stamp}): (?P<level>{level})/(?P<logger>[\w-]+)\] ?'
+    examples: ['[2026-03-01 10:00:00,100: INFO/MainProcess] up']
+    counterexamples: ['[2026-03-01 10:00:00,100] up']
+  - id: structlog-console
+    pattern: '^(?:(?P<stamp>{stamp}) )?\[(?P<level>debug|info|warning|error|critical|exception) *\] '
+    examples: ['2026-03-01 10:00:00 [info     ] up', '[warning  ] late']
+    counterexamples: ['[information] up']
+  - id: stamp-level-logger
+    pattern: '^\[?(?P<stamp>{stamp})\]?[ |:\t-]*(?:\[ *(?P<level>{any_level}) *\]|(?P<level_2>{level})\b)(?:[ |:\t-]+(?:\[(?P<logger>{logger})\]:? |(?P<logger_2>{logger})(?:: | +[|-] ))?)?'
+    examples: ['2026/03/01 10:00:00 INFO app.db: up', '2026-03-01 10:00:00,100:WARNING:app: late', '01.03.2026 10:00:00 [info] up']
+    counterexamples: ['2026-03-01 10:00:00 error count is 0']
+  - id: stamp-logger-level
+    pattern: '^\[?(?P<stamp>{stamp})\]?[ |:\t-]+(?:(?:\[[^\]]*\]|[\w./]*[\d._/][\w./-]*|\w*(?:Thread|Process)\w*)[ |:\t-]*){0,3}?[\[(]?(?P<logger>[\w./-]+)[\])]?[ |:\t-]+(?:\[ *(?P<level>{any_level}) *\]|(?P<level_2>{level})\b)[ |:\t-]*'
+    examples: ['2026-03-01 10:00:00,100 - app - INFO - up', '2026-03-01 10:00:00,100 [app] INFO up', '10:00:00 - app:INFO: up', '2026-03-01 10:00:00 [MainThread] app.db INFO up']
+    counterexamples: ['2026-03-01 10:00:00 the user typed ERROR twice']
+  - id: level-first
+    pattern: '^\[?(?P<level>{level}|[DIWEC] )(?:\]| +-| +\||) *\[?(?P<stamp>{stamp})\]?[ |:-]*'
+    examples: ['INFO 2026-03-01 10:00:00,100 views up', '[I 2026-03-01 10:00:00.100 ServerApp] up']
+    counterexamples: ['INFO about 10 things']
+  - id: level-only
+    pattern: '^(?:\[(?P<level>{level}) *\]:? *|(?P<level_2>{level})(?: +[|-] | +))(?:\[(?P<logger>{logger})\] )?'
+    examples: ['INFO  [alembic.runtime.migration] up', '[WARNING] late']
+    counterexamples: ['ERRORS=0']
+  - id: common-access-log
+    pattern: '^(?P<message>\S+ \S+ \S+ \[(?P<stamp>{stamp})\] ")'
+    lines: one
+    examples: ['127.0.0.1 - - [01/Mar/2026:10:00:00 +0800] "GET /a HTTP/1.1" 200 2']
+    counterexamples: ['a - - [b] "c"']
+  - id: dev-server
+    pattern: '^(?P<message> *(?:VITE v\d|[▲✓○] |{method} /\S* \d{3} in \d))'
+    examples: ['  VITE v8.0.0  ready in 1 ms', ' GET /a 200 in 12ms', ' ✓ Compiled in 1s']
+    counterexamples: ['GET the idea']
+  - id: next-problem
+    pattern: '^ ?(?P<message>(?P<level>[⨯⚠]) )'
+    examples: [' ⚠ Port 3000 is in use']
+    counterexamples: ['a ⨯ b']
+  - id: chrome-console
+    pattern: '^(?:(?P<stamp>\d\d:\d\d:\d\d\.\d{3}) )?(?:(?P<logger>[^\s:]+\.(?:m?js|[jt]sx?|vue|html)(?:\?\S*)?|VM\d+|\(index\)|[\w-]+):\d+ +|(?P<message>Navigated to |Uncaught ))'
+    sources: [console]
+    examples: ['index-Ab12.js:40 list loaded', 'Navigated to http://localhost:3000/']
+    counterexamples: ['Qx @ index-Ab12.js:2210']
+  - id: stamp
+    pattern: '^\[?(?P<stamp>{stamp})(?:\]:?|:|,| -| \||)(?: |\t|$)'
+    lines: stamp-only
+    examples: ['1:00:00 PM [vite] ready', '[01/Mar/2026 10:00:00] "GET /a HTTP/1.1" 200 2', 'Sun Mar  1 10:00:00 up']
+    counterexamples: ['10 items at 10:00:00']

@@ -1,0 +1,83 @@
+# Patterns that tell what a text is, without making it a fault. docs/rules.md explains the roles.
+format_version: 1
+markers:
+  - id: langbot-chat
+    role: chat
+    pattern: '^(?:Processing request from \S+ \(\d+\):|处理 \S+ 的请求\(\d+\):|(?:Conversation|Command)\(\d+\) (?:Streaming (?:started|chunk)|Response)|(?:对话|命令)\(\d+\)(?:流式)?(?:响应|返回)|命令返回|localagent req:|\[\w+\]发送消息:|回复\[)'
+    examples: ['Processing request from person_1 (0): hi', 'Conversation(3) Response: assistant: hi', '[person_1]发送消息:你好']
+    counterexamples: ['Conversation(3) Request Failed: no']
+  - id: bot-chat
+    role: chat
+    pattern: '^(?:OneBot V1\d \d+ \| \[message|\[\w+(?:\([\w-]+\))?\] [^\s/]*/\w+: |Prepare to send - |(?i:(?:received |incoming )?(?:user|chat) (?:message|input|said|says|asked|prompt|query))\b[^:\n]{0,60}: )'
+    examples: ['OneBot V11 3 | [message.private.friend]: Message 7 from 1 hi', '[aiocqhttp] Ann/100: hi', 'user message: hi']
+    counterexamples: ['user lookup failed: no']
+  - id: asyncio-report
+    role: opener
+    pattern: '^(?:(?:Task|Future) exception was never retrieved|Task was destroyed but|Unclosed (?:client session|connect|response)|Exception (?:in (?:thread|callback)|ignored|occurred during processing)|Unhandled exception in|Process [\w:-]+:$)'
+    examples: ['Task exception was never retrieved', 'Exception in thread poller:', 'Process SpawnProcess-1:']
+    counterexamples: ['Exception: no']
+  - id: python-warning
+    role: opener
+    pattern: '^[^\s].*?:\d+: \w*(?:Warning|Deprecat\w+): '
+    examples: ['/app/a.py:1: RuntimeWarning: late']
+    counterexamples: ['RuntimeWarning: Enable tracemalloc to get the object allocation traceback']
+  - id: crash
+    role: opener
+    pattern: '^(?:Fatal Python error|Windows fatal exception|Timeout \(\d+:[\d:.]+\)!|(?:.*: (?:line )?\d+:? +(?:\d+ +)?)?(?:Segmentation fault|Killed|Aborted|Bus error|Illegal instruction)(?:$|  | \(core|: \d)|[\w.-]+ exited with code \d)'
+    examples: ['Fatal Python error: Aborted', 'Killed', 'start.sh: line 3:  41 Segmentation fault      (core dumped) python a.py']
+    counterexamples: ['Killed 3 idle workers']
+  - id: private-key
+    role: opener
+    pattern: '-----BEGIN [A-Z ]*PRIVATE KEY'
+    examples: ['-----BEGIN PRIVATE KEY-----']
+    counterexamples: ['-----BEGIN CERTIFICATE-----']
+  - id: node-report
+    role: opener
+    pattern: '^(?:error when starting dev server|error during build|Failed to compile|npm (?:ERR!|error) (?:code|Lifecycle))'
+    examples: ['error when starting dev server:']
+    counterexamples: ['no error when starting']
+  - id: announces-a-traceback
+    role: introducer
+    pattern: '(?i)^.*(?:\b(?:error|exception|failed|failure|crashed|unhandled)\b|失败|出错|异常|错误|:\s*$)'
+    examples: ['job 3 failed', 'while saving:']
+    counterexamples: ['import finished: 0 errors']
+  - id: access-line
+    role: request
+    pattern: '(?P<method>{method}) (?P<url>{url}) (?:HTTP/)?\d(?:\.\d)?\\?"? (?P<status>{status})\b'
+    examples: ['127.0.0.1:5 GET /a 1.1 500 12 34', '127.0.0.1:5 - "GET /a?b=1 HTTP/1.1" 404 Not Found']
+    counterexamples: ['GET /items/500']
+  - id: short-access-line
+    role: request
+    pattern: '(?:^|[ |])(?P<method>{method}) (?P<url>{url})"? (?:(?:->|-|→|=>|status[=:]|status_code=) ?)?(?P<status>{status})(?: [^m]|$|,)'
+    examples: [' GET /a 500 in 12ms', 'GET http://localhost:5300/a 502 (Bad Gateway)', 'POST /a -> 503']
+    counterexamples: ['GET /a took 500 ms', 'GET /a 500 ms']
+  - id: qa-response
+    role: request
+    pattern: '\[response\] (?P<status>{status}) (?:(?P<method>{method}) )?(?P<url>\S+)'
+    examples: ['[response] 502 http://localhost:5300/a']
+    counterexamples: ['[response] 5020 bytes']
+  - id: browser-resource
+    role: request
+    pattern: '(?:^(?P<url>\S+?)(?::\d+)? +)?Failed to load resource: the server responded with a status of (?P<status>{status})'
+    examples: ['Failed to load resource: the server responded with a status of 500 ()']
+    counterexamples: ['Failed to load resource: net::ERR_FAILED']
+  - id: unanswered-request
+    role: request
+    pattern: '^(?:\[requestfailed\] )?(?P<method>{method}) (?P<url>\S+) net::|^WebSocket connection to .(?P<url_2>{url}). failed'
+    examples: ['[requestfailed] GET http://localhost:5300/a net::ERR_FAILED']
+    counterexamples: ['GET /a']
+  - id: failed-handler
+    role: request
+    pattern: 'method=(?P<method>{method}) path=(?P<url>/\S*)|^Exception on request (?P<method_2>{method}) (?P<url_2>/\S*)|^Exception on (?P<url_3>/\S*) \[(?P<method_3>{method})\]|(?:^Internal Server Error|http proxy error): (?P<url_4>/\S*)'
+    examples: ['Unhandled HTTP error method=GET path=/a', 'Exception on /a [GET]', '[vite] http proxy error: /api/a']
+    counterexamples: ['Exception on startup']
+  - id: own-address
+    role: listening
+    pattern: '(?:[Rr]unning on|Local Address:|Listening at:|development server at) (https?://[\w.:\[\]-]+)'
+    examples: ['Running on http://0.0.0.0:5300', 'Listening at: http://127.0.0.1:8000 (7)']
+    counterexamples: ['Running on Linux']
+  - id: langbot-packages
+    role: application
+    pattern: '(?:^|/)(?:langbot|langbot_plugin)/'
+    examples: ['langbot/pkg/core/app.py']
+    counterexamples: ['httpx/_client.py']
