@@ -8,7 +8,7 @@ from typing import Annotated, Literal
 import typer
 
 from lbs import diagnostics
-from lbs.cli import history, log
+from lbs.cli import catalogue, history, log, suite, test, workspace
 from lbs.cli.common import GLOBALS, group
 from lbs.errors import LbsError
 
@@ -17,6 +17,13 @@ app = group(
 )
 app.add_typer(log.app, name="log")
 app.add_typer(history.app, name="history")
+app.add_typer(test.app, name="test")
+app.add_typer(suite.app, name="suite")
+app.add_typer(catalogue.case, name="case")
+app.add_typer(catalogue.trouble, name="trouble")
+app.add_typer(catalogue.fixture, name="fixture")
+app.add_typer(workspace.env, name="env")
+app.add_typer(workspace.app)
 
 _SWITCHES = ("-v", "--verbose")
 _VALUED = ("--root", "--log-format")

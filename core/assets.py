@@ -2,7 +2,7 @@
 
 import re
 from pathlib import Path
-from typing import Any, ClassVar, TypeVar
+from typing import Annotated, Any, ClassVar, TypeVar
 
 import msgspec
 import yaml
@@ -65,7 +65,7 @@ class Case(Asset, kw_only=True):
     automation_env_any: list[str] = []
     automation_pipeline_url_env: str = ""
     automation_pipeline_name_env: str = ""
-    automation_timeout_seconds: float | None = None
+    automation_timeout_seconds: Annotated[float, msgspec.Meta(gt=0)] | None = None
     setup_automation: list[str] = []
     setup_provides_env: list[str] = []
 
@@ -204,5 +204,5 @@ def _refuse_deep_nesting(text: str, path: Path) -> None:
     for event in yaml.parse(text, yaml.CBaseLoader):
         depth += isinstance(event, yaml.CollectionStartEvent) - isinstance(event, yaml.CollectionEndEvent)
         if depth > MAX_NESTING:
-            line = event.start_mark.line + 1
+            line = event.start_mark.line + 1 if event.start_mark else None
             raise FileError(path, line, f"is nested over {MAX_NESTING} levels deep. Flatten it.")

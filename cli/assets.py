@@ -1,0 +1,62 @@
+"""What the commands over a workspace share: naming an asset, and printing without secrets."""
+
+from collections.abc import Iterable, Mapping
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Any
+
+import typer
+
+from lbs.cli.common import GLOBALS, emit, to_json
+
+if TYPE_CHECKING:
+    from lbs.workspace import Workspace
+
+Ref = Annotated[
+    list[str], typer.Argument(metavar="[SKILL] ID", help="Name the skill only if the id is in two.")
+]
+Skill = Annotated[str | None, typer.Argument(help="Only this skill.")]
+
+
+def open_workspace() -> "Workspace":
+    from lbs.workspace import Workspace
+
+    return Workspace.open(GLOBALS.root)
+
+
+def id_and_skill(ref: list[str]) -> tuple[str, str | None]:
+    if len(ref) > 2:
+        raise typer.BadParameter("give an id, or a skill and an id.")
+    return ref[-1], ref[0] if len(ref) == 2 else None
+
+
+def scrubbed(workspace: "Workspace", data: Any) -> Any:
+    from lbs.secrecy import Scrubber
+
+    return Scrubber(workspace.env).data(data)
+
+
+def print_page(
+    workspace: "Workspace", template: str, data: Any, json: bool, output: Path | None = None
+) -> None:
+    from lbs.qa.text import markdown
+
+    data = scrubbed(workspace, data)
+    emit(to_json(data) if json or (output and output.suffix == ".json") else markdown(template, data), output)
+
+
+def print_rows(workspace: "Workspace", rows: Iterable[Iterable[object]], output: Path | None = None) -> None:
+    from lbs.report.escape import line
+
+    cells = scrubbed(workspace, [[str(cell) for cell in row] for row in rows])
+    emit("".join("\t".join(line(cell, 10_000) for cell in row) + "\n" for row in cells), output)
+
+
+def print_file(workspace: "Workspace", path: Path) -> None:
+    from lbs.files import read_text
+    from lbs.report.escape import visible
+
+    emit(visible(scrubbed(workspace, read_text(path))))
+
+
+def matching(rows: list[dict[str, Any]], wanted: Mapping[str, str | None]) -> list[dict[str, Any]]:
+    return [row for row in rows if all(value in (None, row[key]) for key, value in wanted.items())]

@@ -1,0 +1,41 @@
+"""The commands that plans suggest, quoted for a POSIX shell."""
+
+import shlex
+import shutil
+from pathlib import Path
+
+from lbs.assets import Case
+from lbs.qa.runs import Run, local
+from lbs.workspace import Workspace
+
+
+class Commands:
+    def __init__(self, workspace: Workspace) -> None:
+        installed = shutil.which("lbs") and not Path("bin/lbs").exists()
+        self._start = ["lbs" if installed else "bin/lbs"]
+        if Workspace.open().root != workspace.root:
+            self._start += ["--root", str(workspace.root)]
+
+    def line(self, *words: object, **flags: object) -> str:
+        pairs = (word for name, value in flags.items() for word in (f"--{name.replace('_', '-')}", value))
+        return shlex.join(map(str, (*self._start, *words, *pairs)))
+
+    def run(self, case_id: str, run: Run) -> str:
+        return self.line("test", "run", case_id, run_id=run.id, output=run.folder)
+
+    def report(self, case: Case, run: Run) -> str:
+        since = local(run.started)
+        return self.line(
+            "test", "report", case.id, since=since, evidence_dir=run.folder, output=run.report_path
+        )
+
+    def result(self, case: Case, run: Run) -> str:
+        return self.line(
+            *("test", "result", case.id),
+            result="<status>",
+            reason="<short reason>",
+            evidence_dir=run.folder,
+            run_id=run.id,
+            started_at=local(run.started),
+            evidence=",".join(case.evidence_required),
+        )

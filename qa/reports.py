@@ -1,0 +1,134 @@
+"""The one place where a run's report is built."""
+
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+from lbs.assets import Case
+from lbs.errors import FileError, LbsError
+from lbs.qa import guidance
+from lbs.qa.plans import listed_troubleshooting
+from lbs.qa.readiness import environment
+from lbs.qa.runs import RECORD, RunRecord, now, utc
+from lbs.qa.verdict import decide
+from lbs.request import Request
+from lbs.run_result import AUTOMATION, RESULTS, RunResult, read_run_result, result_folder, with_run_window
+from lbs.schemas import Guard, Report
+from lbs.secrecy import Scrubber
+from lbs.workspace import Workspace
+
+_DETAILS = (
+    *(
+        "source",
+        "reason",
+        "duration_ms",
+        "started_at",
+        "started_at_local",
+        "finished_at",
+        "finished_at_local",
+    ),
+    *("url", "prompt", "expected_text", "metrics_summary", "thresholds_summary", "artifacts"),
+)
+_MAX_REASON = 1000
+_CASE_LISTS = ("steps", "checks", "diagnostics", "evidence_required")
+_PATTERNS = ("success_patterns", "failure_patterns", "expected_failures")
+
+
+def build_report(
+    workspace: Workspace, request: Request, *, guard: Guard | None = None, run_ids: tuple[str, ...] = ()
+) -> Report:
+    """`guard` is an earlier scan to use again. Given `run_ids`, a result of any other run is refused."""
+    folder = result_folder(request)
+    record = RunRecord.load(folder)
+    result = _effective_result(folder, record)
+    case, notes = (request.case, []) if request.case else _named_case(workspace, result)
+    result = own_result(result, case, run_ids)
+    if guard is None:
+        from lbs.pipeline import run_guard
+
+        guard = run_guard(workspace, _with_window(replace(request, case=case), record))
+    verdict = decide(case, result, guard)
+    verdict.reasons += notes
+    automation = read_run_result(folder, (AUTOMATION,))
+    if automation.status == "missing" and result.status != "missing":
+        automation = RunResult("not_provided")
+    fields = {
+        "run_id": result.text("run_id") or (record.run_id if record else None),
+        "evidence_dir": str(folder) if folder else None,
+        "case": case.summary() if case else None,
+        "automation_result": _described(automation),
+        "run_result": _described(result),
+        "manual_evidence": guidance.manual_evidence(case) if case else {},
+        "environment": environment(workspace, case) if case else {},
+        "required_skills": case.skills if case else [],
+        **{name: getattr(case, name, []) for name in _CASE_LISTS},
+        **{name: [*getattr(case, name, []), *getattr(request, name)] for name in _PATTERNS},
+        "troubleshooting": listed_troubleshooting(workspace, case) if case else [],
+    }
+    scrubber = Scrubber(workspace.env)
+    verdict.reasons = [scrubber.text(reason)[:_MAX_REASON] for reason in verdict.reasons]
+    return Report(
+        verdict=verdict,
+        generated_at=utc(now()),
+        result_options=list(RESULTS),
+        log_guard=guard,
+        **scrubber.data(fields),
+    )
+
+
+def own_result(result: RunResult, case: Case | None, run_ids: tuple[str, ...] = ()) -> RunResult:
+    """Refuses a result that names another case or run."""
+    for key, allowed in (("case_id", (case.id,) if case else ()), ("run_id", run_ids)):
+        if result.status == "loaded" and allowed and result.data.get(key) not in (None, "", *allowed):
+            return result.refused(f"The {key} in {result.path} is {result.data[key]}, not {allowed[0]}.")
+    return result
+
+
+def _effective_result(folder: Path | None, record: RunRecord | None) -> RunResult:
+    """The result file, unless the way its script ended contradicts it. A tester's later word always stands."""
+    result = read_run_result(folder)
+    if folder is None or record is None or result.status == "invalid" or result.text("source") == "final":
+        return result
+    # A script that ended by itself may give its own reason for not passing.
+    explained = result.result == "fail" or (result.result != "pass" and record.exit_status is not None)
+    if result.status == "loaded" and (record.status == "pass" or explained):
+        return result
+    seen = {"case_id": record.case_id, "run_id": record.run_id}
+    overruling = {"source": "runner", "status": record.status, "reason": record.reason}
+    return RunResult("loaded", folder / RECORD, seen | result.data | overruling)
+
+
+def _named_case(workspace: Workspace, result: RunResult) -> tuple[Case | None, list[str]]:
+    if not (id := result.text("case_id")):
+        return None, []
+    try:
+        return workspace.case(id), []
+    except FileError:
+        raise
+    except LbsError as error:
+        return None, [f"The patterns of the result's case were not applied. {error}"]
+
+
+def _with_window(request: Request, record: RunRecord | None) -> Request:
+    """A run that we watched is read again as it was then. A backend log named anew takes the result's times."""
+    if record is None:
+        return with_run_window(request)
+    if "backend" in request.logs:
+        request = with_run_window(request)
+    return replace(
+        request,
+        logs={**(record.logs if request.auto_log else {}), **request.logs},
+        started_at=request.started_at or record.started_at_local,
+        finished_at=request.finished_at or record.finished_at_local,
+    )
+
+
+def _described(result: RunResult) -> dict[str, Any]:
+    described = {
+        "status": result.status,
+        "path": str(result.path.absolute()) if result.path else None,
+        "result": result.result,
+        **{key: result.data.get(key) for key in _DETAILS},
+        **({"reason": result.problem} if result.problem else {}),
+    }
+    return {key: value for key, value in described.items() if value not in (None, "")}

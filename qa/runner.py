@@ -1,0 +1,170 @@
+"""Runs one case: its set-up, its script, and then the guard over the run's own window."""
+
+import os
+import re
+import time
+from dataclasses import dataclass, replace
+from datetime import datetime
+from pathlib import Path
+from typing import Any
+
+from lbs.assets import Case
+from lbs.config import load_config
+from lbs.errors import FileError, LbsError
+from lbs.files import write_text
+from lbs.qa.automation import SetupStep, setup_steps
+from lbs.qa.plans import describe_run, describe_setup, listed_troubleshooting, setup_run
+from lbs.qa.reports import build_report
+from lbs.qa.runs import RECORD, Run, RunRecord, local, now, times, write_json
+from lbs.qa.scripts import OUTPUT_LOG, Execution, RunOptions, run_script
+from lbs.report import render
+from lbs.request import Request
+from lbs.run_result import AUTOMATION, FINAL, read_run_result
+from lbs.schemas import SCHEMA_VERSION, Report
+from lbs.secrecy import Scrubber
+from lbs.workspace import Workspace
+
+REPORT_JSON, REPORT_MARKDOWN = "report.json", "report.md"
+EXIT = {"pass": 0, "blocked": 2, "env_issue": 2, "flaky": 2, "inconclusive": 3}
+# A server often logs a request's fault just after it has answered.
+_SETTLE_SECONDS = 0.25
+
+
+@dataclass(frozen=True)
+class Outcome:
+    plan: dict[str, Any]
+    setups: list[tuple[SetupStep, Execution]]
+    automation: Execution | None
+    finished: datetime
+    report: Report
+
+    @property
+    def last(self) -> Execution:
+        return self.automation or self.setups[-1][1]
+
+    @property
+    def exit_status(self) -> int:
+        return self.last.exit_status or EXIT.get(self.report.verdict.status, 1)
+
+    def described(self) -> dict[str, Any]:
+        verdict = self.report.verdict
+        return {
+            "run": self.plan,
+            "setup_executions": [{"entry": step.entry, **done.described()} for step, done in self.setups],
+            "automation_execution": self.automation.described() if self.automation else None,
+            "exit_status": self.exit_status,
+            "verdict": {"status": verdict.status, "reasons": verdict.reasons},
+            "guard_status": self.report.log_guard.status,
+            "report_path": str(Path(self.plan["automation"]["evidence_dir"], REPORT_JSON)),
+        }
+
+
+def run_case(workspace: Workspace, case: Case, run: Run, request: Request, options: RunOptions) -> Outcome:
+    """`request` names the logs. Its `started_at`, if given, opens the window before the run's own start."""
+    check_runnable(workspace, case)
+    plan = describe_run(workspace, case, run)
+    _make_room(run)
+    logs = {source: [os.path.abspath(path) for path in paths] for source, paths in request.logs.items()}
+    since = request.started_at or local(run.started)
+    record = RunRecord(case_id=case.id, run_id=run.id, started_at_local=since, logs=logs)
+    record.save(run.folder)
+
+    setups, automation = _run_scripts(workspace, case, run, replace(request, started_at=None), options)
+    last = automation or setups[-1][1]
+    time.sleep(_SETTLE_SECONDS)
+    finished = now()
+
+    workspace = Workspace(workspace.root)
+    record.finished_at_local = local(finished)
+    record.status, record.reason = last.result, Scrubber(workspace.env).text(last.reason)
+    record.exit_status = last.exit_status if last.ended_itself else None
+    record.save(run.folder)
+    request = replace(
+        request, case=case, evidence_dir=run.folder, started_at=since, finished_at=local(finished)
+    )
+    report = build_report(workspace, request)
+    write_text(run.folder / REPORT_JSON, render(report, "json"))
+    write_text(run.folder / REPORT_MARKDOWN, render(report, "markdown"))
+    return Outcome(plan, setups, automation, finished, report)
+
+
+def check_runnable(workspace: Workspace, case: Case, parents: tuple[str, ...] = ()) -> None:
+    """Refuses, before anything has run, what would stop the run half-way."""
+    if not case.automation:
+        raise LbsError(f"{case.id} has no `automation` script. Run it by hand: `lbs test start {case.id}`.")
+    load_config(workspace.root)
+    listed_troubleshooting(workspace, case)
+    if case.id in parents:
+        cycle = " -> ".join((*parents, case.id))
+        raise FileError(case.path, case.line_of("setup_automation"), f"set-up cases form a cycle: {cycle}.")
+    for step in setup_steps(case):
+        if step.kind == "case":
+            check_runnable(workspace, workspace.case(step.target), (*parents, case.id))
+
+
+def _run_scripts(
+    workspace: Workspace, case: Case, run: Run, request: Request, options: RunOptions
+) -> tuple[list[tuple[SetupStep, Execution]], Execution | None]:
+    setups = []
+    for step in setup_steps(case):
+        done = _run_setup(workspace, case, step, setup_run(step, run), request, options)
+        setups.append((step, done))
+        if done.exit_status:
+            _record_failed_setup(workspace, case, run, step, done)
+            return setups, None
+    return setups, run_script(workspace.root, case, run, case.automation, [], options)
+
+
+def _run_setup(
+    workspace: Workspace, case: Case, step: SetupStep, run: Run, request: Request, options: RunOptions
+) -> Execution:
+    if step.kind == "case":
+        outcome = run_case(workspace, workspace.case(step.target), run, request, options)
+        verdict = outcome.report.verdict
+        result = "blocked" if verdict.status == "inconclusive" else verdict.status
+        return replace(
+            outcome.last, exit_status=outcome.exit_status, result=result, reason=verdict.reasons[0]
+        )
+    _make_room(run)
+    done = run_script(workspace.root, case, run, step.target, step.args, options)
+    own = read_run_result(run.folder)
+    if done.ended_itself and done.exit_status and own.result and own.result != "pass":
+        return replace(done, result=own.result, reason=own.text("reason") or done.reason)
+    return done
+
+
+def _record_failed_setup(
+    workspace: Workspace, case: Case, run: Run, step: SetupStep, done: Execution
+) -> None:
+    result = {
+        "schema_version": SCHEMA_VERSION,
+        "source": "setup_automation",
+        "case_id": case.id,
+        "status": done.result,
+        "reason": f"The set-up step {step.entry} did not pass. {done.reason}",
+        "failed_setup": describe_setup(workspace, step, run),
+        "exit_status": done.exit_status,
+        **run.header(),
+        **times("finished_at", now()),
+        "evidence_collected": ["api_diagnostic"],
+    }
+    for name in (AUTOMATION, FINAL):
+        write_json(run.folder / name, Scrubber(Workspace(workspace.root).env).data(result))
+
+
+def _make_room(run: Run) -> None:
+    """Sets an earlier run's files aside, so that its pass cannot stand for this one."""
+    names = [FINAL, AUTOMATION, RECORD, REPORT_JSON, REPORT_MARKDOWN, OUTPUT_LOG]
+    if (run.folder / RECORD).exists():
+        names += ["console.log", "network.log", "screenshot.png"]
+    aside = run.folder / "earlier" / re.sub(r"\D", "-", local(now()))
+    try:
+        run.folder.mkdir(parents=True, exist_ok=True)
+        for name in names:
+            if (run.folder / name).exists():
+                aside.mkdir(parents=True, exist_ok=True)
+                (run.folder / name).rename(aside / name)
+    except OSError as error:
+        raise FileError(
+            run.folder, None, f"cannot hold evidence: {error.strerror}. Choose another."
+        ) from error

@@ -1,0 +1,101 @@
+"""A run's identity: its id, its folder, its times, and the record that the runner keeps of it."""
+
+import re
+from dataclasses import dataclass, field
+from datetime import UTC, datetime
+from pathlib import Path
+
+import msgspec
+
+from lbs.errors import FileError, LbsError
+from lbs.files import read_text, write_text
+from lbs.schemas import SCHEMA_VERSION, Source
+
+REPORTS = Path("reports")
+EVIDENCE = REPORTS / "evidence"
+RECORD = "lbs-run.json"
+
+
+def now() -> datetime:
+    return datetime.now().astimezone()
+
+
+def local(time: datetime) -> str:
+    return time.isoformat(timespec="milliseconds")
+
+
+def utc(time: datetime) -> str:
+    return local(time.astimezone(UTC)).replace("+00:00", "Z")
+
+
+def times(name: str, time: datetime) -> dict[str, str]:
+    return {name: utc(time), f"{name}_local": local(time)}
+
+
+def folder_name(text: str, what: str) -> str:
+    """Ids become file names, so they must not lead anywhere else."""
+    if not re.fullmatch(r"\w[\w.+@-]*", text) or len(text.encode()) > 200:
+        raise LbsError(
+            f"The {what} {text[:80]!r} cannot name a folder. "
+            "Use up to 200 letters, digits and . _ - + @, starting with a letter or digit."
+        )
+    return text
+
+
+@dataclass(frozen=True)
+class Run:
+    id: str
+    folder: Path
+    started: datetime = field(default_factory=now)
+
+    @classmethod
+    def new(cls, subject: str, id: str | None = None, folder: Path | None = None) -> "Run":
+        started = now()
+        stamp = re.sub(r"\D", "-", local(started))
+        id = folder_name(id, "run id") if id else f"{stamp}-{folder_name(subject, 'id')}"
+        return cls(id, folder or EVIDENCE / id, started)
+
+    def member(self, case_id: str) -> "Run":
+        return Run(f"{self.id}-{case_id}", self.folder / folder_name(case_id, "case id"), self.started)
+
+    @property
+    def report_path(self) -> Path:
+        return REPORTS / f"{self.id}.md"
+
+    def header(self) -> dict[str, str]:
+        return {"run_id": self.id, **times("started_at", self.started)}
+
+
+class RunRecord(msgspec.Struct, kw_only=True):
+    """What the runner saw for itself. A later report needs it to reach the same verdict."""
+
+    schema_version: int = SCHEMA_VERSION
+    case_id: str
+    run_id: str
+    started_at_local: str
+    finished_at_local: str | None = None
+    logs: dict[Source, list[str]] = {}
+    # How the scripts ended, as a result. These defaults stay on disk if the runner itself is killed.
+    status: str = "fail"
+    reason: str = "The run has not finished."
+    # Null unless the last script ended by itself.
+    exit_status: int | None = None
+
+    def save(self, folder: Path) -> None:
+        write_json(folder / RECORD, self)
+
+    @classmethod
+    def load(cls, folder: Path | None) -> "RunRecord | None":
+        if folder is None or not (path := folder / RECORD).exists():
+            return None
+        try:
+            record = msgspec.json.decode(read_text(path), type=cls)
+        except (msgspec.DecodeError, RecursionError) as error:
+            raise FileError(path, None, f"is damaged: {error}. Run the case again.") from error
+        if record.schema_version > SCHEMA_VERSION:
+            raise FileError(path, None, "was written by a newer lbs. Upgrade to read it.")
+        return record
+
+
+def write_json(path: Path, value: object) -> None:
+    write_text(path, msgspec.json.format(msgspec.json.encode(value), indent=2).decode() + "\n")

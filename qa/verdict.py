@@ -1,0 +1,54 @@
+"""One answer from the run's own result and the guard's."""
+
+from lbs.assets import Case
+from lbs.run_result import RunResult
+from lbs.schemas import Guard, Verdict, VerdictStatus
+
+_SET_ASIDE: tuple[VerdictStatus, ...] = ("blocked", "env_issue", "flaky")
+
+
+def decide(case: Case | None, result: RunResult, guard: Guard) -> Verdict:
+    """The first rule that holds decides."""
+    own = [_own_word(result)] if result.status in ("loaded", "invalid") else []
+    logs = guard.reasons or [f"The guard's status is {guard.status}."]
+    if result.status == "invalid" or result.result == "fail":
+        return Verdict("fail", own + (logs if guard.status in ("fail", "env_issue") else []))
+    if guard.status == "fail":
+        return Verdict("fail", logs + own)
+    for status in _SET_ASIDE:
+        if result.result == status:
+            return Verdict(status, own + (logs if guard.status == "env_issue" else []))
+    if guard.status == "env_issue":
+        return Verdict("env_issue", logs + own)
+    unsure = guard.status in ("inconclusive", "not_run")
+    if gaps := _gaps(case, result, guard):
+        return Verdict("inconclusive", gaps + (logs if unsure else []))
+    if not unsure:
+        return Verdict("pass", own + (guard.reasons or ["The logs show no unexpected fault."]))
+    if result.result == "pass" and _only_lacks_backend(guard):
+        return Verdict(
+            "pass", [*own, "No backend record was read, and the case asks for none.", *guard.reasons]
+        )
+    return Verdict("inconclusive", logs + own)
+
+
+def _own_word(result: RunResult) -> str:
+    if result.status == "invalid":
+        return f"The run's result cannot be used. {result.problem}"
+    reason = result.text("reason")
+    return f"The run's own result is {result.result}" + (f": {reason}" if reason else ".")
+
+
+def _gaps(case: Case | None, result: RunResult, guard: Guard) -> list[str]:
+    gaps = []
+    if case and result.status != "loaded":
+        gaps.append(f"{case.id} has no result. Record one with `lbs test result`, and give --evidence-dir.")
+    read_backend = any(source.record_count for source in guard.sources if source.source == "backend")
+    if case and "backend_log" in case.evidence_required and not read_backend:
+        gaps.append(f"{case.id} needs the backend's log, and no record of it was read. Check --backend-log.")
+    return gaps
+
+
+def _only_lacks_backend(guard: Guard) -> bool:
+    explained = guard.status == "not_run" or bool(guard.doubts)
+    return explained and all(doubt.kind == "idle" for doubt in guard.doubts)
