@@ -91,7 +91,7 @@ def report_suite(
         "decision": "GO" if status == "pass" else "NO-GO",
         "counts": dict(Counter(row["result"]["status"] for row in rows)),
         "cases": rows,
-        "execution_status": "not_run" if executions is None else execution,
+        "execution_status": execution,
         "decision_policy": guidance.DECISION_POLICY,
     }
 

@@ -51,4 +51,9 @@ def _gaps(case: Case | None, result: RunResult, guard: Guard) -> list[str]:
 
 def _only_lacks_backend(guard: Guard) -> bool:
     explained = guard.status == "not_run" or bool(guard.doubts)
-    return explained and all(doubt.kind == "idle" for doubt in guard.doubts)
+    # An empty browser log says no more and no less than an absent one.
+    read = [source for source in guard.sources if source.status != "auto_not_found"]
+    blank = all(source.source in ("console", "network") and not source.total_line_count for source in read)
+    return explained and all(
+        doubt.kind == "idle" or (doubt.kind == "silent" and blank) for doubt in guard.doubts
+    )

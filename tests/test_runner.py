@@ -94,6 +94,7 @@ def test_ctrl_c_ends_the_tree_and_still_reports():
     ("script", "code", "verdict"),
     [
         ("", 0, "pass"),
+        ("(folder / 'console.log').touch()", 0, "pass"),
         ("result('fail')", 1, "fail"),
         ("(folder / 'result.json').write_text('{')", 1, "fail"),
         ("result('pass'); sys.exit(1)", 1, "fail"),

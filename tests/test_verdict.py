@@ -65,7 +65,7 @@ def test_a_report_needs_no_case_or_workspace_and_nothing_read_is_no_pass(lbs):
 
 def test_a_result_without_a_start_hides_no_fault(lbs):
     add_case()
-    write("backend.log", LOGS["fault"])
+    write("backend.log", f"2020-03-14 10:00:05,000 ERROR shop: {TRACEBACK}\n")
     key = "sk-" + "zq7A1b2C3d4" * 3
     result = (
         "test",
