@@ -38,12 +38,15 @@ class Hits:
         self._blocks.append(hits)
         return hits
 
-    def note_recoveries(self, outline: pl.DataFrame) -> None:
+    def note_recoveries(self, outline: pl.DataFrame) -> bool:
         """A recovery is an ordinary record, so it is sought in all of them, but only once a rule has had a hit."""
+        before = len(self._recoveries)
         for rule in self._lookout.rules.detections:
             if rule.recovered_by and rule.id in self._unrecovered:
                 pattern = native(rule.recovered_by)
                 found = outline.filter(message().str.contains(pattern))
+                if found.is_empty():
+                    continue
                 key = pl.lit(None, pl.String)
                 if "(?P<key" in pattern:
                     key = group(message().str.extract_groups(pattern), pattern, "key")
@@ -51,6 +54,7 @@ class Hits:
                     "source", "path", "line", "timestamp", rule=pl.lit(rule.id), key=key + ""
                 )
                 self._recoveries.append(found.unique("key", keep="last"))
+        return len(self._recoveries) > before
 
     def table(self) -> pl.DataFrame | None:
         if not self._blocks:

@@ -34,12 +34,14 @@ class Scan:
             list(settings.lookout.success_patterns), partial(redacted, redactor=settings.redactor)
         )
 
-    def add(self, outline: pl.DataFrame) -> None:
+    def add(self, outline: pl.DataFrame) -> bool:
+        """True if the outcome may have changed."""
         lookout, redactor = self._settings.lookout, self._settings.redactor
         suspects = outline.filter(lookout.gate | redactor.suspects(with_fields(pl.col("text"))))
         hits = self._hits.add(refine(suspects, lookout.rules, redactor)) if suspects.height else None
-        self._hits.note_recoveries(outline)
+        recovered = self._hits.note_recoveries(outline)
         self._context.add(outline, hits)
+        return hits is not None or recovered
 
     def outcome(self, tallies: list[Tally]) -> Outcome:
         settings, hits = self._settings, self._hits.table()
@@ -75,7 +77,7 @@ class Scan:
         word, reasons = status.decide(outcome.incidents, findings, doubts, bool(tallies))
         matched = dict.fromkeys(each.troubleshooting_id for each in findings if each.troubleshooting_id)
         sources = [_source_summary(tally, settings) for tally in tallies] + settings.absent
-        return Guard(
+        guard = Guard(
             status=word,
             reasons=reasons,
             scan=_scan_summary(settings, tallies),
@@ -91,6 +93,7 @@ class Scan:
             doubts=doubts,
             left_out=outcome.left_out,
         )
+        return _without_secrets(guard, settings)
 
 
 def run_guard(workspace: Workspace, request: Request) -> Guard:
@@ -99,7 +102,7 @@ def run_guard(workspace: Workspace, request: Request) -> Guard:
         reading, scan = Reading(settings), Scan(settings)
         for block in reading.blocks():
             scan.add(block)
-        guard = without_secrets(scan.guard(list(reading.tallies.values())), settings)
+        guard = scan.guard(list(reading.tallies.values()))
     diagnostics.note(
         "scan done",
         outcome=guard.status,
@@ -121,7 +124,7 @@ def record_blocks(workspace: Workspace, request: Request) -> Iterator[pl.DataFra
                 raise LbsError(doubt.reason)
 
 
-def without_secrets(guard: Guard, settings: Settings) -> Guard:
+def _without_secrets(guard: Guard, settings: Settings) -> Guard:
     """Log text is clean by now. Paths, patterns and advice came from the user, and may not be."""
     texts: set[str] = set()
 

@@ -12,7 +12,8 @@ import polars as pl
 from lbs import diagnostics
 from lbs.errors import FileError
 from lbs.ingest import har
-from lbs.ingest.files import LineSplitter, LogFile, peek, read_blocks, tail_start
+from lbs.ingest.files import LogFile, peek, tail_start
+from lbs.ingest.lines import LineSplitter, read_blocks
 from lbs.normalize.outline import Outliner
 from lbs.normalize.times import Clock, inside
 from lbs.rules.model import native
@@ -44,6 +45,11 @@ class Tally:
     assumptions: set[str] = field(default_factory=set)
     addresses: set[str] = field(default_factory=set)
     problem: str | None = None
+
+    def count_lines(self, lines: pl.DataFrame, splitter: LineSplitter) -> None:
+        self.total_lines, self.undecodable = splitter.line_count, splitter.undecodable_count
+        if self.undecodable or splitter.saw_nul:
+            self.binary_lines += int(lines["text"].str.contains(_CONTROL).sum())
 
     def count(self, records: pl.DataFrame) -> None:
         time = pl.col("timestamp")
@@ -153,9 +159,7 @@ class Reading:
             return
         splitter = LineSplitter(file.name, self._settings.encoding)
         for lines in read_blocks(file, splitter):
-            tally.total_lines, tally.undecodable = splitter.line_count, splitter.undecodable_count
-            if tally.undecodable or splitter.saw_nul:
-                tally.binary_lines += int(lines["text"].str.contains(_CONTROL).sum())
+            tally.count_lines(lines, splitter)
             yield lines
 
     def _is_har(self, file: LogFile) -> bool:
@@ -163,15 +167,18 @@ class Reading:
 
     def _note(self, block: pl.DataFrame, tally: Tally, window: Window) -> None:
         """What matters also outside the window: where the backend listens, and when the log was written."""
-        settings = self._settings
         if window and not tally.records and (times := block["timestamp"].drop_nulls()).len():
             tally.minutes.update(times.dt.truncate("1m").unique())
             newest = cast(datetime, times.max())
             tally.newest = max(newest, tally.newest or newest)
-        browser_logs = any(file.source in ("console", "network") for file in settings.files)
-        if tally.file.source == "backend" and browser_logs and not settings.backend_url:
-            for pattern in settings.lookout.rules.marked("listening"):
-                tally.addresses.update(block["text"].str.extract(native(pattern)).drop_nulls().unique())
+        note_addresses(block, tally, self._settings)
+
+
+def note_addresses(block: pl.DataFrame, tally: Tally, settings: Settings) -> None:
+    browser_logs = any(file.source in ("console", "network") for file in settings.files)
+    if tally.file.source == "backend" and browser_logs and not settings.backend_url:
+        for pattern in settings.lookout.rules.marked("listening"):
+            tally.addresses.update(block["text"].str.extract(native(pattern)).drop_nulls().unique())
 
 
 def _last_lines(blocks: Iterator[pl.DataFrame], wanted: int) -> tuple[list[pl.DataFrame], bool]:

@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from lbs.schemas import Source
+from lbs.schemas import Mark, Source
 
 if TYPE_CHECKING:
     from lbs.assets import Case
@@ -22,6 +22,8 @@ class Request:
     # When the run began and ended. They stand in for absent bounds, and never cut the evidence folder's logs.
     started_at: str | None = None
     finished_at: str | None = None
+    # Where each log ended when the run began. Unless a window is given, only what follows is read.
+    marks: Sequence[Mark] | None = None
     # We captured the backend ourselves, so its silence is no reason for doubt.
     captured: bool = False
     # What is known to be missing from the logs, each as a sentence.

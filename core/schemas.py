@@ -18,6 +18,19 @@ STRICT_EXIT = {"pass": 0, "warning": 0, "inconclusive": 3, "not_run": 3} | dict.
 )
 
 
+class Mark(Struct):
+    """Where a log ended. Digests of its first and last bytes find it again after a rotation."""
+
+    source: Source
+    path: str
+    inode: int
+    offset: int
+    modified: float
+    head: str
+    tail: str
+    live: bool
+
+
 class Excerpt(Struct):
     source: str
     path: str

@@ -1,6 +1,5 @@
 """Settles a request, the workspace and lbs.toml into what one scan reads, and how."""
 
-import os
 import re
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -15,18 +14,18 @@ import webencodings
 from lbs.classify.lookout import Declaration, Lookout
 from lbs.config import Config, load_config
 from lbs.errors import LbsError
-from lbs.ingest import discovery
 from lbs.ingest.files import LogFile, find_encoding, peek
+from lbs.locating import locate
+from lbs.marks import since_marks
 from lbs.normalize.redact import Redactor
 from lbs.request import Request
 from lbs.rules.loader import load_rules
 from lbs.rules.model import Rules, Trouble
 from lbs.rules.redaction import known_values
-from lbs.schemas import SOURCES, SourceSummary
+from lbs.schemas import SourceSummary
 from lbs.window import Window, machine_zone, parse_time, parse_zone, stated_offset
 from lbs.workspace import Workspace
 
-AUTO_LOGS = "data/logs/langbot-*.log"
 _STAMP_OFFSET = re.compile(r"(?m)^.{0,60}?\d\d:\d\d:\d\d(?:[.,]\d+)? ?([+-](?:0\d|1[0-4]):?(?:00|30|45))\b")
 
 
@@ -62,7 +61,12 @@ def settle(workspace: Workspace, request: Request) -> Iterator[Settings]:
         workspace.env.get("LANGBOT_BACKEND_URL") or config.backend_url,
     )
     with TemporaryDirectory(prefix="lbs-") as scratch:
-        _find_files(settings, workspace, config, Path(scratch))
+        settings.files, settings.absent = locate(workspace, request, Path(scratch))
+        if request.marks is not None and not (request.since or request.until):
+            settings.files, settings.absent, losses = since_marks(
+                settings.files, settings.absent, request.marks
+            )
+            settings.request = replace(request, losses=[*request.losses, *losses])
         _settle_zone(settings, config)
         _settle_window(settings)
         _narrow_discovered(settings)
@@ -118,54 +122,9 @@ def _lookout(rules: Rules, config: Config, request: Request) -> Lookout:
     )
 
 
-def _find_files(settings: Settings, workspace: Workspace, config: Config, scratch: Path) -> None:
-    request, files = settings.request, list[LogFile]()
-    folder = request.evidence_dir
-    stored = discovery.in_folder(folder) if folder and folder.is_dir() else []
-    if folder and not folder.is_dir():
-        settings.absent.append(
-            SourceSummary(source="backend", path=str(folder.absolute()), status="missing", line_count=0)
-        )
-    for source in SOURCES:
-        names, base = list(request.logs.get(source, ())), Path()
-        if not names and request.auto_log and not any(file.source == source for file in stored):
-            configured = config.logs.get(source, [])
-            names, base = [configured] if isinstance(configured, str) else configured, workspace.root
-            if not names and source == "backend":
-                files += _discovered(settings, workspace, scratch)
-        for name in names:
-            found = discovery.expand(source, name, scratch, base)
-            files += found
-            if not found:
-                settings.absent.append(
-                    SourceSummary(
-                        source=source, path=os.path.abspath(base / name), status="missing", line_count=0
-                    )
-                )
-        files += [file for file in stored if file.source == source]
-    own = {file.path.resolve() for file in stored}
-    settings.files = [
-        replace(file, own=file.path.resolve() in own) for file in discovery.in_time_order(files)
-    ]
-
-
-def _discovered(settings: Settings, workspace: Workspace, scratch: Path) -> list[LogFile]:
-    repo = workspace.env.get("LANGBOT_REPO")
-    base = workspace.root / Path(repo or "").expanduser()
-    found = discovery.expand("backend", f"{AUTO_LOGS}*", scratch, base) if repo else []
-    if not found:
-        path = f"{base if repo else 'LANGBOT_REPO'}/{AUTO_LOGS}"
-        settings.absent.append(
-            SourceSummary(
-                source="backend", path=path, status="auto_not_found", line_count=0, auto_detected=True
-            )
-        )
-    return [replace(file, auto_detected=True) for file in found]
-
-
 def _narrow_discovered(settings: Settings) -> None:
     """Of the discovered files, those that the window can touch, and the newest in any case."""
-    discovered = [file for file in settings.files if file.auto_detected]
+    discovered = [file for file in settings.files if file.auto_detected and not file.remembered]
     newest = max(reversed(discovered), key=lambda file: file.modified, default=None)
     since = settings.window.since
 
@@ -173,7 +132,7 @@ def _narrow_discovered(settings: Settings) -> None:
         return bool(settings.window) and (since is None or file.modified >= since.timestamp() - 86_400)
 
     settings.files = [
-        file for file in settings.files if not file.auto_detected or file is newest or touched(file)
+        file for file in settings.files if file not in discovered or file is newest or touched(file)
     ]
 
 

@@ -1,10 +1,12 @@
 """From the names that people give to the files that are meant."""
 
 import glob
+import os
 import re
 import shutil
 import sys
 from collections.abc import Iterable
+from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
 from tempfile import NamedTemporaryFile
@@ -19,18 +21,38 @@ _ROTATION = re.compile(r"(?:\.(\d{1,3}))?(?:\.gz)?$")
 _DATE = re.compile(r"[._-]?\d{4}-?\d\d-?\d\d(?:[_T-][\d_-]+)?")
 
 
-def expand(source: Source, name: str, scratch: Path, base: Path = Path()) -> list[LogFile]:
-    """The files that a path, a glob or `-` stands for. None, if it is missing."""
-    if name == "-":
+def expand(source: Source, name: str, scratch: Path | None, base: Path) -> list[LogFile]:
+    """The files that a path, a glob or `-` stands for. Without `scratch`, streams are left unread."""
+    if name == "-" and scratch:
         return [_spooled(source, "<stdin>", sys.stdin.buffer, scratch)]
-    path = (base / Path(name).expanduser()).absolute()
-    if path.exists() and not (path.is_file() or path.is_dir()):
+    name = os.path.expanduser(name)
+    path = Path(os.path.abspath(base / name))
+    if scratch and path.exists() and not (path.is_file() or path.is_dir()):
         with path.open("rb") as pipe:
             return [_spooled(source, str(path), pipe, scratch)]
     matches = (
         [path] if path.exists() else [base / each for each in glob.glob(name, root_dir=base, recursive=True)]
     )
-    return [describe(source, match) for match in matches if match.is_file()]
+    return _described(source, matches)
+
+
+def relatives(source: Source, path: Path) -> list[LogFile]:
+    """The files of the path's rotated set, as they are now. The path itself need not exist."""
+    neighbours = path.parent.glob("*")
+    return _described(source, (each for each in neighbours if family_of(each) == family_of(path)))
+
+
+def _described(source: Source, paths: Iterable[Path]) -> list[LogFile]:
+    files = []
+    for path in paths:
+        with suppress(FileNotFoundError):  # It may be rotated away at any moment.
+            if path.is_file():
+                files.append(describe(source, path))
+    return files
+
+
+def family_of(path: Path) -> str:
+    return str(path.parent / _DATE.sub("", _ROTATION.sub("", path.name, count=1)))
 
 
 def in_folder(folder: Path) -> list[LogFile]:
@@ -40,10 +62,9 @@ def in_folder(folder: Path) -> list[LogFile]:
 
 
 def describe(source: Source, path: Path) -> LogFile:
-    path = path.absolute()
+    path = Path(os.path.abspath(path))
     status = path.stat()
-    family = str(path.with_name(_DATE.sub("", _ROTATION.sub("", path.name, count=1)) or path.name))
-    return LogFile(source, path, str(path), family, status.st_mtime, status.st_size)
+    return LogFile(source, path, str(path), family_of(path), status.st_mtime, status.st_size, status.st_ino)
 
 
 def in_time_order(files: Iterable[LogFile]) -> list[LogFile]:

@@ -1,7 +1,8 @@
-"""A log file as blocks of numbered lines."""
+"""A log file as bytes."""
 
 import codecs
 import gzip
+import os
 import zlib
 from collections.abc import Iterator
 from contextlib import suppress
@@ -9,15 +10,12 @@ from dataclasses import dataclass
 from io import BufferedIOBase
 from pathlib import Path
 
-import polars as pl
 import webencodings
 
 from lbs.errors import FileError, LbsError
 from lbs.schemas import Source
-from lbs.tables import LINES
 
 BLOCK_BYTES = 4 * 2**20
-MAX_LINE_CHARACTERS = 64 * 2**20
 _PEEK_BYTES = 128 * 2**10
 
 
@@ -29,13 +27,18 @@ class LogFile:
     family: str  # the same for the files of one rotated set
     modified: float
     size: int
+    inode: int
     own: bool = False  # it belongs to the run as a whole, so the run's times do not cut it
     auto_detected: bool = False
     remembered: bool = False  # `start` is where the file ended when the run began
     start: int = 0  # the bytes before this offset are outside the window
 
+    @property
+    def is_packed(self) -> bool:
+        return self.path.suffix == ".gz"
+
     def open(self) -> BufferedIOBase:
-        return gzip.open(self.path) if self.path.suffix == ".gz" else self.path.open("rb")
+        return gzip.open(self.path) if self.is_packed else self.path.open("rb")
 
 
 def find_encoding(name: str | None) -> webencodings.Encoding:
@@ -47,61 +50,23 @@ def find_encoding(name: str | None) -> webencodings.Encoding:
     return found
 
 
-class LineSplitter:
-    """Turns bytes, in pieces of any size, into whole lines."""
-
-    def __init__(self, name: str, encoding: webencodings.Encoding) -> None:
-        self._name = name
-        self._decoder = webencodings.IncrementalDecoder(encoding)
-        self._unfinished = ""
-        self.line_count = 0
-        self.undecodable_count = 0
-        self.saw_nul = False
-
-    def feed(self, data: bytes, final: bool = False) -> pl.DataFrame:
-        text = self._whole_lines(data, final)
-        self.undecodable_count += text.count("\ufffd")
-        self.saw_nul |= "\0" in text
-        if not text:
-            return LINES.to_frame()
-        lines = pl.read_lines(text.encode(errors="replace"), name="text")
-        first, self.line_count = self.line_count + 1, self.line_count + lines.height
-        return lines.select(pl.int_range(first, self.line_count + 1).alias("line"), "text")
-
-    def skip(self, data: bytes) -> None:
-        self.line_count += self._whole_lines(data, final=False).count("\n")
-
-    def _whole_lines(self, data: bytes, final: bool) -> str:
-        text: str = self._unfinished + self._decoder.decode(data, final)
-        end = len(text) if final else text.rfind("\n") + 1
-        self._unfinished = text[end:]
-        if len(self._unfinished) > MAX_LINE_CHARACTERS:
-            problem = f"has a line over the limit of {MAX_LINE_CHARACTERS // 2**20} MiB. Is this a log?"
-            raise FileError(self._name, self.line_count + 1, problem)
-        return text[:end]
-
-
 def read_chunks(file: LogFile, start: int = 0, end: int | None = None) -> Iterator[bytes]:
     """The bytes that the file had when it was found, so that a scan of a growing log ends."""
-    limit = float("inf") if file.path.suffix == ".gz" else file.size
+    limit = float("inf") if file.is_packed else file.size
     left = min(limit, limit if end is None else end) - start
     try:
         with file.open() as stream:
+            if os.fstat(stream.fileno()).st_ino != file.inode:
+                raise OSError("it was rotated meanwhile")
             stream.seek(start)
             while left > 0 and (chunk := stream.read(int(min(BLOCK_BYTES, left)))):
                 left -= len(chunk)
                 yield chunk
+        if left > 0 and not file.is_packed:
+            raise OSError("it was truncated meanwhile")
     except (OSError, EOFError, zlib.error) as error:
         cause = getattr(error, "strerror", None) or error
         raise FileError(file.name, None, f"cannot be read to its end: {cause}. Check the file.") from error
-
-
-def read_blocks(file: LogFile, splitter: LineSplitter) -> Iterator[pl.DataFrame]:
-    for chunk in read_chunks(file, end=file.start):
-        splitter.skip(chunk)
-    for chunk in read_chunks(file, start=file.start):
-        yield splitter.feed(chunk)
-    yield splitter.feed(b"", final=True)
 
 
 def peek(file: LogFile, encoding: webencodings.Encoding) -> str:
@@ -113,7 +78,7 @@ def peek(file: LogFile, encoding: webencodings.Encoding) -> str:
 
 def tail_start(file: LogFile, lines: int) -> int:
     """An offset well before the last lines, so that the record which holds the first of them is read whole."""
-    if file.path.suffix == ".gz":
+    if file.is_packed:
         return 0
     start, found = file.size, 0
     while start > 0 and found <= lines:

@@ -1,5 +1,7 @@
 """Decides where records start, and folds their lines."""
 
+from collections.abc import Sequence
+
 import polars as pl
 
 from lbs.errors import FileError
@@ -27,7 +29,19 @@ class Folder:
         self._held: pl.DataFrame | None = None
         self._count = 0
 
-    def feed(self, lines: pl.DataFrame, final: bool) -> pl.DataFrame:
+    def open_records(self) -> dict[str, tuple[int, bool]]:
+        """For each service: the last row that is held, and whether it stops in the middle of a traceback."""
+        if self._held is None:
+            return {}
+        last = self._held.filter(_role.ne_missing("blank") | pl.col("service").is_first_distinct()).unique(
+            "service", keep="last"
+        )
+        traced = self._held.filter(_role.is_in(["head", "frame"]))["service"].implode()
+        midway = _role.is_in(["head", "frame", "chain", "indented"]) & pl.col("service").is_in(traced)
+        rows = last.select("service", "row", midway.fill_null(False)).iter_rows()
+        return {service: (row, unfinished) for service, row, unfinished in rows}
+
+    def feed(self, lines: pl.DataFrame, final: bool, closing: Sequence[str] = ()) -> pl.DataFrame:
         lines = self._with_roles(lines).with_columns(row=pl.int_range(pl.len()) + self._count)
         self._count += lines.height
         if self._held is not None:
@@ -43,7 +57,9 @@ class Folder:
         loose = _role.is_not_null()
         lines = amend(lines, loose | loose.shift(-1), self._with_starts)
         lines = lines.with_columns(record=pl.when("starts").then("row").forward_fill())
-        open_records = [] if final else lines.filter("last")["record"].to_list()
+        open_records = (
+            [] if final else lines.filter("last", ~pl.col("service").is_in(closing))["record"].to_list()
+        )
         held = lines["record"].is_in(open_records)
         self._held = lines.filter(held).drop("first", "last", "starts", "record")
         self._check_size(self._held)

@@ -7,7 +7,7 @@ from lbs.rules.model import Format, Prefix, Rules, native, union
 from lbs.tables import amend, group
 
 # Colour and cursor codes, also as JSON and journald spell them, and a BOM left by joining files.
-_ESCAPES = r"(?:\x1b|\\u001[bB]|#033)\[[0-9;:?]*[A-Za-z]|\x1b\][^\x07\x1b]*(?:\x07|\x1b\\)|[\x00\x{feff}]"
+ESCAPES = r"(?:\x1b|\\u001[bB]|#033)\[[0-9;:?]*[A-Za-z]|\x1b\][^\x07\x1b]*(?:\x07|\x1b\\)|[\x00\x{feff}]"
 _MAX_PREFIXES = 4
 _LEVELS = {
     "debug": ["debug", "dbug", "trace", "verbose", "d "],
@@ -25,7 +25,7 @@ def parse_lines(lines: pl.DataFrame, rules: Rules, source: str) -> pl.DataFrame:
     """Adds `service`, `prefix_stamp` and the _HEADER columns. `format` is null on a line without a header."""
     formats = [each for each in rules.formats if not each.sources or source in each.sources]
     lines = lines.with_columns(
-        _text.str.replace_all(_ESCAPES, ""),
+        _text.str.replace_all(ESCAPES, ""),
         service=pl.lit(""),
         **dict.fromkeys(("prefix_stamp", *_HEADER), pl.lit(None, pl.String)),
     )
@@ -64,7 +64,7 @@ def _peel(lines: pl.DataFrame, prefixes: list[Prefix], formats: list[Format]) ->
     return (
         peeled
         if peeled is lines
-        else _split_glued(peeled.with_columns(_text.str.replace_all(_ESCAPES, "")), formats)
+        else _split_glued(peeled.with_columns(_text.str.replace_all(ESCAPES, "")), formats)
     )
 
 

@@ -1,6 +1,7 @@
 """The cheap half of normalizing, which every record goes through: lines in, dated records out."""
 
 from collections import Counter
+from collections.abc import Sequence
 
 import polars as pl
 
@@ -19,13 +20,13 @@ class Outliner:
         self._source = source
         self._name = name
         self._rules = rules
-        self._folder = Folder(name, rules)
+        self.folder = Folder(name, rules)
         self._counts: Counter[str] = Counter()
 
-    def feed(self, lines: pl.DataFrame, final: bool = False) -> pl.DataFrame:
-        """The records that these lines complete. With `final`, also those that were still open."""
+    def feed(self, lines: pl.DataFrame, final: bool = False, closing: Sequence[str] = ()) -> pl.DataFrame:
+        """The records that these lines complete. With `final`, also those still open; with `closing`, those of some services."""
         parsed = parse_lines(lines if lines.height else LINES.to_frame(), self._rules, self._source)
-        records = self.clock.date(self._folder.feed(parsed, final)).drop("row")
+        records = self.clock.date(self.folder.feed(parsed, final, closing)).drop("row")
         counts = dict(records["service"].value_counts().iter_rows())
         before = pl.col("service").replace_strict(self._counts, default=0, return_dtype=pl.Int64)
         position = (

@@ -22,7 +22,7 @@ class Clock:
     def __init__(self, name: str, modified: float, zone: tzinfo, window: Window) -> None:
         self._zone = zone
         self._window = window
-        self._modified = datetime.fromtimestamp(modified, UTC)
+        self.modified = datetime.fromtimestamp(modified, UTC)
         self._named = _date_in(name)
         self._last = pl.DataFrame(
             schema={"service": pl.String, "timestamp": TIME, "whole_second": pl.Boolean}
@@ -143,7 +143,7 @@ class Clock:
             self.assumptions.add(
                 "A date that can be read day-first or month-first was read as the one nearer to the window or the file's time."
             )
-        near = self._local(self._window.since or self._window.until or self._modified)
+        near = self._local(self._window.since or self._window.until or self.modified)
         return min(sorted(days), key=lambda day: abs(day - near), default=None)
 
     def _on_its_day(self, clock: pl.Expr) -> pl.Expr:
@@ -165,11 +165,11 @@ class Clock:
             end = self._local(until) + (
                 max(period - (until - since), timedelta()) / 2 if since else period / 4
             )
-        elif since and self._modified > since + period * 0.9:
+        elif since and self.modified > since + period * 0.9:
             basis, end = "the window", self._local(since) + period * 0.9
         else:
             basis = "the file's modification time"
-            end = self._local(max(self._modified, since or self._modified)) + period / 24
+            end = self._local(max(self.modified, since or self.modified)) + period / 24
         unit = "year" if period == _YEAR else "day"
         self.assumptions.add(
             f"Stamps without a {unit} were placed in the {unit} up to {end:%Y-%m-%d %H:%M}, going by {basis}."

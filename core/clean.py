@@ -1,0 +1,80 @@
+"""A log's own lines without their secrets, for copies that people and programs read as the original."""
+
+from typing import BinaryIO
+
+import polars as pl
+import webencodings
+
+from lbs.ingest.files import LogFile
+from lbs.ingest.lines import LineSplitter, read_blocks
+from lbs.normalize.headers import ESCAPES
+from lbs.normalize.redact import Redactor, as_own_credentials
+from lbs.rules.redaction import LEAK, marker
+from lbs.tables import amend
+
+_text, _before = pl.col("text"), pl.col("before")
+_KEY_LINE = r"(^|\s)[A-Za-z0-9+/=]+\s*$"
+
+
+class Cleaner:
+    """Takes the lines of one stream block by block. A line without a secret stays as it is."""
+
+    def __init__(self, redactor: Redactor, browser: bool = False) -> None:
+        self._redactor = redactor
+        self._browser = browser
+        self._last_line = ""
+        self._in_key = False
+        self.count = 0
+
+    def lines(self, lines: pl.Series) -> pl.Series:
+        if lines.is_empty():
+            return lines
+        frame = lines.to_frame("original").with_columns(plain=pl.col("original").str.replace_all(ESCAPES, ""))
+        frame = self._without_private_keys(frame.with_columns(text="plain"))
+        frame = self._redactor.redact(frame, "text")
+        frame = frame.with_columns(before=_text.shift(fill_value=self._last_line))
+        frame = amend(frame, _before.str.contains(r"[\[:=]\s*$"), self._with_line_before)
+        for _ in range(3):
+            frame = self._without_wrapped_rest(frame)
+        self._last_line = frame["text"][-1]
+        changed = _text != pl.col("plain")
+        self.count += frame.select(changed.sum()).item()
+        clean = as_own_credentials(_text) if self._browser else _text
+        return frame.select(pl.when(changed).then(clean).otherwise("original").alias(lines.name)).to_series()
+
+    def _without_private_keys(self, frame: pl.DataFrame) -> pl.DataFrame:
+        begins = _text.str.contains(r"-----BEGIN [A-Z ]*PRIVATE KEY(?: BLOCK)?-----[\sA-Za-z0-9+/=]*$")
+        if not self._in_key and not frame.select(begins.any()).item():
+            return frame
+        state = pl.when(begins).then(True).when(_text.str.contains("-----END ", literal=True)).then(False)
+        frame = frame.with_columns(in_key=state.forward_fill().fill_null(self._in_key))
+        self._in_key = frame["in_key"][-1]
+        # Without an END line the key stays open, so only text that can be its body is taken.
+        body = _text.str.contains(r"(?:^|\s)[A-Za-z0-9+/=]{40,}\s*$|^(?:\S+ +\| )?\s*[A-Za-z0-9+/]+=*\s*$")
+        hidden = _text.str.replace(_KEY_LINE, "${1}" + marker("private-key"))
+        return frame.with_columns(text=pl.when(pl.col("in_key") & body).then(hidden).otherwise(_text)).drop(
+            "in_key"
+        )
+
+    def _with_line_before(self, rows: pl.DataFrame) -> pl.DataFrame:
+        """Indented JSON and YAML can put a value on the line after its name."""
+        pairs = self._redactor.redact(rows.with_columns(text=_before.str.tail(200) + "\n" + _text), "text")
+        return pairs.with_columns(_text.str.extract(r".*$", 0))
+
+    def _without_wrapped_rest(self, frame: pl.DataFrame) -> pl.DataFrame:
+        """Rich breaks a long key at its column's edge, and indents the rest."""
+        before = _text.shift(fill_value=self._last_line)
+        broken = _text.str.starts_with(" " * 20) & before.str.contains(rf"{LEAK}(?: +\S+\.py:\d+)? *$")
+        rest = _text.str.replace(
+            r"^( {20,})([A-Za-z0-9_.+/=-]*[0-9a-z][A-Za-z0-9_.+/=-]*)", "${1}" + marker("wrapped")
+        )
+        return frame.with_columns(text=pl.when(broken).then(rest).otherwise(_text))
+
+
+def copy_clean(file: LogFile, encoding: webencodings.Encoding, cleaner: Cleaner, target: BinaryIO) -> int:
+    """Writes UTF-8 with LF, and returns the number of byte sequences that did not decode."""
+    splitter = LineSplitter(file.name, encoding)
+    for block in read_blocks(file, splitter):
+        if block.height:
+            target.write(cleaner.lines(block["text"]).str.join("\n").item().encode() + b"\n")
+    return splitter.undecodable_count

@@ -1,0 +1,199 @@
+"""Follows logs as they are written, through the same stages as a scan."""
+
+import time
+from collections.abc import Iterator
+from dataclasses import dataclass, field, replace
+from datetime import UTC, datetime
+
+import polars as pl
+
+from lbs import marks
+from lbs.errors import FileError
+from lbs.ingest.files import LogFile, read_chunks
+from lbs.ingest.lines import LineSplitter
+from lbs.locating import locate
+from lbs.normalize.outline import Outliner
+from lbs.normalize.times import Clock
+from lbs.pipeline import Scan
+from lbs.reading import Tally, note_addresses
+from lbs.schemas import Guard, Incident, Mark
+from lbs.settings import Settings
+from lbs.tables import LINES
+from lbs.window import Window
+from lbs.workspace import Workspace
+
+# Nothing marks the end of a record but the start of the next, so the last one is closed after a pause.
+_PAUSE_SECONDS = 0.6
+_PAUSE_MID_TRACEBACK_SECONDS = 5.0
+# The lines of one event arrive within moments of each other.
+_SETTLE_SECONDS = 0.7
+
+
+@dataclass
+class _Stream:
+    """One file's bytes, whatever it is called by now."""
+
+    tally: Tally
+    splitter: LineSplitter
+    outliner: Outliner
+    mark: Mark
+    open_since: dict[tuple[str, int], float] = field(default_factory=dict)
+
+
+class Follower:
+    def __init__(self, workspace: Workspace, settings: Settings, from_start: bool) -> None:
+        self._workspace = workspace
+        self._settings = settings
+        self._streams: list[_Stream] = []
+        self.tallies: list[Tally] = []
+        self.bytes_read = 0
+        named = {file.path for file in settings.files}
+        for file in self._files():
+            stream = self._open(file)
+            if not (from_start and file.path in named):
+                self._skip(stream, file)
+
+    def poll(self) -> Iterator[pl.DataFrame]:
+        """The records that have become whole since the last call."""
+        files = self._files()
+        live = marks.live_paths(files)
+        found = marks.find_again([stream.mark for stream in self._streams], files)
+        streams = {found[index].path: stream for index, stream in enumerate(self._streams) if index in found}
+        gone = [stream for index, stream in enumerate(self._streams) if index not in found]
+        if gone and files != self._files():
+            return  # A rotation is under way, and the next look will be clearer.
+        for stream in gone:
+            self._streams.remove(stream)
+            yield from self._feed(stream, b"", final=True)
+            if stream.mark.live:
+                self._lose(marks.loss(stream.mark))
+        for file in files:
+            yield from self._advance(streams.get(file.path) or self._open(file), file, file.path in live)
+
+    def finish(self) -> Iterator[pl.DataFrame]:
+        yield from self.poll()
+        for stream in self._streams:
+            yield from self._feed(stream, b"", final=True)
+
+    @property
+    def is_at_rest(self) -> bool:
+        return not any(stream.open_since for stream in self._streams)
+
+    def _files(self) -> list[LogFile]:
+        files, absent = locate(self._workspace, self._settings.request)
+        files = marks.with_relatives(files, absent)
+        self._settings.absent = [each for each in absent if each in self._settings.absent]
+        return files
+
+    def _open(self, file: LogFile) -> _Stream:
+        settings = self._settings
+        clock = Clock(file.path.name, file.modified, settings.zone, Window())
+        stream = _Stream(
+            Tally(replace(file, remembered=True), assumptions=clock.assumptions),
+            LineSplitter(file.name, settings.encoding),
+            Outliner(file.source, file.name, settings.lookout.rules, clock),
+            Mark(file.source, str(file.path), file.inode, 0, file.modified, *marks.NOTHING_READ, live=True),
+        )
+        self._streams.append(stream)
+        self.tallies.append(stream.tally)
+        return stream
+
+    def _skip(self, stream: _Stream, file: LogFile) -> None:
+        try:
+            for chunk in () if file.is_packed else read_chunks(file):
+                stream.splitter.skip(chunk)
+            stream.mark = marks.mark_of(file, stream.mark.live)
+        except FileError as error:
+            stream.tally.problem = str(error)
+
+    def _advance(self, stream: _Stream, file: LogFile, live: bool) -> Iterator[pl.DataFrame]:
+        grown = stream.mark.tail != marks.PACKED if file.is_packed else file.size > stream.mark.offset
+        stream.mark.live = live or (grown and stream.mark.live)
+        if grown:
+            stream.outliner.clock.modified = datetime.fromtimestamp(file.modified, UTC)
+            start, read = stream.mark.offset, 0
+            try:
+                mark = marks.mark_of(file, live)
+                for chunk in read_chunks(file, start):
+                    read += len(chunk)
+                    yield from self._feed(stream, chunk)
+                stream.mark = mark
+            except FileError as error:
+                if read:
+                    stream.mark = mark
+                    self._lose(str(error))
+            self.bytes_read += read
+        yield from self._feed(stream, b"", closing=self._paused(stream))
+
+    def _paused(self, stream: _Stream) -> list[str]:
+        now, held = time.monotonic(), stream.outliner.folder.open_records()
+        stream.open_since = {
+            (name, row): stream.open_since.get((name, row), now) for name, (row, _) in held.items()
+        }
+        paused = [
+            name
+            for name, (row, midway) in held.items()
+            if now - stream.open_since[name, row]
+            >= (_PAUSE_MID_TRACEBACK_SECONDS if midway or stream.splitter.is_mid_line else _PAUSE_SECONDS)
+        ]
+        stream.open_since = {key: since for key, since in stream.open_since.items() if key[0] not in paused}
+        return paused
+
+    def _feed(
+        self, stream: _Stream, data: bytes, final: bool = False, closing: list[str] | None = None
+    ) -> Iterator[pl.DataFrame]:
+        lines = stream.splitter.feed(data, final) if data or final else LINES.to_frame()
+        stream.tally.count_lines(lines, stream.splitter)
+        if lines.height or closing or (final and stream.outliner.folder.open_records()):
+            records = stream.outliner.feed(lines, final, closing or ())
+            if records.height:
+                stream.tally.count(records)
+                note_addresses(records, stream.tally, self._settings)
+                yield records
+
+    def _lose(self, reason: str) -> None:
+        request = self._settings.request
+        self._settings.request = replace(request, losses=list(dict.fromkeys([*request.losses, reason])))
+
+
+class Watch:
+    """Tells of each incident once, when its lines have had time to arrive."""
+
+    def __init__(self, workspace: Workspace, settings: Settings, from_start: bool) -> None:
+        self.follower = Follower(workspace, settings, from_start)
+        self._scan = Scan(settings)
+        self._incidents: list[Incident] = []
+        self._noticed: dict[tuple[str, str], float] = {}
+        self._told: set[object] = set()
+
+    def poll(self) -> list[Incident]:
+        if any([self._scan.add(block) for block in self.follower.poll()]):
+            self._incidents = self._guard().incidents
+        return self._untold(at_once=self.follower.is_at_rest)
+
+    def finish(self) -> tuple[list[Incident], Guard]:
+        for block in self.follower.finish():
+            self._scan.add(block)
+        guard = self._guard()
+        self._incidents = guard.incidents
+        return self._untold(at_once=True), guard
+
+    def _guard(self) -> Guard:
+        return self._scan.guard(self.follower.tallies)
+
+    def _untold(self, at_once: bool) -> list[Incident]:
+        now, untold = time.monotonic(), []
+        for incident in self._incidents:
+            name = (incident.fingerprint, incident.severity)
+            # A late traceback can give a told event another fingerprint.
+            places = {
+                (each.path, each.line, each.text[:80], incident.severity, "secret_leak" in incident.kinds)
+                for each in (incident.samples[0], *incident.samples[0].related)
+            }
+            if name not in self._told and (
+                at_once or now - self._noticed.setdefault(name, now) >= _SETTLE_SECONDS
+            ):
+                if not self._told & places:
+                    untold.append(incident)
+                self._told |= {name, *places}
+        return untold

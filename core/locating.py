@@ -1,0 +1,59 @@
+"""Which files a request means: its flags, else its evidence folder, else lbs.toml, else LangBot's own folder."""
+
+import os
+from dataclasses import replace
+from pathlib import Path
+
+from lbs.config import load_config
+from lbs.ingest import discovery
+from lbs.ingest.files import LogFile
+from lbs.request import Request
+from lbs.schemas import SOURCES, Source, SourceSummary
+from lbs.workspace import Workspace
+
+_AUTO_LOGS = "data/logs/langbot-*.log"
+
+
+def locate(
+    workspace: Workspace, request: Request, scratch: Path | None = None
+) -> tuple[list[LogFile], list[SourceSummary]]:
+    """The files that are there, and those that are not."""
+    folder, configured = request.evidence_dir, load_config(workspace.root).logs
+    stored = discovery.in_folder(folder) if folder and folder.is_dir() else []
+    files: list[LogFile] = []
+    absent = [_missing("backend", folder)] if folder and not folder.is_dir() else []
+    for source in SOURCES:
+        names, base = request.logs.get(source, ()), Path()
+        if (
+            not names
+            and request.auto_log
+            and not any(file.source == source and file.path.suffix == ".log" for file in stored)
+        ):
+            setting = configured.get(source, [])
+            names, base = [setting] if isinstance(setting, str) else setting, workspace.root
+            if not names and source == "backend":
+                found, not_found = _discovered(workspace)
+                files += found
+                absent += not_found
+        for name in names:
+            found = discovery.expand(source, name, scratch, base)
+            files += found
+            absent += [] if found else [_missing(source, base / name)]
+        files += [file for file in stored if file.source == source]
+    own = {file.path.resolve() for file in stored}
+    return [replace(file, own=file.path.resolve() in own) for file in discovery.in_time_order(files)], absent
+
+
+def _missing(source: Source, path: Path) -> SourceSummary:
+    return SourceSummary(source=source, path=os.path.abspath(path), status="missing", line_count=0)
+
+
+def _discovered(workspace: Workspace) -> tuple[list[LogFile], list[SourceSummary]]:
+    repo = workspace.env.get("LANGBOT_REPO")
+    base = workspace.root / os.path.expanduser(repo or "")
+    if repo and (found := discovery.expand("backend", f"{_AUTO_LOGS}*", None, base)):
+        return [replace(file, auto_detected=True) for file in found], []
+    path = f"{base if repo else 'LANGBOT_REPO'}/{_AUTO_LOGS}"
+    return [], [
+        SourceSummary(source="backend", path=path, status="auto_not_found", line_count=0, auto_detected=True)
+    ]

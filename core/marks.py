@@ -1,0 +1,132 @@
+"""Remembers where logs end, and later finds exactly what was written since, whatever the clocks say."""
+
+import hashlib
+from collections.abc import Sequence
+from contextlib import suppress
+from dataclasses import replace
+from pathlib import Path
+from typing import cast
+
+from lbs.errors import FileError
+from lbs.ingest import discovery
+from lbs.ingest.files import LogFile, read_chunks
+from lbs.locating import locate
+from lbs.request import Request
+from lbs.schemas import Mark, Source, SourceSummary
+from lbs.workspace import Workspace
+
+_WITNESS_BYTES = 1024
+# A packed file no longer grows, so its size and time identify it.
+PACKED = "packed"
+
+
+def remember(workspace: Workspace, request: Request) -> list[Mark]:
+    """Older files of a rotated set are marked too, so that they are not taken for new ones after a rename."""
+    named, absent = locate(workspace, request)
+    named = [file for file in named if not file.own]
+    files = with_relatives(named, absent)
+    live = live_paths(files)
+    marks = []
+    for file in files:
+        with suppress(FileError):  # An unmarked file is later read whole, or reported as unreadable.
+            marks.append(mark_of(file, file.path in live))
+    return marks
+
+
+def live_paths(files: list[LogFile]) -> set[Path]:
+    """The newest of each rotated set. Only these are still written to, so only their loss matters."""
+    return set({file.family: file.path for file in files if not file.is_packed}.values())
+
+
+def mark_of(file: LogFile, live: bool) -> Mark:
+    if file.is_packed:
+        return Mark(file.source, str(file.path), file.inode, file.size, file.modified, PACKED, PACKED, False)
+    return Mark(
+        file.source, str(file.path), file.inode, file.size, file.modified, *_witnesses(file, file.size), live
+    )
+
+
+def with_relatives(files: list[LogFile], absent: Sequence[SourceSummary]) -> list[LogFile]:
+    sets = {file.family: file for file in files if not file.own and file.name == str(file.path)}
+    found = [
+        replace(each, auto_detected=file.auto_detected)
+        for file in sets.values()
+        for each in discovery.relatives(file.source, file.path)
+    ]
+    for source in absent:
+        found += discovery.relatives(cast(Source, source.source), Path(source.path))
+    return discovery.in_time_order([*files, *found])
+
+
+def find_again(marks: Sequence[Mark], files: list[LogFile]) -> dict[int, LogFile]:
+    """For each mark, by its index, the file that now holds the marked bytes: itself, renamed, copied or packed."""
+    found: dict[int, LogFile] = {}
+    for same_inode in (True, False):
+        for index, mark in enumerate(marks):
+            if index in found or not (same_inode or mark.offset):
+                continue
+            family = discovery.family_of(Path(mark.path))
+            candidates = (
+                file for file in files if file.family == family and (file.inode == mark.inode) == same_inode
+            )
+            for file in candidates:
+                if file not in found.values() and _continues(mark, file):
+                    found[index] = file
+                    break
+    return found
+
+
+def since_marks(
+    files: list[LogFile], absent: list[SourceSummary], marks: Sequence[Mark]
+) -> tuple[list[LogFile], list[SourceSummary], list[str]]:
+    """The files with their starts, the sources that are still absent, and what was lost."""
+    files = with_relatives(files, absent)
+    found = find_again(marks, files)
+    starts = {file.path: marks[index] for index, file in found.items()}
+    fresh = []
+    for file in files:
+        mark = starts.get(file.path)
+        if mark and not mark.live and (file.is_packed or file.size == mark.offset):
+            continue
+        fresh.append(file if file.own else replace(file, remembered=True, start=mark.offset if mark else 0))
+    present = {file.family for file in fresh}
+    absent = [each for each in absent if discovery.family_of(Path(each.path)) not in present]
+    families = {file.family for file in files} | {discovery.family_of(Path(each.path)) for each in absent}
+    lost = [mark for index, mark in enumerate(marks) if mark.live and index not in found]
+    return fresh, absent, [loss(mark) for mark in lost if discovery.family_of(Path(mark.path)) in families]
+
+
+def loss(mark: Mark) -> str:
+    return (
+        f"{mark.path} was truncated or rotated away during the run, so some of it may never have been read."
+    )
+
+
+def _continues(mark: Mark, file: LogFile) -> bool:
+    if mark.tail == PACKED:
+        return file.is_packed and (file.size, file.modified) == (mark.offset, mark.modified)
+    if not file.is_packed and file.size < mark.offset:
+        return False
+    if (
+        mark.offset
+        and (file.inode, file.size) == (mark.inode, mark.offset)
+        and file.modified != mark.modified
+    ):
+        return False  # written again from its start, perhaps with the very same bytes
+    try:
+        return _witnesses(file, mark.offset) == (mark.head, mark.tail)
+    except FileError:
+        return False
+
+
+def _witnesses(file: LogFile, offset: int) -> tuple[str, str]:
+    head = b"".join(read_chunks(file, 0, min(offset, _WITNESS_BYTES)))
+    tail = b"".join(read_chunks(file, max(offset - _WITNESS_BYTES, 0), offset))
+    return _digest(head), _digest(tail)
+
+
+def _digest(data: bytes) -> str:
+    return hashlib.sha256(data).hexdigest()[:16]
+
+
+NOTHING_READ = (_digest(b""), _digest(b""))
