@@ -1,11 +1,9 @@
 """Runs one script: streams its output, keeps its time limit, and ends its whole tree when it must."""
 
 import codecs
-import os
 import queue
 import signal
 import subprocess
-import sys
 import threading
 import time
 from collections.abc import Callable, Iterator, Mapping
@@ -14,11 +12,10 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import IO, Literal
 
-import psutil
+from lbs.ingest.process_tree import ProcessTree
 
 MAX_LINE = 2**20
 _POLL_SECONDS = 0.1
-_GRACE_SECONDS = 2
 _QUEUED_CHUNKS = 8
 # Longer than any secret, so that one which the cut of a line splits in two is left out whole.
 _CUT_MARGIN = 2**14
@@ -68,7 +65,7 @@ def run_process(
         stderr=pipe,
         start_new_session=True,
     )
-    tree, chunks, done = _Tree(child), Chunks(_QUEUED_CHUNKS), threading.Event()
+    tree, chunks, done = ProcessTree(child), Chunks(_QUEUED_CHUNKS), threading.Event()
     streams = {name: _Lines(redact) for name in ("stdout", "stderr")}
     for name in streams:
         threading.Thread(target=_pump, args=(name, getattr(child, name), chunks, done), daemon=True).start()
@@ -142,46 +139,3 @@ class _Lines:
 
     def close(self) -> str:
         return self._redact(self._held + self._decoder.decode(b"", final=True))
-
-
-class _Tree:
-    """Remembers descendants, because browsers leave the process group and orphans leave the tree."""
-
-    def __init__(self, child: "subprocess.Popen[bytes]") -> None:
-        self._child = child
-        self._members = {psutil.Process(child.pid)}
-        self._next_look = 0.0
-
-    def watch(self) -> None:
-        if time.monotonic() >= self._next_look:
-            self._look()
-            self._next_look = time.monotonic() + 2 * _POLL_SECONDS
-
-    def end(self) -> None:
-        for force in (False, True):
-            self._look()
-            if sys.platform != "win32":
-                with suppress(OSError):
-                    os.killpg(self._child.pid, signal.SIGKILL if force else signal.SIGTERM)
-            for member in self._members:
-                with suppress(psutil.Error):
-                    (member.kill if force else member.terminate)()
-            deadline = time.monotonic() + _GRACE_SECONDS
-            while any(map(_alive, self._members)) and time.monotonic() < deadline:
-                time.sleep(0.02)
-        self._child.wait()
-
-    def _look(self) -> None:
-        found: set[psutil.Process] = set()
-        for member in sorted(filter(_alive, self._members), key=lambda process: process.pid):
-            if member not in found:
-                with suppress(psutil.Error):
-                    found |= {member, *member.children(recursive=True)}
-        self._members = found
-
-
-def _alive(process: psutil.Process) -> bool:
-    try:
-        return process.is_running() and process.status() != psutil.STATUS_ZOMBIE
-    except psutil.Error:
-        return False
