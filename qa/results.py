@@ -7,7 +7,7 @@ from typing import Any
 from lbs.assets import Case
 from lbs.errors import LbsError
 from lbs.qa.runs import local, now, times, utc, write_json
-from lbs.run_result import FINAL, RESULTS
+from lbs.run_result import FINAL, RESULTS, read_run_result
 from lbs.schemas import SCHEMA_VERSION
 from lbs.secrecy import Scrubber
 
@@ -58,7 +58,7 @@ def record_result(
     start, start_text = _time("--started-at", started_at) if started_at else (end, end_text)
     if start > end:
         raise LbsError("--started-at is later than the run's end. Check its date and offset.")
-    result: dict[str, Any] = scrubber.data(
+    result = scrubber.data(
         {
             "schema_version": SCHEMA_VERSION,
             "source": "final",
@@ -77,7 +77,7 @@ def record_result(
         }
     )
     write_json(folder / FINAL, result)
-    return result
+    return read_run_result(folder).data
 
 
 def _time(flag: str, text: str) -> tuple[datetime, str]:

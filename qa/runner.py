@@ -9,11 +9,10 @@ from pathlib import Path
 from typing import Any
 
 from lbs.assets import Case
-from lbs.config import load_config
 from lbs.errors import FileError, LbsError
 from lbs.files import write_text
 from lbs.qa.automation import SetupStep, setup_steps
-from lbs.qa.plans import describe_run, describe_setup, listed_troubleshooting, setup_run
+from lbs.qa.plans import describe_run, describe_setup, setup_run
 from lbs.qa.reports import build_report
 from lbs.qa.runs import RECORD, Run, RunRecord, local, now, times, write_json
 from lbs.qa.scripts import OUTPUT_LOG, Execution, RunOptions, run_script
@@ -62,6 +61,7 @@ class Outcome:
 def run_case(workspace: Workspace, case: Case, run: Run, request: Request, options: RunOptions) -> Outcome:
     """`request` names the logs. Its `started_at`, if given, opens the window before the run's own start."""
     check_runnable(workspace, case)
+    _check_guard_settings(workspace, request)
     plan = describe_run(workspace, case, run)
     _make_room(run)
     logs = {source: [os.path.abspath(path) for path in paths] for source, paths in request.logs.items()}
@@ -92,14 +92,20 @@ def check_runnable(workspace: Workspace, case: Case, parents: tuple[str, ...] = 
     """Refuses, before anything has run, what would stop the run half-way."""
     if not case.automation:
         raise LbsError(f"{case.id} has no `automation` script. Run it by hand: `lbs test start {case.id}`.")
-    load_config(workspace.root)
-    listed_troubleshooting(workspace, case)
     if case.id in parents:
         cycle = " -> ".join((*parents, case.id))
         raise FileError(case.path, case.line_of("setup_automation"), f"set-up cases form a cycle: {cycle}.")
     for step in setup_steps(case):
         if step.kind == "case":
             check_runnable(workspace, workspace.case(step.target), (*parents, case.id))
+
+
+def _check_guard_settings(workspace: Workspace, request: Request) -> None:
+    """A wrong zone, encoding or rule is an error now, not at the end of a long run."""
+    from lbs.settings import settle
+
+    with settle(workspace, replace(request, logs={}, auto_log=False)):
+        pass
 
 
 def _run_scripts(

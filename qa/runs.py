@@ -1,5 +1,6 @@
 """A run's identity: its id, its folder, its times, and the record that the runner keeps of it."""
 
+import json
 import re
 from dataclasses import dataclass, field
 from datetime import UTC, datetime
@@ -98,4 +99,4 @@ class RunRecord(msgspec.Struct, kw_only=True):
 
 
 def write_json(path: Path, value: object) -> None:
-    write_text(path, msgspec.json.format(msgspec.json.encode(value), indent=2).decode() + "\n")
+    write_text(path, json.dumps(msgspec.to_builtins(value), ensure_ascii=False, indent=2) + "\n")

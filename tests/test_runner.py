@@ -171,3 +171,9 @@ def test_output_is_redacted_even_in_pieces_and_a_server_left_behind_does_not_blo
     assert done.returncode == 0 and done.stdout.startswith(stored)
     assert stored.startswith("got [lbs-redacted") and stored.endswith("left out]\nthe end\n")
     assert "zq7" not in stored
+
+
+def test_a_bad_setting_is_refused_before_the_script_runs(lbs):
+    add_case(script="result('pass')")
+    done = lbs(*RUN, "--tz", "Mars")
+    assert done.returncode == 1 and "zone" in done.stderr and not Path("run").exists()
