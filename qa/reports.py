@@ -17,18 +17,11 @@ from lbs.schemas import Guard, Report
 from lbs.secrecy import Scrubber
 from lbs.workspace import Workspace
 
-_DETAILS = (
-    *(
-        "source",
-        "reason",
-        "duration_ms",
-        "started_at",
-        "started_at_local",
-        "finished_at",
-        "finished_at_local",
-    ),
-    *("url", "prompt", "expected_text", "metrics_summary", "thresholds_summary", "artifacts"),
+_TEXTS = (
+    *("source", "reason", "started_at", "started_at_local", "finished_at", "finished_at_local"),
+    *("url", "prompt", "expected_text"),
 )
+_FIGURES = ("duration_ms", "metrics_summary", "thresholds_summary", "artifacts")
 _MAX_REASON = 1000
 _CASE_LISTS = ("steps", "checks", "diagnostics", "evidence_required")
 _PATTERNS = ("success_patterns", "failure_patterns", "expected_failures")
@@ -128,7 +121,8 @@ def _described(result: RunResult) -> dict[str, Any]:
         "status": result.status,
         "path": str(result.path.absolute()) if result.path else None,
         "result": result.result,
-        **{key: result.data.get(key) for key in _DETAILS},
+        **{key: result.text(key) for key in _TEXTS},
+        **{key: result.data.get(key) for key in _FIGURES},
         **({"reason": result.problem} if result.problem else {}),
     }
     return {key: value for key, value in described.items() if value not in (None, "")}

@@ -99,3 +99,9 @@ def test_an_entry_drafted_from_an_incident_explains_the_next_run(lbs):
     guard = lbs("test", "report", "--backend-log", "backend.log", "--json").json["log_guard"]
     assert guard["incidents"][0]["troubleshooting"] == ["no-tea"]
     assert lbs("validate").stdout == "OK\n"
+
+
+def test_a_result_with_values_of_the_wrong_type_is_still_reported(lbs):
+    odd = {"reason": 5, "url": {"a": 1}, "run_id": [], "duration_ms": "long", "artifacts": 3}
+    write("run/result.json", json.dumps({"status": "fail", **odd}))
+    assert lbs("test", "report", "--evidence-dir", "run").stdout.startswith("# FAIL")
