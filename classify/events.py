@@ -17,6 +17,18 @@ def with_events(hits: pl.DataFrame) -> pl.DataFrame:
     hits = hits.with_columns(
         file=pl.col("path").replace_strict(files), service=pl.col("service").fill_null("")
     )
+    # A breach and its proof are one event as they stand.
+    breaches = hits.filter(pl.col("breach").is_not_null())
+    breaches = (
+        breaches.with_columns(order=pl.int_range(pl.len()))
+        .with_columns(event=hits.height + pl.col("order").min().over("claimant", "breach"))
+        .drop("order")
+    )
+    hits = hits.filter(pl.col("breach").is_null())
+    return pl.concat([_merged(hits), breaches], how="diagonal") if hits.height else breaches
+
+
+def _merged(hits: pl.DataFrame) -> pl.DataFrame:
     hits = hits.sort("file", "line", "service", "position", maintain_order=True)
     hits = hits.with_columns(event=pl.int_range(pl.len()), moment=pl.col("timestamp").dt.epoch("us"))
     hits = _copies(_dated_by_twin(hits))

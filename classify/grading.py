@@ -100,6 +100,16 @@ def _recovered(hits: pl.DataFrame, recoveries: pl.DataFrame) -> pl.Expr:
 def claims_of(marks: str, lookout: Lookout) -> list[Claim]:
     """The first claim names the incident."""
     found = set(marks.split())
+    for sequence in lookout.sequences:
+        if f"breach:{sequence.id}" in found:
+            rank = Rank.WARNS if sequence.effect == "warning" else Rank.FAILS
+            return [Claim(sequence.kind, rank, sequence.id, sequence.title)]
+        if f"unresolved:{sequence.id}" in found:
+            return [
+                Claim(
+                    "unresolved_operation", Rank.UNRESOLVED, sequence.id, "An operation was left unresolved"
+                )
+            ]
     claims = _rule_claims(found, lookout)
     named_warning = bool(claims) and all(claim.rank == Rank.WARNS for claim in claims)
     held = any(claim.rule and claim.rule.owns_traceback for claim in claims)

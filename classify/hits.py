@@ -9,7 +9,7 @@ from lbs.classify.fingerprints import Trace, masked, read_trace
 from lbs.classify.lookout import Lookout
 from lbs.classify.marks import has, with_marks
 from lbs.rules.model import native
-from lbs.tables import amend, group, message, with_fields
+from lbs.tables import group, message, with_fields
 
 EXCERPT_CHARACTERS = 300
 SAMPLE_CHARACTERS = 8000
@@ -32,11 +32,31 @@ class Hits:
         records = self._with_disagreements(with_marks(records, self._lookout)).filter("notable")
         if records.is_empty():
             return None
-        hits = self._with_texts_cut(self._reduced(records))
+        hits = self._with_texts_cut(self._reduced(records)).with_columns(breach=pl.lit(None, pl.UInt32))
         for marks in hits["marks"].unique():
             self._unrecovered.update(re.findall(r"rule:(\S+)", marks))
         self._blocks.append(hits)
         return hits
+
+    def _of_breaches(self, records: pl.DataFrame) -> pl.DataFrame:
+        """Hits that a sequence rule has found. Whatever else their records say is another hit's business."""
+        declared = (
+            with_marks(records.drop("marks"), self._lookout)["marks"]
+            .str.extract_all(r"declared:\d+ ")
+            .list.join("")
+        )
+        blank = dict.fromkeys(
+            ("exception_type", "exception_message", "root_cause", "key"), pl.lit(None, pl.String)
+        )
+        records = records.with_columns(
+            **blank,
+            marks=pl.col("marks") + declared,
+            traced=False,
+            frames=pl.lit(""),
+            stack=pl.lit(""),
+            http_status=pl.lit(None, pl.Int64),
+        )
+        return self._reduced(records).with_columns(text=_cut(pl.col("text")), breach=records["breach"])
 
     def note_recoveries(self, outline: pl.DataFrame) -> bool:
         """A recovery is an ordinary record, so it is sought in all of them, but only once a rule has had a hit."""
@@ -56,13 +76,14 @@ class Hits:
                 self._recoveries.append(found.unique("key", keep="last"))
         return len(self._recoveries) > before
 
-    def table(self) -> pl.DataFrame | None:
-        if not self._blocks:
+    def table(self, breaches: list[pl.DataFrame]) -> pl.DataFrame | None:
+        blocks = [*self._blocks, *map(self._of_breaches, breaches)]
+        if not blocks:
             return None
         packages, app_paths = self._lookout.rules.marked("application"), self._lookout.app_paths
         traces = [(*read_trace(*texts, packages, app_paths), texts[1]) for texts in self._traces]
         details = pl.DataFrame(traces, dict.fromkeys((*Trace._fields, "stack"), pl.String), orient="row")
-        hits = pl.concat(self._blocks)
+        hits = pl.concat(blocks)
         return hits.with_columns(details[hits["trace"]])
 
     def recoveries(self) -> pl.DataFrame | None:
@@ -123,14 +144,8 @@ class Hits:
         earlier = pl.Series([self._seen[sort] for sort in counts["sort"]])
         self._seen.update(dict(counts.iter_rows()))
         number = pl.int_range(pl.len()).over("sort") + pl.col("sort").replace_strict(counts["sort"], earlier)
-        text, half = pl.when(number < _WHOLE_TEXTS_KEPT).then("text"), SAMPLE_CHARACTERS // 2
-        hits = hits.with_columns(sorts).with_columns(text=text).drop("sort")
-        text = pl.col("text")
-        gap = pl.format("\n[... {} characters left out ...]\n", text.str.len_chars() - 2 * half)
-        cut = text.str.head(half) + gap + text.str.tail(half)
-        return hits.with_columns(
-            text=pl.when(text.str.len_chars() > 2 * half + 100).then(cut).otherwise(text) + ""
-        )
+        hits = hits.with_columns(sorts).with_columns(text=pl.when(number < _WHOLE_TEXTS_KEPT).then("text"))
+        return hits.with_columns(text=_cut(pl.col("text"))).drop("sort")
 
     def _with_disagreements(self, records: pl.DataFrame) -> pl.DataFrame:
         """Marks the record at which a setting, spelled in another case, gets another value."""
@@ -160,14 +175,18 @@ class Hits:
                     lines.append(line)
                 spellings[key] = value
             mark = f"trouble:{entry.id}:"
-            marked = {"marks": pl.col("marks") + f"{mark} ", "notable": True}
-            records = amend(
-                records,
-                pl.col("line").is_in(lines) & ~has(mark),
-                lambda rows, marked=marked: rows.with_columns(**marked),
-            )  # type: ignore[misc]
+            here = pl.col("line").is_in(lines) & ~has(mark)
+            marks = pl.when(here).then(pl.col("marks") + f"{mark} ").otherwise("marks")
+            records = records.with_columns(marks=marks, notable=pl.col("notable") | here)
         return records
 
 
 def excerpt(text: pl.Expr) -> pl.Expr:
     return text.str.head(EXCERPT_CHARACTERS).str.strip_chars().str.extract(r"^.*", 0) + ""
+
+
+def _cut(text: pl.Expr) -> pl.Expr:
+    half = SAMPLE_CHARACTERS // 2
+    gap = pl.format("\n[... {} characters left out ...]\n", text.str.len_chars() - 2 * half)
+    shortened = text.str.head(half) + gap + text.str.tail(half)
+    return pl.when(text.str.len_chars() > 2 * half + 100).then(shortened).otherwise(text) + ""

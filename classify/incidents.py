@@ -90,6 +90,7 @@ def _leads_first(hits: pl.DataFrame) -> pl.DataFrame:
     """The record that tells most stands for its event: a traceback, a known exception, the server's side."""
     side = pl.col("source").replace_strict({"backend": 0, "frontend": 1, "network": 2, "console": 3})
     telling = [
+        pl.when(pl.col("breach").is_not_null()).then(pl.int_range(pl.len())),
         pl.col("rank") > Rank.FAILS,
         ~pl.col("traced"),
         pl.col("kind").is_in(["error_log", "troubleshooting_pattern"]),
@@ -114,6 +115,7 @@ def _events(hits: pl.DataFrame) -> pl.DataFrame:
     root_type = pl.col("root_cause").str.extract(r"^[^:]+", 0)
     identity = (
         pl.when(pl.col("kind") == "secret_leak").then(joined("kind", "source", "leaks"))
+        .when(pl.col("breach").is_not_null()).then(joined("kind", "claimant"))
         .when(pl.col("traced") & (pl.col("signature") != "")).then(joined("exception_type", root_type, "signature"))
         .when(pl.col("kind").is_in(["http_5xx", "http_4xx"]) & pl.col("http_status").is_not_null())
         .then(joined("http_status", masked(pl.when(pl.col("http_status").is_not_null()).then("route"))))
@@ -166,7 +168,9 @@ def _sample_members(hits: pl.DataFrame, events: pl.DataFrame) -> dict[int, dict[
     chosen = chosen.filter(pl.int_range(pl.len()).over("group") < _SAMPLES).select("event")
     rows = chosen.join(hits, "event", maintain_order="left_right")
     # One copy of each text is enough, and each side of the request gets its say.
-    rows = rows.filter(pl.struct("event", "source", "content").is_first_distinct())
+    rows = rows.filter(
+        pl.struct("event", "source", "content").is_first_distinct() | pl.col("breach").is_not_null()
+    )
     rows = rows.filter(pl.int_range(pl.len()).over("event", "source") < _RELATED // 2 + 1)
     members: dict[int, dict[int, list[Row]]] = {}
     for row in rows.iter_rows(named=True):
@@ -190,7 +194,7 @@ def _incident(
     ]
     samples = [
         Sample(first["source"], first["path"], first["line"], first["text"] or first["excerpt"], before(first),
-               [Excerpt(row["source"], row["path"], row["line"], row["excerpt"]) for row in rest])
+               [Excerpt(row["source"], row["path"], row["line"], _quoted(row)) for row in rest])
         for first, *rest in events.values()
     ]  # fmt: skip
     return Incident(
@@ -211,8 +215,15 @@ def _incident(
     )
 
 
+def _quoted(row: Row) -> str:
+    """The proof of a breach lies in its fields, so it is shown whole."""
+    return str(row["excerpt"] if row["breach"] is None else row["text"].replace("\n{", " {"))
+
+
 def _title(lead: Row, claim: Claim) -> str:
     detail = lead["opening"]
+    if lead["breach"] is not None:
+        return f"{claim.title} (rule {claim.pattern})"
     if claim.kind == "secret_leak":
         detail = lead["leaks"]
     elif lead["exception_type"]:
@@ -232,7 +243,7 @@ def _finding(claim: Claim, row: Row, lookout: Lookout) -> Finding:
     if severity != "ignored_expected_issue":
         if claim.trouble:
             severity = "env_issue" if claim.rank == Rank.ENV_ISSUE else "matched_troubleshooting"
-        elif claim.rank == Rank.WARNS:
+        elif claim.rank >= Rank.UNRESOLVED:
             severity = "warning"
     return Finding(
         **{name: row[name] for name in ("source", "path", "line", "excerpt", "count")},
@@ -267,4 +278,4 @@ def _signals(hits: pl.DataFrame, lookout: Lookout) -> list[Signal]:
 
 
 def iso(moment: datetime | None, zone: tzinfo) -> str | None:
-    return moment and moment.astimezone(zone).isoformat(timespec="milliseconds")  # type: ignore[return-value]
+    return moment.astimezone(zone).isoformat(timespec="milliseconds") if moment else None

@@ -7,7 +7,7 @@ from functools import cached_property
 import polars as pl
 
 from lbs.rules.loader import terms
-from lbs.rules.model import Detection, Rules, Trouble, union
+from lbs.rules.model import Detection, Rules, SequenceRule, Trouble, union
 from lbs.tables import QUIET_LEVELS, holds_any, message, with_fields
 
 
@@ -28,6 +28,9 @@ class Lookout:
     failure_patterns: Sequence[str] = ()
     declarations: Sequence[Declaration] = ()
     app_paths: Sequence[str] = ()
+    sequences: Sequence[SequenceRule] = ()
+    # The case asked for these, so they must meet a record.
+    asked_sequences: Sequence[str] = ()
 
     @cached_property
     def detections(self) -> dict[str, Detection]:

@@ -8,7 +8,7 @@ from collections.abc import Iterator, Sequence
 import polars as pl
 
 from lbs.classify.lookout import Lookout
-from lbs.rules.model import Detection, Trouble, native
+from lbs.rules.model import Detection, Searching, native
 from lbs.tables import ERROR_LEVELS, QUIET_LEVELS, group, with_fields
 
 _said, _lowered = pl.col("searched"), pl.col("lowered")
@@ -90,13 +90,13 @@ def _may_match(keywords: Sequence[str], present: set[str]) -> bool:
     return not keywords or any(keyword.lower() in present for keyword in keywords)
 
 
-def _searched(entry: Detection | Trouble, pattern: str, applies: pl.Expr) -> pl.Expr:
+def _searched(entry: Searching, pattern: str, applies: pl.Expr) -> pl.Expr:
     if entry.keywords:
         applies &= _lowered.str.contains_any([keyword.lower() for keyword in entry.keywords])
     return pl.when(applies).then(_said).str.contains(native(pattern))
 
 
-def _unless(entry: Detection | Trouble, found: pl.Expr) -> pl.Expr:
+def _unless(entry: Searching, found: pl.Expr) -> pl.Expr:
     return ~pl.when(found).then(_said).str.contains(native(entry.unless)) if entry.unless else found
 
 

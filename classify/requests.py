@@ -98,7 +98,7 @@ def _take_nearest(
         *range(min(len(shelf), 1)),
     }
     for index in sorted(around, key=lambda index: (abs(shelf[index][0] - at), index)):
-        lead = shelf[index][1]
+        lead: _Sighting = shelf[index][1]
         if lead.event not in taken and lead.event != wanted.event and _same_request(wanted, lead, near):
             del shelf[index]
             return lead.event

@@ -8,14 +8,17 @@ from typing import Annotated, Literal
 import typer
 
 from lbs import diagnostics
-from lbs.cli import catalogue, history, log, suite, test, workspace
+from lbs.cli import catalogue, history, log, log_live, log_tools, rules, suite, test, workspace
 from lbs.cli.common import GLOBALS, group
 from lbs.errors import LbsError
 
 app = group(
     "Says whether anything went wrong behind the UI of a test run, what it was, and whether it is new."
 )
+log.app.add_typer(log_live.app)
+log.app.add_typer(log_tools.app)
 app.add_typer(log.app, name="log")
+app.add_typer(rules.app, name="rules")
 app.add_typer(history.app, name="history")
 app.add_typer(test.app, name="test")
 app.add_typer(suite.app, name="suite")

@@ -48,12 +48,13 @@ def takes_request(flags: dict[str, Any] = ALL) -> Callable[[Command], Command]:
 
 
 def _request(values: dict[str, Any]) -> Request:
+    plain: dict[str, Any] = {name: values.get(name) for name in ("evidence_dir", *WINDOW, "tz", "encoding")}
+    plain |= {f"{name}s": _pieces(values.get(name) or []) for name in PATTERNS}
     return Request(
         logs={source: paths for source in SOURCES if (paths := values.get(f"{source}_log"))},
         auto_log=not values.get("no_auto_log"),
         rules=values.get("rules") or (),
-        **{name: values.get(name) for name in ("evidence_dir", *WINDOW, "tz", "encoding")},
-        **{f"{name}s": _pieces(values.get(name) or []) for name in PATTERNS},
+        **plain,
     )
 
 

@@ -59,6 +59,7 @@ class Case(Asset, kw_only=True):
     success_patterns: list[str] = []
     failure_patterns: list[str] = []
     expected_failures: list[str] = []
+    sequences: list[str] = []
     troubleshooting: list[str] = []
     automation: str = ""
     automation_env: list[str] = []

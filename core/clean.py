@@ -1,15 +1,16 @@
 """A log's own lines without their secrets, for copies that people and programs read as the original."""
 
-from typing import BinaryIO
+from collections.abc import Callable
 
 import polars as pl
-import webencodings
 
-from lbs.ingest.files import LogFile
+from lbs.ingest.files import peek
+from lbs.ingest.har import is_har, read_har
 from lbs.ingest.lines import LineSplitter, read_blocks
 from lbs.normalize.headers import ESCAPES
 from lbs.normalize.redact import Redactor, as_own_credentials
 from lbs.rules.redaction import LEAK, marker
+from lbs.settings import Settings
 from lbs.tables import amend
 
 _text, _before = pl.col("text"), pl.col("before")
@@ -71,10 +72,21 @@ class Cleaner:
         return frame.with_columns(text=pl.when(broken).then(rest).otherwise(_text))
 
 
-def copy_clean(file: LogFile, encoding: webencodings.Encoding, cleaner: Cleaner, target: BinaryIO) -> int:
-    """Writes UTF-8 with LF, and returns the number of byte sequences that did not decode."""
-    splitter = LineSplitter(file.name, encoding)
-    for block in read_blocks(file, splitter):
-        if block.height:
-            target.write(cleaner.lines(block["text"]).str.join("\n").item().encode() + b"\n")
-    return splitter.undecodable_count
+def copy_clean(settings: Settings, write: Callable[[str], object]) -> str:
+    """Writes the settings' logs with LF line ends, and returns a sentence on what was changed."""
+    changed = undecodable = 0
+    for file in settings.files:
+        if is_har(file, peek(file, settings.encoding)):
+            # Headers, cookies and bodies are left out: no search could be sure of them.
+            blocks, splitter = iter([read_har(file)]), None
+        else:
+            splitter = LineSplitter(file.name, settings.encoding)
+            blocks = read_blocks(file, splitter)
+        cleaner = Cleaner(settings.redactor, browser=file.source == "network")
+        for block in blocks:
+            if block.height:
+                write(cleaner.lines(block["text"]).str.join("\n").item() + "\n")
+        changed += cleaner.count
+        undecodable += splitter.undecodable_count if splitter else 0
+    lost = f" {undecodable} byte sequences did not decode: try --encoding gb18030." * bool(undecodable)
+    return f"Lines with a secret: {changed}.{lost}"

@@ -30,6 +30,7 @@ class Config(Struct, forbid_unknown_fields=True):
     encoding: str | None = None
     backend_url: str | None = None
     rules: list[str] = []
+    sequences: list[str] = []
     app_paths: list[Text] = []
     logs: dict[Source, str | list[str]] = {}
     allow: list[Allow] = []

@@ -4,6 +4,7 @@ import hashlib
 from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import replace
+from fnmatch import fnmatch
 from pathlib import Path
 from typing import cast
 
@@ -26,7 +27,8 @@ def remember(workspace: Workspace, request: Request) -> list[Mark]:
     named = [file for file in named if not file.own]
     files = with_relatives(named, absent)
     live = live_paths(files)
-    marks = []
+    # A log that is not there yet will be new as a whole.
+    marks = [Mark(cast(Source, each.source), each.path, -1, 0, 0, *NOTHING_READ, False) for each in absent]
     for file in files:
         with suppress(FileError):  # An unmarked file is later read whole, or reported as unreadable.
             marks.append(mark_of(file, file.path in live))
@@ -88,7 +90,15 @@ def since_marks(
         mark = starts.get(file.path)
         if mark and not mark.live and (file.is_packed or file.size == mark.offset):
             continue
-        fresh.append(file if file.own else replace(file, remembered=True, start=mark.offset if mark else 0))
+        known = any(
+            discovery.family_of(Path(each.path)) == file.family or fnmatch(str(file.path), each.path)
+            for each in marks
+        )
+        fresh.append(
+            file
+            if file.own or not known
+            else replace(file, remembered=True, start=mark.offset if mark else 0)
+        )
     present = {file.family for file in fresh}
     absent = [each for each in absent if discovery.family_of(Path(each.path)) not in present]
     families = {file.family for file in files} | {discovery.family_of(Path(each.path)) for each in absent}

@@ -4,6 +4,7 @@ import time
 from collections.abc import Iterator
 from datetime import datetime
 from functools import partial
+from pathlib import Path
 
 import msgspec
 import polars as pl
@@ -13,8 +14,10 @@ from lbs.classify import grading, status
 from lbs.classify.context import SIGNALS_PER_PATTERN, Context
 from lbs.classify.hits import Hits
 from lbs.classify.incidents import Outcome, iso, judge
+from lbs.classify.sequences import Sequences
 from lbs.doubts import doubts_of, warnings_of
 from lbs.errors import LbsError
+from lbs.ingest.discovery import family_of
 from lbs.normalize.refine import redacted, refine
 from lbs.reading import Reading, Tally
 from lbs.request import Request
@@ -30,6 +33,7 @@ class Scan:
     def __init__(self, settings: Settings) -> None:
         self._settings = settings
         self._hits = Hits(settings.lookout)
+        self._sequences = Sequences(settings.lookout.sequences)
         self._context = Context(
             list(settings.lookout.success_patterns), partial(redacted, redactor=settings.redactor)
         )
@@ -41,10 +45,16 @@ class Scan:
         hits = self._hits.add(refine(suspects, lookout.rules, redactor)) if suspects.height else None
         recovered = self._hits.note_recoveries(outline)
         self._context.add(outline, hits)
+        self._sequences.add(outline, family_of(Path(outline["path"][0])))
         return hits is not None or recovered
 
     def outcome(self, tallies: list[Tally]) -> Outcome:
-        settings, hits = self._settings, self._hits.table()
+        settings = self._settings
+        end = settings.window.until or max((tally.span[1] for tally in tallies if tally.span), default=None)
+        breaches = [
+            refine(each, settings.lookout.rules, settings.redactor) for each in self._sequences.breaches(end)
+        ]
+        hits = self._hits.table(breaches)
         if hits is not None:
             addresses = (
                 [settings.backend_url]
@@ -73,7 +83,8 @@ class Scan:
                     excerpt=f"No success pattern occurs: {sought}",
                 )
             )
-        doubts = doubts_of(tallies, settings)
+        sequences, open_ends = self._sequences.results(outcome.hits, settings.lookout.asked_sequences)
+        doubts = doubts_of(tallies, settings) + open_ends
         word, reasons = status.decide(outcome.incidents, findings, doubts, bool(tallies))
         matched = dict.fromkeys(each.troubleshooting_id for each in findings if each.troubleshooting_id)
         sources = [_source_summary(tally, settings) for tally in tallies] + settings.absent
@@ -92,6 +103,7 @@ class Scan:
             declarations=outcome.declarations,
             doubts=doubts,
             left_out=outcome.left_out,
+            sequences=sequences,
         )
         return _without_secrets(guard, settings)
 

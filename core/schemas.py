@@ -153,6 +153,14 @@ class Doubt(Struct):
     reason: str
 
 
+class SequenceResult(Struct):
+    """A sequence rule that was on. `idle` means that it met no record."""
+
+    id: str
+    status: Literal["held", "broken", "unresolved", "idle"]
+    record_count: int
+
+
 class CriterionResult(Struct):
     name: str
     status: Literal["pass", "fail", "inconclusive"]
@@ -172,6 +180,7 @@ class Guard(Struct, kw_only=True):
     declarations: list[DeclarationUse]
     doubts: list[Doubt]
     left_out: dict[str, int]
+    sequences: list[SequenceResult] = []
     criteria: list[CriterionResult] = []
     saved_as: str | None = None
 

@@ -74,7 +74,7 @@ def settle(workspace: Workspace, request: Request) -> Iterator[Settings]:
 
 
 def all_rules(workspace: Workspace, config: Config, request: Request) -> Rules:
-    rules = load_rules([*map(Path, request.rules), *(workspace.root / each for each in config.rules)])
+    rules = load_rules([*map(Path, request.rules)], [workspace.root / each for each in config.rules])
     entries = {entry.id: entry for entry in rules.troubleshooting}
     for own in workspace.troubleshooting:
         known = entries.get(own.id) or Trouble(id=own.id, title=own.id, examples=[])
@@ -112,6 +112,9 @@ def _lookout(rules: Rules, config: Config, request: Request) -> Lookout:
         for each in config.allow
         if not each.cases or (case and case.id in each.cases)
     ]
+    asked = case.sequences if case else []
+    for name in {*asked, *config.sequences} - {rule.id for rule in rules.sequences}:
+        raise LbsError(f"There is no sequence rule {name!r}. Add its folder to `rules` in lbs.toml.")
     return Lookout(
         rules,
         case.troubleshooting if case else (),
@@ -119,6 +122,8 @@ def _lookout(rules: Rules, config: Config, request: Request) -> Lookout:
         patterns("failure_patterns"),
         declarations,
         [path.replace("\\", "/") for path in config.app_paths],
+        [rule for rule in rules.sequences if rule.always or rule.id in (*asked, *config.sequences)],
+        asked,
     )
 
 

@@ -12,26 +12,26 @@ import polars as pl
 
 RECORDS_VERSION = 1
 TIME = pl.Datetime("us", "UTC")
-LINES = pl.Schema({"line": pl.Int64, "text": pl.String})
+LINES = pl.Schema({"line": pl.Int64(), "text": pl.String()})
 RECORDS = pl.Schema(
     {
-        "source": pl.String,
-        "path": pl.String,
-        "line": pl.Int64,
-        "end_line": pl.Int64,
+        "source": pl.String(),
+        "path": pl.String(),
+        "line": pl.Int64(),
+        "end_line": pl.Int64(),
         "timestamp": TIME,
-        "timestamp_inferred": pl.Boolean,
-        "level": pl.String,
-        "service": pl.String,
-        "logger": pl.String,
-        "message": pl.String,
-        "exception_type": pl.String,
-        "exception_message": pl.String,
-        "root_cause": pl.String,
-        "http_method": pl.String,
-        "http_status": pl.Int64,
-        "url": pl.String,
-        "fields": pl.String,
+        "timestamp_inferred": pl.Boolean(),
+        "level": pl.String(),
+        "service": pl.String(),
+        "logger": pl.String(),
+        "message": pl.String(),
+        "exception_type": pl.String(),
+        "exception_message": pl.String(),
+        "root_cause": pl.String(),
+        "http_method": pl.String(),
+        "http_status": pl.Int64(),
+        "url": pl.String(),
+        "fields": pl.String(),
         "secret_kinds": pl.List(pl.String),
     }
 )
@@ -46,6 +46,13 @@ DETAILS = {
     "said": "the message without frames and source lines",
     "frames": "the lines that name a frame, outermost first",
     "stack": "the frames of the last exception raised",
+}
+# The keys of a structured record that become columns. The first that is there is taken.
+FIELD_NAMES = {
+    "stamp": ("timestamp", "@timestamp", "time", "ts", "asctime", "datetime", "created", "@t"),
+    "level": ("level", "levelname", "severity", "log.level", "log_level", "lvl", "severity_text", "@l"),
+    "logger": ("logger", "logger_name", "name", "log.logger"),
+    "message": ("message", "msg", "event", "text", "@m"),
 }
 QUIET_LEVELS = ["debug", "info"]
 ERROR_LEVELS = ["error", "critical"]

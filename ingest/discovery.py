@@ -58,7 +58,7 @@ def family_of(path: Path) -> str:
 def in_folder(folder: Path) -> list[LogFile]:
     """The logs of a run's evidence folder. A file's name tells its source."""
     paths = (path for path in folder.iterdir() if _LOG_NAME.fullmatch(path.name) and path.is_file())
-    return [describe(_source_of(path.name), path) for path in paths if path.name != SCRIPT_OUTPUT]
+    return [describe(source_of(path.name), path) for path in paths if path.name != SCRIPT_OUTPUT]
 
 
 def describe(source: Source, path: Path) -> LogFile:
@@ -81,7 +81,7 @@ def in_time_order(files: Iterable[LogFile]) -> list[LogFile]:
     return sorted(unique.values(), key=age)
 
 
-def _source_of(name: str) -> Source:
+def source_of(name: str) -> Source:
     if name.startswith("network") or ".har" in name:
         return "network"
     return (

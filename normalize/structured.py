@@ -11,17 +11,11 @@ from typing import Any
 import msgspec
 import polars as pl
 
-from lbs.tables import amend, message
+from lbs.tables import FIELD_NAMES, amend, message
 
 DOCKER_LINE = r'^\{"log":".*"stream":"std(?:out|err)".*"time":"[^"]*"\}$'
 _LOGFMT = r'^(?:[\w.@-]+=(?:"(?:[^"\\]|\\.)*"|\S*) +)*(?:level|lvl|msg|event)=.* [\w.@-]+=|^(?:time|ts|timestamp)=.* (?:level|lvl|msg|event)='
 _PAIR = re.compile(r"""([\w.@-]+)=("(?:[^"\\]|\\.)*"|'(?:[^'\\]|\\.)*'|\S*)|(\S+)""")
-_KEYS = {
-    "stamp": ("timestamp", "@timestamp", "time", "ts", "asctime", "datetime", "created", "@t"),
-    "level": ("level", "levelname", "severity", "log.level", "log_level", "lvl", "severity_text", "@l"),
-    "logger": ("logger", "logger_name", "name", "log.logger"),
-    "message": ("message", "msg", "event", "text", "@m"),
-}
 _ERROR_KEYS = (
     *("exception", "exc_info", "exc_text", "traceback", "stack_trace", "stacktrace", "stack"),
     *("error.stack_trace", "exception.stacktrace", "error", "err", "errorMessage", "error_message"),
@@ -60,7 +54,7 @@ def _row(text: str) -> tuple[str | None, ...]:
         fields = msgspec.json.decode(text.removeprefix("data:")) if is_json else _pairs(text)
         if isinstance(fields.get("record"), dict) and "text" in fields:
             fields = _from_loguru(fields)
-        stamp, level, logger, said = (_take(fields, keys) for keys in _KEYS.values())
+        stamp, level, logger, said = (_take(fields, keys) for keys in FIELD_NAMES.values())
         if stamp is None and level is None and said is None and not text.startswith("data:"):
             return (None,) * len(_COLUMNS)
         errors = [_error_text(fields.pop(key)) for key in _ERROR_KEYS if fields.get(key)]

@@ -109,24 +109,24 @@ class Clock:
         numbers = [int(number) for number in re.findall(r"[0-9]+", text)]
         numbers = numbers if len(numbers) < 4 and max(numbers, default=10_000) < 10_000 else []
         month = next((index for index, name in enumerate(_MONTHS, 1) if name in text.lower()), None)
-        match (month, *numbers):
-            case (int(), day, year):
+        readings: list[tuple[int | None, int, int]] = []
+        match numbers:
+            case [day, year] if month:
                 readings = [(year, month, day)]
-            case (int(), day):
+            case [day] if month:
                 readings = [(None, month, day)]
-            case (None, first, second):
+            case [first, second]:
                 readings = [(None, first, second), (None, second, first)]
-            case (None, year, first, second) if year > 31:
+            case [year, first, second] if year > 31:
                 readings = [(year, first, second)]
-            case (None, first, second, year):
-                full = year if year > 99 else year + 2000
+            case [first, second, year] if year > 99:
+                readings = [(year, first, second), (year, second, first)]
+            case [first, second, third]:
                 readings = [
-                    (full, first, second),
-                    (full, second, first),
-                    *[(first + 2000, second, year)] * (year < 32),
+                    (third + 2000, first, second),
+                    (third + 2000, second, first),
+                    (first + 2000, second, third),
                 ]
-            case _:
-                readings = []
         return self._likeliest(readings[1:] if "." in text and len(readings) > 1 else readings)
 
     def _likeliest(self, readings: list[tuple[int | None, int, int]]) -> datetime | None:

@@ -5,9 +5,24 @@ from typing import Literal
 
 import msgspec
 
-from lbs.schemas import Guard, Report
+from lbs.report.escape import line, visible
+from lbs.schemas import Guard, Incident, Report
 
 Format = Literal["json", "markdown", "html", "junit"]
+
+
+def render_incident(incident: Incident) -> str:
+    """One incident, whole, as plain text for a terminal or a pipe."""
+    sample = incident.samples[0]
+    facts = {
+        "Root cause": incident.root_cause,
+        "Place": incident.location,
+        "Log": f"{sample.path}:{sample.line}",
+    }
+    rows = [f"{incident.severity.upper()} {line(incident.title)}"]
+    rows += [f"  {name}: {line(text)}" for name, text in facts.items() if text]
+    rows += [f"  | {each}" for each in visible(sample.text).split("\n")]
+    return "\n".join(rows) + "\n\n"
 
 
 def render(result: Guard | Report, format: Format) -> str:

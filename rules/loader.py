@@ -21,9 +21,13 @@ _PATTERN_FIELDS = (
 )
 
 
-def load_rules(paths: Sequence[Path] = ()) -> Rules:
+def load_rules(flagged: Sequence[Path] = (), configured: Sequence[Path] = ()) -> Rules:
     """Users' entries are tried first, and replace a built-in one of the same id."""
-    rule_files = [_checked(_read(file)) for path in paths for file in _files(path)]
+    rule_files = [_checked(_read(file)) for path in flagged for file in _files(path)]
+    for rule_file in rule_files:
+        for rule in rule_file.sequences:
+            rule.always = True
+    rule_files += [_checked(_read(file)) for path in configured for file in _files(path)]
     rule_files += [built_in(file.stem) for file in _files(BUILT_IN) if file.stem != "terms"]
     rules = Rules()
     for section in SECTIONS:
@@ -89,8 +93,8 @@ def _read(path: Path) -> RuleFile:
         ) from error
     for place, entry in _entries(rule_file):
         entry.origin = "" if path.parent == BUILT_IN else f"{path}:{lines[place]}"
-        for name, pattern in _patterns(entry):
-            setattr(entry, name, _expand(pattern, terms()))
+        for owner, name, pattern in _patterns(entry):
+            setattr(owner, name, _expand(pattern, terms()))
     return rule_file
 
 
@@ -99,16 +103,22 @@ def _entries(rule_file: RuleFile) -> Iterator[tuple[str, Entry]]:
         yield from ((f"{section}[{index}]", entry) for index, entry in enumerate(getattr(rule_file, section)))
 
 
-def _patterns(entry: Entry) -> list[tuple[str, str]]:
-    return [(name, pattern) for name in _PATTERN_FIELDS if (pattern := getattr(entry, name, None))]
+def _patterns(entry: Entry) -> list[tuple[object, str, str]]:
+    owners = (entry, getattr(entry, "records", None), getattr(entry, "then", None))
+    return [
+        (owner, name, text)
+        for owner in owners
+        for name in _PATTERN_FIELDS
+        if (text := getattr(owner, name, None))
+    ]
 
 
 def _checked(rule_file: RuleFile) -> RuleFile:
     import polars as pl
 
     for _, entry in _entries(rule_file):
-        rewrites = [("rewrite", pattern) for pattern, _ in getattr(entry, "rewrite", [])]
-        for name, pattern in _patterns(entry) + rewrites:
+        rewrites = [(entry, "rewrite", pattern) for pattern, _ in getattr(entry, "rewrite", [])]
+        for _, name, pattern in [*_patterns(entry), *rewrites]:
             try:
                 pl.Series([""]).str.contains(native(pattern))
             except pl.exceptions.PolarsError as error:

@@ -8,6 +8,8 @@ from msgspec import Meta, Struct
 
 Name = Annotated[str, Meta(pattern=r"^[a-z0-9][a-z0-9_-]*$")]
 Text = Annotated[str, Meta(min_length=1)]
+FieldName = Annotated[str, Meta(pattern=r"^[\w@ .-]+$")]
+Seconds = Annotated[float, Meta(ge=0, le=1e8)]
 SourceName = Literal["backend", "frontend", "console", "network"]
 
 
@@ -36,13 +38,16 @@ class Marker(Entry, kw_only=True):
     pattern: Text
 
 
-class Detection(Entry, kw_only=True):
+class Searching(Entry, kw_only=True):
+    keywords: list[Text] = []
+    unless: Text | None = None
+
+
+class Detection(Searching, kw_only=True):
     kind: Name
     title: Text
     pattern: Text
     effect: Literal["unexpected", "case-expected", "warning"] = "unexpected"
-    keywords: list[Text] = []
-    unless: Text | None = None
     sources: list[SourceName] = []
     levels: Literal["any", "raised"] = "any"
     overrides: list[str] = []
@@ -62,17 +67,55 @@ class Secret(Entry, kw_only=True):
     shape: Name | None = None
 
 
-class Trouble(Entry, kw_only=True):
+class Trouble(Searching, kw_only=True):
     title: Text
     category: str = "product"
     patterns: list[Text] = []
     pattern: Text | None = None
-    keywords: list[Text] = []
     disagree: Text | None = None
-    unless: Text | None = None
     likely_causes: list[str] = []
     fix_steps: list[str] = []
     verification: str = ""
+
+
+class Selector(Struct, forbid_unknown_fields=True):
+    pattern: Text | None = None
+    where: dict[FieldName, str | list[str]] = {}
+    key: FieldName | list[FieldName] = []
+    value: FieldName | None = None
+    previous: FieldName | None = None
+
+    def gives(self, part: str) -> bool:
+        return bool(getattr(self, part)) or f"(?P<{part}>" in (self.pattern or "")
+
+
+class SequenceRule(Entry, kw_only=True):
+    check: Literal["pairing", "at-most-once", "same-value", "transitions", "chain"]
+    title: Text
+    records: Selector
+    then: Selector | None = None
+    kind: Name = "sequence_violation"
+    effect: Literal["unexpected", "warning"] = "unexpected"
+    always: bool = False
+    per_file: bool = False
+    within: Seconds | None = None
+    grace: Seconds = 0
+    start: list[str] = []
+    allowed: dict[str, list[str]] = {}
+    unresolved: list[str] = []
+
+    def __post_init__(self) -> None:
+        if (self.then is None) == (self.check in ("pairing", "same-value")):
+            raise ValueError("pairing and same-value need `then`, and the other checks take none")
+        if self.check == "transitions" and not self.allowed:
+            raise ValueError("transitions needs `allowed`")
+        needed = {"same-value": ["value"], "transitions": ["value"], "chain": ["value", "previous"]}
+        for selector in filter(None, (self.records, self.then)):
+            for part in needed.get(self.check, []):
+                if not selector.gives(part):
+                    raise ValueError(f"{self.check} needs `{part}`, as a field or as a group of the pattern")
+            if not (selector.pattern or selector.where or selector.key or selector.value):
+                raise ValueError("a selector needs `pattern`, `where`, `key` or `value`")
 
 
 class RuleFile(Struct, forbid_unknown_fields=True):
@@ -83,6 +126,7 @@ class RuleFile(Struct, forbid_unknown_fields=True):
     detections: list[Detection] = []
     secrets: list[Secret] = []
     troubleshooting: list[Trouble] = []
+    sequences: list[SequenceRule] = []
 
 
 @dataclass
@@ -93,6 +137,7 @@ class Rules:
     detections: list[Detection] = field(default_factory=list)
     secrets: list[Secret] = field(default_factory=list)
     troubleshooting: list[Trouble] = field(default_factory=list)
+    sequences: list[SequenceRule] = field(default_factory=list)
 
     def marked(self, role: str) -> list[str]:
         return [marker.pattern for marker in self.markers if marker.role == role]

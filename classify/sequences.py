@@ -1,0 +1,146 @@
+"""Collects the records that sequence rules select, and finds those that prove a breach."""
+
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from datetime import datetime
+
+import polars as pl
+
+from lbs.classify.sequence_checks import CHECKS, still_open
+from lbs.rules.model import Selector, SequenceRule, native
+from lbs.schemas import Doubt, SequenceResult
+from lbs.tables import FIELD_NAMES, group, message
+
+_SIGHTING = ("number", "side", "scope", "key", "value", "previous")
+
+
+class Sequences:
+    def __init__(self, rules: Sequence[SequenceRule]) -> None:
+        self._rules = rules
+        self._sightings: dict[str, list[pl.DataFrame]] = {rule.id: [] for rule in rules}
+        self.counts: Counter[str] = Counter()
+
+    def add(self, outline: pl.DataFrame, family: str) -> None:
+        for rule in self._rules:
+            sides = {"records": rule.records, **({"then": rule.then} if rule.then else {})}
+            found = pl.concat(
+                _selected(outline.with_row_index("number"), selector, side)
+                for side, selector in sides.items()
+            )
+            if found.is_empty():
+                continue
+            # A process's two streams are one writer.
+            writer = family + " " + pl.col("service").str.replace(r" ?std(?:out|err)$", "")
+            found = found.sort("number", maintain_order=True).with_columns(
+                number=pl.int_range(pl.len()) + self.counts[rule.id],
+                scope=writer if rule.per_file or rule.check == "chain" else pl.lit(""),
+            )
+            self.counts[rule.id] += found.height
+            kept = self._sightings[rule.id]
+            if rule.check == "pairing" and rule.per_file:
+                found = still_open(pl.concat([*kept, found]), rule)
+                kept.clear()
+            kept.append(found.with_columns(pl.col(pl.String) + ""))
+
+    def breaches(self, end: datetime | None) -> Iterator[pl.DataFrame]:
+        """Outline records with `marks`, and a `breach` number that a record shares with its proof."""
+        for rule in self._rules:
+            if not self._sightings[rule.id]:
+                continue
+            sightings = _in_order(pl.concat(self._sightings[rule.id]), rule)
+            found = CHECKS[rule.check](sightings, rule, end).join(sightings, "number", maintain_order="left")
+            found = found.filter(_first_copy(pl.col("unresolved"))).with_row_index("breach")
+            proofs = found.select("breach", "unresolved", number="proof").join(
+                sightings, "number", maintain_order="left"
+            )
+            if found.height:
+                mark = (
+                    pl.when("unresolved").then(pl.lit("unresolved")).otherwise(pl.lit("breach"))
+                    + f":{rule.id} "
+                )
+                yield (
+                    pl.concat([found.drop("proof"), proofs], how="diagonal")
+                    .with_columns(marks=mark)
+                    .drop(*_SIGHTING, "unresolved")
+                )
+
+    def results(self, hits: pl.DataFrame, asked: Sequence[str]) -> tuple[list[SequenceResult], list[Doubt]]:
+        marks = " ".join(hits["marks"].unique()) if hits.height else ""
+        standing = (
+            " ".join(hits.filter(pl.col("excused_by").is_null())["marks"].unique()) if hits.height else ""
+        )
+        results, doubts = [], []
+        for rule in self._rules:
+            result = SequenceResult(rule.id, "held" if self.counts[rule.id] else "idle", self.counts[rule.id])
+            if f"breach:{rule.id} " in marks:
+                result.status = "broken"
+            elif f"unresolved:{rule.id} " in marks:
+                result.status = "unresolved"
+            if f"unresolved:{rule.id} " in standing:
+                doubts.append(Doubt("unresolved", f"An operation was left unresolved (rule {rule.id})."))
+            if result.status == "idle" and rule.id in asked:
+                doubts.append(
+                    Doubt("unresolved", f"The case asks for the rule {rule.id}, which met no record.")
+                )
+            results.append(result)
+        return results, doubts
+
+
+def _first_copy(*others: pl.Expr) -> pl.Expr:
+    """False for a record that another log has already shown."""
+    same = ["text", "fields", pl.col("timestamp"), *others]
+    return pl.col("path") == pl.col("path").first().over(same)
+
+
+def _in_order(sightings: pl.DataFrame, rule: SequenceRule) -> pl.DataFrame:
+    if rule.per_file or rule.check == "chain" or sightings["path"].n_unique() == 1:
+        return sightings
+    sightings = sightings.filter(_first_copy(pl.col("side")))
+    if sightings["timestamp"].null_count():
+        return sightings
+    # A file's own order is better proof than its clock.
+    return sightings.sort(pl.col("timestamp").cum_max().over("path"), maintain_order=True)
+
+
+def _selected(outline: pl.DataFrame, selector: Selector, side: str) -> pl.DataFrame:
+    pattern = native(selector.pattern or "")
+    if pattern:
+        outline = outline.filter(message().str.contains(pattern))
+    for name, wanted in selector.where.items():
+        outline = outline.filter(_field(name).is_in([wanted] if isinstance(wanted, str) else wanted))
+    names = [selector.key] if isinstance(selector.key, str) else selector.key
+    groups = message().str.extract_groups(pattern)
+
+    def part(name: str, field: str | None) -> pl.Expr:
+        return _field(field) if field else group(groups, pattern, name)
+
+    key = (
+        pl.concat_str(map(_field, names), separator="\n")
+        if names
+        else group(groups, pattern, "key").fill_null("")
+    )
+    found = outline.with_columns(
+        side=pl.lit(side),
+        key=key,
+        value=part("value", selector.value),
+        previous=part("previous", selector.previous),
+    )
+    # Without a pattern or `where`, a record is selected by having the fields.
+    has_value = (
+        pl.lit(True) if pattern or selector.where or not selector.value else pl.col("value").is_not_null()
+    )
+    return found.filter(pl.col("key").is_not_null(), has_value)
+
+
+def _field(name: str) -> pl.Expr:
+    """A JSON field. Dots lead into nested objects."""
+    text = pl.col("text")
+    whole = pl.coalesce("fields", pl.when(text.str.starts_with("{")).then(text))
+    paths = dict.fromkeys(("$" + "".join(f"['{step}']" for step in name.split(".")), f"$['{name}']"))
+    values = [whole.str.json_path_match(path) for path in paths]
+    moved = {
+        "message": message().str.extract(r"^.*", 0),
+        "level": pl.col("level"),
+        "logger": pl.col("logger"),
+    }
+    return pl.coalesce(*values, *(value for column, value in moved.items() if name in FIELD_NAMES[column]))

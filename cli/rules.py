@@ -1,0 +1,63 @@
+"""`lbs rules`: what the guard knows, and whether each rule does what its examples say."""
+
+from collections.abc import Iterator
+from typing import TYPE_CHECKING
+
+import typer
+
+from lbs.cli import scan_flags
+from lbs.cli.common import GLOBALS, Json, emit, group, to_json
+from lbs.cli.scan_flags import takes_request
+from lbs.report.escape import line
+from lbs.request import Request
+from lbs.workspace import Workspace
+
+if TYPE_CHECKING:
+    from lbs.rules.model import Entry, Rules
+
+app = group("List and test the rules.")
+takes_rules = takes_request({"rules": scan_flags.READING["rules"]})
+
+
+def _load(request: Request) -> "Rules":
+    from lbs.config import load_config
+    from lbs.settings import all_rules
+
+    workspace = Workspace.open(GLOBALS.root)
+    return all_rules(workspace, load_config(workspace.root), request)
+
+
+def _entries(rules: "Rules") -> Iterator[tuple[str, "Entry"]]:
+    return ((section, entry) for section, entries in vars(rules).items() for entry in entries)
+
+
+@app.command("list")
+@takes_rules
+def list_rules(request: Request, json: Json = False) -> None:
+    """Print each rule: section, id, kind, effect, title, and where it is written."""
+    rows = [
+        {"section": section, "id": entry.id}
+        | {name: getattr(entry, name, "") for name in ("kind", "effect", "title")}
+        | {"origin": entry.origin or "built in"}
+        for section, entry in _entries(_load(request))
+    ]
+    emit(to_json(rows) if json else "".join("\t".join(map(line, row.values())) + "\n" for row in rows))
+
+
+@app.command()
+@takes_rules
+def test(request: Request) -> None:
+    """Try every rule on its examples and counterexamples. Exit 1 if one is wrong."""
+    from lbs.rule_examples import failures
+
+    rules = _load(request)
+    entries = [entry for _, entry in _entries(rules) if entry.examples]
+    wrong = [
+        f"{entry.origin or 'built in'}: {entry.id}: {failure}"
+        for entry in entries
+        for failure in failures(entry, rules)
+    ]
+    examples = sum(len(entry.examples) + len(entry.counterexamples) for entry in entries)
+    emit("".join(f"FAIL: {line(each)}\n" for each in wrong))
+    emit(f"{examples - len(wrong)} of {examples} examples of {len(entries)} rules are right.\n")
+    raise typer.Exit(bool(wrong))

@@ -1,0 +1,95 @@
+"""A guard session: the logs of a run that has begun, and where each of them ended then."""
+
+import os
+from dataclasses import replace
+from pathlib import Path
+from typing import Any, Literal
+
+import msgspec
+
+from lbs.errors import FileError
+from lbs.files import read_text
+from lbs.marks import remember
+from lbs.qa.runs import REPORTS, folder_name, local, now, utc, write_json
+from lbs.request import Request
+from lbs.schemas import SCHEMA_VERSION, Mark, Source
+from lbs.workspace import Workspace
+
+SESSIONS = REPORTS / "log-guards"
+
+
+class Session(msgspec.Struct, kw_only=True):
+    schema_version: int = SCHEMA_VERSION
+    source: Literal["log-guard-session"] = "log-guard-session"
+    run_id: str
+    started_at: str
+    started_at_local: str
+    backend_log: str = ""
+    case_id: str = ""
+    case_skill: str = ""
+    logs: dict[Source, list[str]] = {}
+    auto_log: bool = True
+    # Null in a session of LangBot's own lbs, which knows only its start time.
+    marks: list[Mark] | None = None
+
+    @classmethod
+    def start(cls, workspace: Workspace, request: Request, run_id: str) -> "Session":
+        started, marks = now(), remember(workspace, request)
+        logs = {source: [os.path.abspath(name) for name in names] for source, names in request.logs.items()}
+        backend = logs.get("backend") or [
+            mark.path for mark in marks if mark.source == "backend" and mark.live
+        ]
+        return cls(
+            run_id=run_id,
+            started_at=utc(started),
+            started_at_local=local(started),
+            backend_log=backend[0] if backend else "",
+            case_id=request.case.id if request.case else "",
+            case_skill=request.case.skill if request.case else "",
+            logs=logs,
+            auto_log=request.auto_log,
+            marks=marks,
+        )
+
+    @staticmethod
+    def path(folder: Path, run_id: str) -> Path:
+        return folder / f"{folder_name(run_id, 'run id')}.json"
+
+    def save(self, folder: Path) -> Path:
+        write_json(path := self.path(folder, self.run_id), self)
+        return path
+
+    @classmethod
+    def load(cls, path: Path) -> "Session":
+        if not path.exists():
+            raise FileError(path, None, "does not exist. Check the id, or run `lbs log guard start` first.")
+        try:
+            session = msgspec.json.decode(read_text(path), type=cls)
+        except (msgspec.DecodeError, RecursionError) as error:
+            raise FileError(path, None, f"is no guard session: {error}. Start a new one.") from error
+        if session.schema_version > SCHEMA_VERSION:
+            raise FileError(path, None, "was written by a newer lbs. Upgrade to read it.")
+        return session
+
+    def resume(self, workspace: Workspace, request: Request) -> Request:
+        """A log that is named only now has no mark, so the session's times cut it."""
+        logs = self.logs or (
+            {"backend": [self.backend_log]} if self.marks is None and self.backend_log else {}
+        )
+        case = workspace.case(self.case_id, self.case_skill or None) if self.case_id else None
+        return replace(
+            request,
+            logs={**logs, **request.logs},
+            auto_log=request.auto_log and self.auto_log,
+            case=request.case or case,
+            marks=self.marks,
+            started_at=self.started_at_local,
+            finished_at=local(now()),
+        )
+
+    def described(self) -> dict[str, Any]:
+        return {
+            name: value
+            for name, value in msgspec.to_builtins(self).items()
+            if name not in ("logs", "auto_log", "marks")
+        }
