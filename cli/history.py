@@ -118,7 +118,7 @@ def export(
     if table == "records":
         rows, skipped = scan_records(_folder(history), contents)
         _warn(skipped)
-        if "message" not in rows.collect_schema():
+        if rows.head(1).collect().is_empty():
             raise LbsError("None of these runs has records. Save a run with --save-records.")
     else:
         rows = getattr(contents, table).lazy()

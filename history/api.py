@@ -10,6 +10,7 @@ from lbs.errors import FileError
 from lbs.history import store
 from lbs.history.options import DEFAULT_FOLDER
 from lbs.history.tables import KEYS
+from lbs.tables import RECORDS
 
 
 class History:
@@ -61,6 +62,7 @@ def scan_records(folder: Path, contents: store.Contents) -> tuple[pl.LazyFrame, 
     """The records of these runs, and a message for each file that was skipped."""
     paths, skipped = store.files(folder / "records")
     wanted = set(contents.runs["save_id"])
+    schema = pl.Schema({**KEYS, **RECORDS})
     usable: dict[str, str] = {}
     for path in paths:
         try:
@@ -69,4 +71,4 @@ def scan_records(folder: Path, contents: store.Contents) -> tuple[pl.LazyFrame, 
             skipped.append(f"{path} is damaged, and is skipped. Save its run again, or delete the file.")
         else:
             usable |= {id: path for id in save_ids if id in wanted}
-    return store.scan(list(usable.values())) if usable else pl.LazyFrame(schema=KEYS), skipped
+    return store.scan(list(usable.values()), schema) if usable else pl.LazyFrame(schema=schema), skipped

@@ -35,5 +35,5 @@ class Baseline:
         for incident in guard.incidents:
             known = self.excusable if incident.severity in FAILING else self.fingerprints
             incident.in_baseline = incident.fingerprint in known
-            if any(fingerprint in (incident.excused_by or "") for fingerprint in declared):
+            if incident.excused_by in declared:
                 incident.excused_by = BASELINE

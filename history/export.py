@@ -17,11 +17,14 @@ def export(rows: pl.LazyFrame, path: Path) -> None:
     if kind not in (".parquet", ".csv"):
         raise FileError(path, None, "has no extension that says its format. End it in .parquet or .csv.")
     with replacing(path) as scratch, scratch.open("wb") as file:
-        if kind == ".csv":
-            # The BOM makes Excel read UTF-8.
-            _for_spreadsheets(rows).sink_csv(file, include_bom=True)
-        else:
-            rows.sink_parquet(file)
+        try:
+            if kind == ".csv":
+                # The BOM makes Excel read UTF-8.
+                _for_spreadsheets(rows).sink_csv(file, include_bom=True)
+            else:
+                rows.sink_parquet(file)
+        except pl.exceptions.PolarsError as error:
+            raise FileError(path, None, f"was not written: {error}") from error
 
 
 def _for_spreadsheets(rows: pl.LazyFrame) -> pl.LazyFrame:

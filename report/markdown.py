@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 
 from lbs.report import outline as say
 from lbs.report.escape import code, fence, line, prose, table
-from lbs.schemas import Advice, Guard, Incident, Report
+from lbs.schemas import FAILING, Advice, Guard, Incident, Report
 
 MAX_DETAILED = 10
 MAX_LISTED = 40
@@ -63,17 +63,18 @@ def _incident(number: int, incident: Incident, advice: list[Advice]) -> Iterator
     facts = say.incident_facts(incident)
     if repeated := [id for id in incident.troubleshooting if all(each.id != id for each in advice)]:
         facts.append(("Troubleshooting", ", ".join(repeated)))
-    yield _facts(facts)
+    yield _facts(facts, brief=incident.severity not in FAILING)
     for each in advice:
         yield from _advice(each)
     if declared := say.declaration(incident):
         yield f"If the test provokes this, add {code(declared[0])} to the case, or pass {code(declared[1])}."
-    for sample in incident.samples[:1]:
-        yield fence(say.fold(sample.text, 24 if incident.severity == "fail" else 9))
+    for sample in say.samples(incident)[:1]:
+        yield fence(say.fold(sample.text, 24 if incident.severity in FAILING else 9))
         if sample.related:
             yield "The same event elsewhere:"
             yield _bullets(
-                [f"{prose(e.source)} {code(say.place(e))}: {code(e.text, 200)}" for e in sample.related], 6
+                [f"{prose(e.source)} {code(say.place(e))}: {code(e.text, 200)}" for e in say.related(sample)],
+                6,
             )
 
 
@@ -87,8 +88,9 @@ def _badge(incident: Incident) -> str:
     return say.label(incident.severity) + (f" ({state})" if state else "")
 
 
-def _facts(facts: say.Facts) -> str:
-    return _bullets([f"{name}: {(code if name in _LITERAL else prose)(text, 600)}" for name, text in facts])
+def _facts(facts: say.Facts, *, brief: bool = False) -> str:
+    items = [f"{name}: {(code if name in _LITERAL else prose)(text, 600)}" for name, text in facts]
+    return " · ".join(items) if brief else _bullets(items)
 
 
 def _bullets(items: Sequence[str], limit: int = MAX_ITEMS) -> str:

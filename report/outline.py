@@ -1,12 +1,14 @@
 """What a report says, as plain text. Each format lays this out and escapes it."""
 
 import json
+import os
 import re
 import shlex
 from collections import Counter
 from dataclasses import dataclass
+from datetime import UTC, datetime
 
-from lbs.schemas import Advice, Excerpt, Guard, Incident, Report, SourceSummary
+from lbs.schemas import Advice, Excerpt, Guard, Incident, Report, Sample, SourceSummary
 
 Facts = list[tuple[str, str]]
 
@@ -60,8 +62,22 @@ def moment(stamp: str | None) -> str:
     return re.sub(r"\.\d+", "", stamp or "").replace("T", " ")
 
 
-def place(excerpt: Excerpt) -> str:
-    return f"{excerpt.path}:{excerpt.line}"
+def place(*excerpts: Excerpt) -> str:
+    """`path:line`, each path once, and relative if it lies beneath the working folder."""
+    lines: dict[str, list[str]] = {}
+    for each in excerpts:
+        lines.setdefault(each.path.removeprefix(os.path.join(os.getcwd(), "")), []).append(str(each.line))
+    return "; ".join(f"{path}:{', '.join(numbers)}" for path, numbers in lines.items())
+
+
+def samples(incident: Incident) -> list[Sample]:
+    """First the one that most sources saw, as it joins the browser's side to the backend's."""
+    return sorted(incident.samples, key=lambda one: -len({each.source for each in (one, *one.related)}))
+
+
+def related(sample: Sample) -> list[Excerpt]:
+    """Other sources first."""
+    return sorted(sample.related, key=lambda each: each.source == sample.source)
 
 
 def fold(text: str, max_lines: int, width: int = 300) -> str:
@@ -116,7 +132,7 @@ def incident_facts(incident: Incident) -> Facts:
         ("Root cause", None if cause and cause in incident.title else cause),
         ("Raised in", incident.location),
         ("Seen", seen(incident)),
-        ("Log", ", ".join(map(place, incident.samples))),
+        ("Log", place(*incident.samples)),
         ("History", past(incident)),
         ("Excused by", incident.excused_by),
         ("Kind", ", ".join(incident.kinds)),
@@ -167,13 +183,15 @@ def source_row(source: SourceSummary) -> tuple[str, ...]:
     read = {"auto_not_found": "not found"}.get(source.status, source.status)
     if source.status == "scanned":
         read = f"{counted(source.record_count or 0, 'record')}, {counted(source.line_count, 'line')}"
-    by_level = ", ".join(f"{count:,} {level}" for level, count in levels if count)
+    by_level = ", ".join(f"{count:,} {level.replace('none', 'without')}" for level, count in levels if count)
     return source.source, source.path, read, by_level, moment(source.first_seen), moment(source.last_seen)
 
 
 def scan_facts(guard: Guard) -> Facts:
     scan = guard.scan
-    bounds = _present(("from", moment(scan.since)), ("to", moment(scan.until)))
+    bounds = _present(
+        ("from", _bound(scan.since, scan.since_epoch_ms)), ("to", _bound(scan.until, scan.until_epoch_ms))
+    )
     window = " ".join(f"{word} {time}" for word, time in bounds) or "the whole of each log"
     found = {signal.pattern: signal for signal in reversed(guard.success_signals)}
     return _present(
@@ -202,6 +220,13 @@ def left_out(guard: Guard, incidents_shown: int) -> list[str]:
     if dropped := [f"{n:,} {name.replace('_', ' ')}" for name, n in guard.left_out.items() if n]:
         notes.append(f"Left out by the scan: {', '.join(dropped)}. A narrower window shows them.")
     return notes
+
+
+def _bound(given: str | None, epoch_ms: int | None) -> str | None:
+    """An ISO time stands for itself. `10m` is shown with the time that it meant."""
+    if not given or epoch_ms is None or re.match(r"\d{4}-\d\d-\d\dT", given):
+        return given and given.replace("T", " ", 1 if epoch_ms else 0)
+    return f"{datetime.fromtimestamp(epoch_ms // 1000, UTC)} ({given})"
 
 
 def _browser_errors(guard: Guard, source: str) -> str:

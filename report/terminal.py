@@ -66,14 +66,16 @@ def _incident(guard: Guard, incident: Incident, detailed: bool, width: int) -> I
         yield from ([(_DIM, f"  {line(say.place(sample))}")] for sample in incident.samples[:1])
         return
     facts = say.incident_facts(incident)
-    for sample in incident.samples[:1]:
-        facts += [("Also", line(f"{each.source}: {each.text}", width - 14)) for each in sample.related[:3]]
+    for sample in say.samples(incident)[:1]:
+        facts += [
+            ("Also", line(f"{each.source}: {each.text}", width - 14)) for each in say.related(sample)[:3]
+        ]
     for advice in say.advice_for(guard, incident)[:2]:
         facts += [("Known as", advice.id), *(("Fix", step) for step in advice.fix_steps[:4])]
     if declared := say.declaration(incident):
         facts.append(("If meant", f"{declared[0]} in the case, or {declared[1]}"))
     yield from ([(_DIM, f"  {name:<12}"), (_PLAIN, line(text))] for name, text in facts)
-    for sample in incident.samples[:1]:
+    for sample in say.samples(incident)[:1]:
         text = say.fold(sample.text, 6, width - 4)
         yield from ([(_DIM, "  │ "), (_PLAIN, each)] for each in text.split("\n"))
 
