@@ -3,7 +3,6 @@
 Run it with .venv/bin/python. It exits 1 if a ratio misses its target.
 """
 
-import json
 import shutil
 import subprocess
 import sys
@@ -18,7 +17,6 @@ from lbs.history import snapshots, store
 
 ROOT = Path(__file__).parents[1]
 FIXTURES = ROOT / "data/fixtures"
-RECORDED = ("provider-401", "provider-timeout", "plugin-action-timeout", "healthy-first-run")
 BATCH_RUNS = 100
 
 
@@ -41,9 +39,9 @@ def trend_seconds(folder: Path, runs: int) -> float:
 
 
 def batch_seconds(folder: Path) -> tuple[float, float]:
+    recorded = sorted((ROOT / "examples/langbot/evidence").iterdir())
     for number in range(BATCH_RUNS):
-        run = shutil.copytree(FIXTURES / "langbot" / RECORDED[number % len(RECORDED)], folder / f"run-{number}")
-        (run / "result.json").write_text(json.dumps({"case_id": "pipeline-debug-chat", "status": "pass"}))
+        shutil.copytree(recorded[number % len(recorded)], folder / f"run-{number}")
     singly = sum(seconds("test", "report", "--evidence-dir", run) for run in folder.iterdir())
     return seconds("test", "report", "--batch", folder), singly
 

@@ -8,8 +8,10 @@ import typer
 
 from lbs.cli import scan_flags
 from lbs.cli.common import GLOBALS, Json, Output, emit, group
+from lbs.cli.history_flags import takes_history
 from lbs.cli.output import Format, show
 from lbs.cli.scan_flags import takes_request
+from lbs.history.options import HistoryOptions
 from lbs.request import Request
 from lbs.run_result import with_run_window
 from lbs.schemas import STRICT_EXIT
@@ -26,9 +28,11 @@ def for_case(workspace: Workspace, request: Request, case: str | None) -> Reques
 
 
 @app.command()
+@takes_history(saves=False)
 @takes_request()
 def scan(
     request: Request,
+    history_options: HistoryOptions,
     case: CaseId = None,
     strict: Strict = False,
     json: Json = False,
@@ -36,10 +40,10 @@ def scan(
     format: Format = None,
 ) -> None:
     """Say whether the logs hold a fault."""
-    from lbs.pipeline import run_guard
+    from lbs.history.ledger import Ledger
 
     workspace = Workspace.open(GLOBALS.root)
-    guard = run_guard(workspace, for_case(workspace, request, case))
+    guard = Ledger(workspace.root, history_options).judge(workspace, for_case(workspace, request, case))
     show(guard, json, output, format)
     raise typer.Exit(STRICT_EXIT[guard.status] if strict else 0)
 

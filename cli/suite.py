@@ -1,6 +1,7 @@
 """`lbs suite`: plan, start, run and report a list of cases."""
 
 import sys
+from dataclasses import replace
 from pathlib import Path
 from typing import Annotated
 
@@ -19,8 +20,10 @@ from lbs.cli.assets import (
     scrubbed,
 )
 from lbs.cli.common import Json, Output, emit, group, to_json
+from lbs.cli.history_flags import takes_history
 from lbs.cli.scan_flags import takes_request
 from lbs.cli.test import RUN_FLAGS, DryRun, Headed, RunId, Strict, Timeout
+from lbs.history.options import HistoryOptions
 from lbs.request import Request
 from lbs.schemas import STRICT_EXIT
 
@@ -107,10 +110,12 @@ def start(
 
 
 @app.command()
+@takes_history(saves=True)
 @takes_request(RUN_FLAGS)
 def run(
     ref: Ref,
     request: Request,
+    history_options: HistoryOptions,
     run_id: RunId = None,
     folder: Folder = None,
     headed: Headed = False,
@@ -127,6 +132,7 @@ def run(
 ) -> None:
     """Run each case with the guard, and decide GO or NO-GO."""
     from lbs.files import write_text
+    from lbs.history.ledger import Ledger
     from lbs.qa.process import interruptions
     from lbs.qa.runner import EXIT
     from lbs.qa.runs import Run
@@ -140,13 +146,14 @@ def run(
     suite = workspace.suite(*id_and_skill(ref))
     this = Run.new(suite.id, run_id, folder)
     included = {"manual-check": include_manual_check, "not-ready": include_not_ready}
+    ledger = Ledger(workspace.root, replace(history_options, suite_id=suite.id))
     with interruptions() as stop:
         executions = run_suite(
             workspace,
             suite,
             this,
             request,
-            RunOptions(headed, timeout, not json, stop),
+            RunOptions(headed, timeout, not json, stop, ledger),
             included={kind for kind, wanted in included.items() if wanted},
             dry_run=dry_run,
             progress=lambda text: print(line(scrubbed(workspace, text), 2000), file=sys.stderr, flush=True),

@@ -10,9 +10,11 @@ from typer import Option
 
 from lbs.cli.assets import Ref, id_and_skill, open_workspace, print_page, scrubbed
 from lbs.cli.common import Json, Output, emit, group, to_json
+from lbs.cli.history_flags import takes_history
 from lbs.cli.output import Format, show
 from lbs.cli.scan_flags import LOGS, READING, takes_request
 from lbs.errors import LbsError
+from lbs.history.options import HistoryOptions
 from lbs.request import Request
 from lbs.schemas import STRICT_EXIT
 
@@ -53,10 +55,12 @@ def start(ref: Ref, json: Json = False, output: Output = None) -> None:
 
 
 @app.command()
+@takes_history(saves=True)
 @takes_request(RUN_FLAGS)
 def run(
     ref: Ref,
     request: Request,
+    history_options: HistoryOptions,
     run_id: RunId = None,
     output: Annotated[Path | None, Option(metavar="DIR", help="The evidence folder.")] = None,
     headed: Headed = False,
@@ -79,12 +83,16 @@ def run(
     if dry_run:
         print_page(workspace, "test-dry-run", describe_run(workspace, case, this), json, plan_output)
         return
+    from lbs.history.ledger import Ledger
     from lbs.qa.process import interruptions
     from lbs.qa.runner import REPORT_MARKDOWN, run_case
     from lbs.qa.scripts import RunOptions
 
+    ledger = Ledger(workspace.root, history_options)
     with interruptions() as stop:
-        outcome = run_case(workspace, case, this, request, RunOptions(headed, timeout, not json, stop))
+        outcome = run_case(
+            workspace, case, this, request, RunOptions(headed, timeout, not json, stop, ledger)
+        )
     if json:
         emit(to_json(scrubbed(open_workspace(), outcome.described())))
     else:
@@ -94,12 +102,17 @@ def run(
 
 
 @app.command()
+@takes_history(saves=False)
 @takes_request()
 def report(
     request: Request,
+    history_options: HistoryOptions,
     ref: Annotated[
         list[str] | None,
         typer.Argument(metavar="[[SKILL] ID]", help="Default: the case that the result names."),
+    ] = None,
+    batch: Annotated[
+        Path | None, Option(metavar="DIR", help="Report every run folder beneath this one.")
     ] = None,
     strict: Strict = False,
     json: Json = False,
@@ -107,12 +120,17 @@ def report(
     format: Format = None,
 ) -> None:
     """Give one verdict from a run's result and its logs."""
+    from lbs.cli.batch import exit_status, report_batch, show_batch
+    from lbs.history.ledger import Ledger
     from lbs.qa.reports import build_report
 
     workspace = open_workspace()
-    result = build_report(
-        workspace, replace(request, case=workspace.case(*id_and_skill(ref)) if ref else None)
-    )
+    request = replace(request, case=workspace.case(*id_and_skill(ref)) if ref else None)
+    if batch:
+        runs = report_batch(workspace, batch, request, history_options)
+        show_batch(runs, json, output, format)
+        raise typer.Exit(exit_status(runs, strict))
+    result = build_report(workspace, request, ledger=Ledger(workspace.root, history_options))
     show(result, json, output, format)
     raise typer.Exit(STRICT_EXIT[result.verdict.status] if strict else 0)
 

@@ -4,6 +4,7 @@ import os
 import subprocess
 from dataclasses import dataclass
 from datetime import UTC, datetime
+from pathlib import Path
 
 from lbs.workspace import Workspace
 
@@ -14,9 +15,12 @@ class Commit:
     made_at: datetime
 
 
-def checked_out(workspace: Workspace) -> Commit | None:
-    """HEAD of LANGBOT_REPO, else of the workspace. None outside a repository, or without git."""
-    folder = workspace.root / os.path.expanduser(workspace.env.get("LANGBOT_REPO", ""))
+def repository(workspace: Workspace) -> Path:
+    return workspace.root / os.path.expanduser(workspace.env.get("LANGBOT_REPO", ""))
+
+
+def checked_out(folder: Path) -> Commit | None:
+    """None outside a repository, or without git."""
 
     def git(*arguments: str) -> str:
         command = ["git", "--no-optional-locks", "-C", str(folder), *arguments]

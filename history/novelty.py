@@ -1,5 +1,7 @@
 """Is an incident new, known or returned?"""
 
+from datetime import datetime
+
 import polars as pl
 
 from lbs.history.store import Contents
@@ -44,7 +46,8 @@ def annotate(incidents: list[Incident], run: SavedRun, contents: Contents) -> No
             continue
         went = save_ids and row["last_in_case"] and row["last_in_case"] <= latest and not row["in_last"]
 
-        first_seen = row["first_seen"].isoformat()
+        zone = datetime.fromisoformat(incident.first_seen).tzinfo if incident.first_seen else None
+        first_seen = row["first_seen"].astimezone(zone).isoformat()
         incident.history = Past(
             "returned" if went else "known", first_seen, row["first_run"], row["seen_in"], recent.height
         )

@@ -2,7 +2,7 @@
 
 from dataclasses import replace
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from lbs.assets import Case
 from lbs.errors import FileError, LbsError
@@ -17,6 +17,9 @@ from lbs.schemas import Guard, Report
 from lbs.secrecy import Scrubber
 from lbs.workspace import Workspace
 
+if TYPE_CHECKING:
+    from lbs.history.ledger import Ledger
+
 _TEXTS = (
     *("source", "reason", "started_at", "started_at_local", "finished_at", "finished_at_local"),
     *("url", "prompt", "expected_text"),
@@ -28,7 +31,12 @@ _PATTERNS = ("success_patterns", "failure_patterns", "expected_failures")
 
 
 def build_report(
-    workspace: Workspace, request: Request, *, guard: Guard | None = None, run_ids: tuple[str, ...] = ()
+    workspace: Workspace,
+    request: Request,
+    *,
+    guard: Guard | None = None,
+    run_ids: tuple[str, ...] = (),
+    ledger: "Ledger | None" = None,
 ) -> Report:
     """`guard` is an earlier scan to use again. Given `run_ids`, a result of any other run is refused."""
     folder = result_folder(request)
@@ -39,7 +47,8 @@ def build_report(
     if guard is None:
         from lbs.pipeline import run_guard
 
-        guard = run_guard(workspace, _with_window(replace(request, case=case), record))
+        request = _with_window(replace(request, case=case), record)
+        guard = (ledger.scan if ledger else run_guard)(workspace, request)
     verdict = decide(case, result, guard)
     verdict.reasons += notes
     automation = read_run_result(folder, (AUTOMATION,))
@@ -60,13 +69,16 @@ def build_report(
     }
     scrubber = Scrubber(workspace.env)
     verdict.reasons = [scrubber.text(reason)[:_MAX_REASON] for reason in verdict.reasons]
-    return Report(
+    report = Report(
         verdict=verdict,
         generated_at=utc(now()),
         result_options=list(RESULTS),
         log_guard=guard,
         **scrubber.data(fields),
     )
+    if ledger:
+        ledger.record(workspace, request, report)
+    return report
 
 
 def own_result(result: RunResult, case: Case | None, run_ids: tuple[str, ...] = ()) -> RunResult:

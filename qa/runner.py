@@ -82,7 +82,7 @@ def run_case(workspace: Workspace, case: Case, run: Run, request: Request, optio
     request = replace(
         request, case=case, evidence_dir=run.folder, started_at=since, finished_at=local(finished)
     )
-    report = build_report(workspace, request)
+    report = build_report(workspace, request, ledger=options.ledger)
     write_text(run.folder / REPORT_JSON, render(report, "json"))
     write_text(run.folder / REPORT_MARKDOWN, render(report, "markdown"))
     return Outcome(plan, setups, automation, finished, report)

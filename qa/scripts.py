@@ -4,7 +4,7 @@ import sys
 import threading
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from lbs.assets import Case
 from lbs.qa.automation import script_command, script_env
@@ -12,6 +12,9 @@ from lbs.qa.process import Ending, run_process
 from lbs.qa.runs import Run, local, utc
 from lbs.secrecy import Scrubber
 from lbs.workspace import Workspace
+
+if TYPE_CHECKING:
+    from lbs.history.ledger import Ledger
 
 OUTPUT_LOG = "automation.log"
 DEFAULT_TIMEOUT_SECONDS = 1800
@@ -26,6 +29,7 @@ class RunOptions:
     # Whether the scripts' output is passed through to ours.
     echo: bool = False
     stop: threading.Event = field(default_factory=threading.Event)
+    ledger: "Ledger | None" = None
 
 
 @dataclass(frozen=True)

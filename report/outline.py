@@ -8,7 +8,7 @@ from collections import Counter
 from dataclasses import dataclass
 from datetime import UTC, datetime
 
-from lbs.schemas import Advice, Excerpt, Guard, Incident, Report, Sample, SourceSummary
+from lbs.schemas import Advice, Excerpt, Guard, Incident, Report, Sample, Signal, SourceSummary
 
 Facts = list[tuple[str, str]]
 
@@ -62,11 +62,16 @@ def moment(stamp: str | None) -> str:
     return re.sub(r"\.\d+", "", stamp or "").replace("T", " ")
 
 
-def place(*excerpts: Excerpt) -> str:
-    """`path:line`, each path once, and relative if it lies beneath the working folder."""
+def short(path: str) -> str:
+    """Relative if it lies beneath the working folder."""
+    return path.removeprefix(os.getcwd() + os.sep)
+
+
+def place(*excerpts: Excerpt | Signal) -> str:
+    """`path:line`, each path once."""
     lines: dict[str, list[str]] = {}
     for each in excerpts:
-        lines.setdefault(each.path.removeprefix(os.path.join(os.getcwd(), "")), []).append(str(each.line))
+        lines.setdefault(short(each.path), []).append(str(each.line))
     return "; ".join(f"{path}:{', '.join(numbers)}" for path, numbers in lines.items())
 
 
@@ -183,8 +188,8 @@ def source_row(source: SourceSummary) -> tuple[str, ...]:
     read = {"auto_not_found": "not found"}.get(source.status, source.status)
     if source.status == "scanned":
         read = f"{counted(source.record_count or 0, 'record')}, {counted(source.line_count, 'line')}"
-    by_level = ", ".join(f"{count:,} {level.replace('none', 'without')}" for level, count in levels if count)
-    return source.source, source.path, read, by_level, moment(source.first_seen), moment(source.last_seen)
+    by_level = ", ".join(f"{count:,} {level.replace('none', 'unmarked')}" for level, count in levels if count)
+    return source.source, short(source.path), read, by_level, moment(source.first_seen), moment(source.last_seen)
 
 
 def scan_facts(guard: Guard) -> Facts:
@@ -199,7 +204,7 @@ def scan_facts(guard: Guard) -> Facts:
         ("Zone", scan.zone),
         *(("Warning", warning) for warning in scan.warnings),
         *(("Assumed", assumption) for assumption in scan.assumptions),
-        *(("Success signal", f'"{text}" at {hit.path}:{hit.line}') for text, hit in found.items()),
+        *(("Success signal", f'"{text}" at {place(hit)}') for text, hit in found.items()),
         *(("Success signal", f'"{text}" not found') for text in scan.success_patterns if text not in found),
         ("Failure patterns", ", ".join(f'"{text}"' for text in scan.failure_patterns)),
         *(

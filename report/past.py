@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from datetime import datetime
 from math import ceil
 
+from lbs.report.escape import line
 from lbs.report.outline import counted, fold, label
 from lbs.report.tables import Section
 from lbs.saved import Diff, IncidentTrend, RunList, SavedRun, Snapshot, Trend
@@ -139,7 +140,7 @@ def difference(diff: Diff) -> list[Section]:
 def _trend_rows(incidents: list[IncidentTrend]) -> list[tuple[object, ...]]:
     return [
         (
-            *(label(each.severity), each.title, each.runs, each.count),
+            *(label(each.severity), line(each.title, 120), each.runs, each.count),
             *(sparkline(each.series), local(each.last_seen), each.fingerprint),
         )
         for each in incidents

@@ -57,10 +57,13 @@ def timeline(guard: Guard, incidents: list[Incident]) -> Timeline | None:
         if not any(each.source == source and each.status == "scanned" for each in guard.sources):
             continue
         marks: list[Mark] = []
+        read = sorted(time for name, pair in logs if name == source for time in pair)
         for number, incident, pair in events:
             excerpts = (each for sample in incident.samples for each in (sample, *sample.related))
             if pair and any(each.source == source for each in excerpts):
-                marks.append(Mark(number, incident, span(pair), _free_row(span(pair), marks)))
+                # The browser may have seen only the last of the backend's many failures.
+                own = span([min(max(time, read[0]), read[-1]) for time in pair] if read else pair)
+                marks.append(Mark(number, incident, own, _free_row(own, marks)))
         spans = [span(pair) for name, pair in logs if name == source and pair]
         lanes.append(Lane(source, spans, marks, max((mark.row + 1 for mark in marks), default=1)))
     layout = "%H:%M:%S" if length < timedelta(hours=12) else "%m-%d %H:%M"

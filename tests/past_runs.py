@@ -38,7 +38,10 @@ def write_run(folder, *faults, day=1, case="chat", status="pass"):
     (skill / f"cases/{case}.yaml").write_text(CASE.format(id=case))
     folder = write_log(Path(folder, "backend.log"), *faults, day=day).parent
     result = {"case_id": case, "run_id": folder.name, "status": status, "reason": "Seen in the browser."}
-    times = {"started_at": f"2026-03-{day:02}T10:00:00+08:00", "finished_at": f"2026-03-{day:02}T11:00:00+08:00"}
+    times = {
+        "started_at": f"2026-03-{day:02}T10:00:00+08:00",
+        "finished_at": f"2026-03-{day:02}T11:00:00+08:00",
+    }
     (folder / "result.json").write_text(json.dumps(result | times))
     return folder
 

@@ -10,6 +10,7 @@ import pytest
 from conftest import FIXTURES, ROOT
 from junitparser import JUnitXml
 from past_runs import by_type, fault, scan, write_log, write_run
+from workspaces import TRACEBACK, add_case, add_suite
 
 from lbs import History
 
@@ -21,18 +22,23 @@ def batch(lbs, *flags):
 
 
 def states(report):
-    return {name: each["history"] and each["history"]["state"] for name, each in by_type(report["log_guard"]).items()}
+    return {
+        name: each["history"] and each["history"]["state"]
+        for name, each in by_type(report["log_guard"]).items()
+    }
 
 
 def test_one_fault_keeps_its_fingerprint_and_a_401_differs_from_a_timeout(lbs):
-    refused = (FIXTURES / "langbot/provider-401/backend.log").read_text("utf-8")
+    refused = (FIXTURES / "provider-401.log").read_text("utf-8")
     moved = re.sub(r"line (\d+)", lambda hit: f"line {int(hit[1]) + 7}", refused)
     moved = re.sub(r'File "[^"]*/(?=site-packages/|src/langbot/)', 'File "/opt/other/lib/', moved)
-    moved = re.sub(r"[0-9a-f]{8}(?=-[0-9a-f]{4}-)", "0badcafe", re.sub(r"\[\d\d-\d\d \d\d", "[03-04 05", moved))
+    moved = re.sub(
+        r"[0-9a-f]{8}(?=-[0-9a-f]{4}-)", "0badcafe", re.sub(r"\[\d\d-\d\d \d\d", "[03-04 05", moved)
+    )
     assert "/opt/other/lib/" in moved and "[03-04 05" in moved
     Path("refused.log").write_text(refused, "utf-8")
     Path("moved.log").write_text(moved, "utf-8")
-    logs = {"a": "refused.log", "b": "moved.log", "c": FIXTURES / "langbot/provider-timeout/backend.log"}
+    logs = {"a": "refused.log", "b": "moved.log", "c": FIXTURES / "provider-timeout.log"}
     for id, log in logs.items():
         scan(lbs, log, "--save", "--run-id", id)
     saved = History().incidents.filter(severity="fail").collect()
@@ -55,7 +61,7 @@ def test_new_known_and_returned(lbs):
     assert states(again) == wanted
     assert by_type(again["log_guard"])["NetError"]["history"] == {
         "state": "returned",
-        "first_seen": "2026-03-01T02:00:00+00:00",
+        "first_seen": "2026-03-01T10:00:00+08:00",
         "first_run": "d1",
         "seen_in": 1,
         "recent_runs": 2,
@@ -113,6 +119,27 @@ def test_bad_flags_are_refused(lbs, flags, code, message):
     done = scan(lbs, write_log("a.log"), *flags)
     assert (done.returncode, done.stdout) == (code, "")
     assert message in done.stderr
+
+
+def test_runs_and_suites_save_themselves_and_a_suite_is_a_baseline_case_by_case(lbs):
+    noisy = f"log('ERROR', {TRACEBACK!r}); result('pass')"
+    add_case("first", script=noisy)
+    add_case("second", script="log('INFO', 'order placed'); result('pass')")
+    add_suite("first", "second")
+    logs = ("--backend-log", "backend.log")
+    assert lbs("suite", "run", "daily", *logs, "--run-id", "r1").returncode == 1
+    add_case("second", script=noisy)
+    new_only = (*logs, "--baseline", "r1", "--fail-on", "new")
+    assert lbs("test", "run", "first", *new_only, "--run-id", "r2").returncode == 0
+    assert lbs("test", "run", "second", *new_only, "--no-save").returncode == 1
+    assert History().runs.select("run_id", "suite_id", "verdict").collect().rows() == [
+        ("r1-first", "daily", "fail"),
+        ("r1-second", "daily", "pass"),
+        ("r2", None, "pass"),
+    ]
+    assert "Pick one with --case" in lbs("history", "show", "r1").stderr
+    unsaved = lbs("test", "run", "first", *logs, "--expected-failure", "OutOfTea", "--history", "lbs.toml/h")
+    assert (unsaved.returncode, "not in the history" in unsaved.stdout) == (0, True)
 
 
 def test_trend_list_and_show(lbs):

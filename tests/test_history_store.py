@@ -55,7 +55,9 @@ def by_duckdb(store):
     views = re.search(r"```sql\n(.*?)```", (ROOT / "docs/history.md").read_text("utf-8"), re.DOTALL)[1]
     with duckdb.connect() as database:
         database.execute(views.replace("reports/history", str(store)))
-        return database.sql("SELECT (SELECT count(*) FROM runs), count(*), sum(count) FROM incidents").fetchone()
+        return database.sql(
+            "SELECT (SELECT count(*) FROM runs), count(*), sum(count) FROM incidents"
+        ).fetchall()[0]
 
 
 def by_lbs(store):
@@ -90,7 +92,7 @@ def test_a_writer_killed_at_any_step_leaves_the_old_run_or_the_new(lbs):
     for steps in range(4):
         store = shutil.copytree(STORE, f"store{steps}")
         command = ["log", "scan", "--backend-log", "a.log", "--save", "--run-id", "a", "--history", store]
-        done = subprocess.run([sys.executable, "-P", "-c", KILLED_AT, str(steps), *command])
+        done = subprocess.run([sys.executable, "-P", "-c", KILLED_AT, str(steps), *command], check=False)
         assert done.returncode == -9
         assert History(store).skipped == []
         assert held(store)["other"] == ["DiskError"]
@@ -103,7 +105,16 @@ def test_eight_writers_at_once_of_which_three_save_one_run():
     ids = ["shared"] * 3 + list("abcde")
     writers = [
         subprocess.Popen(
-            [*LBS, "log", "scan", "--save", "--run-id", id, "--backend-log", write_log(f"{n}.log", "disk", f"w{id}")],
+            [
+                *LBS,
+                "log",
+                "scan",
+                "--save",
+                "--run-id",
+                id,
+                "--backend-log",
+                write_log(f"{n}.log", "disk", f"w{id}"),
+            ],
             stdout=subprocess.DEVNULL,
         )
         for n, id in enumerate(ids)
@@ -130,7 +141,9 @@ DAMAGE = {
     "zeroed": lambda path: path.write_bytes(b"PAR1" + bytes(900) + path.read_bytes()[904:]),
     "foreign": lambda path: pl.DataFrame({"other": [1]}).write_parquet(path),
     "retyped": lambda path: pl.DataFrame({"run_id": [1]}).write_parquet(path),
-    "later": lambda path: pl.read_parquet(path).with_columns(schema_version=pl.lit(2, pl.Int64)).write_parquet(path),
+    "later": lambda path: (
+        pl.read_parquet(path).with_columns(schema_version=pl.lit(2, pl.Int64)).write_parquet(path)
+    ),
 }
 
 
@@ -163,11 +176,14 @@ def test_commands_and_reports_name_a_run_that_lost_its_incidents(lbs):
 
 
 def test_format_1_opens_and_duckdb_agrees():
-    assert by_lbs(FORMAT_1) == by_duckdb(FORMAT_1) == FORMAT_1_COUNTS
+    assert by_lbs(FORMAT_1) == by_duckdb(FORMAT_1) == (12, 27, 48)
     plain = f"SELECT count(*), count(DISTINCT date) FROM '{FORMAT_1}/runs/*/*.parquet'"
-    assert duckdb.sql(plain).fetchone() == (12, 6)
+    assert duckdb.sql(plain).fetchall()[0] == (12, 6)
     first = History(FORMAT_1).runs.collect().row(0, named=True)
-    assert (first["case_id"], first["labels"]) == ("pipeline-debug-chat", [{"key": "branch", "value": "main"}])
+    assert (first["case_id"], first["labels"]) == (
+        "pipeline-debug-chat",
+        [{"key": "branch", "value": "main"}],
+    )
 
 
 def test_a_folder_without_history_is_refused(lbs):

@@ -47,7 +47,11 @@ def on_a_terminal(*arguments, **env):
 
 
 @settings(derandomize=True, database=None, max_examples=400, deadline=None)
-@given(st.lists(st.sampled_from([*"`*_[]()<>|\\&#!~-+=.@ \na1", "```", "1. ", "http://a", "&lt;", "<b>"])).map("".join))
+@given(
+    st.lists(st.sampled_from([*"`*_[]()<>|\\&#!~-+=.@ \na1", "```", "1. ", "http://a", "&lt;", "<b>"])).map(
+        "".join
+    )
+)
 def test_escaped_markdown_reads_as_the_text(text):
     flat = escape.line(text)
     for source in (escape.prose(text), escape.code(text), escape.table(["h"], [[text]])):
@@ -93,14 +97,21 @@ def test_reports_stay_bounded_and_say_what_they_left_out(lbs, odd_log):
     guard.criteria = [CriterionResult("replies", "inconclusive", "no record")]
     texts = {format: render(guard, format) for format in ("markdown", "html", "junit")}
     texts["terminal"] = terminal.render(guard, colour=False, width=100)
-    limits = {"markdown": (960, 30_000), "html": (900, 300_000), "junit": (900, 300_000), "terminal": (988, 8000)}
+    limits = {
+        "markdown": (960, 30_000),
+        "html": (900, 300_000),
+        "junit": (900, 300_000),
+        "terminal": (988, 8000),
+    }
     for format, (hidden, size) in limits.items():
         assert len(texts[format]) < size
-        assert all(part in texts[format] for part in (f"{hidden} more incidents", "77 incidents", "INCONCLUSIVE"))
+        assert all(
+            part in texts[format] for part in (f"{hidden} more incidents", "77 incidents", "INCONCLUSIVE")
+        )
 
 
 def test_the_suggested_flag_and_line_excuse_the_incident(lbs):
-    log = FIXTURES / "langbot/provider-401/backend.log"
+    log = FIXTURES / "provider-401.log"
     line, flag = re.search(r"add `(.*?)` to the case, or pass `(.*?)`", scan(lbs, log).stdout).groups()
     assert yaml.safe_load(line) == {"expected_failures": flag.split()[1:]}
     assert scan(lbs, log, "--strict", *flag.split()).returncode == 0
@@ -108,7 +119,12 @@ def test_the_suggested_flag_and_line_excuse_the_incident(lbs):
 
 @pytest.mark.parametrize(
     ("flags", "start"),
-    [(["r.HTML"], "<!doctype"), (["r.xml"], "<?xml"), (["r.json"], "{"), (["r.xml", "--format", "markdown"], "#")],
+    [
+        (["r.HTML"], "<!doctype"),
+        (["r.xml"], "<?xml"),
+        (["r.json"], "{"),
+        (["r.xml", "--format", "markdown"], "#"),
+    ],
 )
 def test_the_format_follows_the_flag_and_else_the_extension(lbs, flags, start):
     scan(lbs, write_log("a.log"), "--output", *flags)
@@ -136,7 +152,7 @@ def test_the_documented_ci_step_posts_a_summary():
     write_log("logs/backend.log", "disk")
     env = {f"GITHUB_{name}": "1" for name in ("RUN_ID", "RUN_ATTEMPT", "REF_NAME")}
     env |= {"GITHUB_STEP_SUMMARY": "summary.md", "PATH": f"{Path(sys.executable).parent}:{os.defpath}"}
-    assert subprocess.run(["bash", "-ec", script], env=os.environ | env).returncode == 1
+    assert subprocess.run(["bash", "-ec", script], env=os.environ | env, check=False).returncode == 1
     assert Path("summary.md").read_text("utf-8").startswith("# FAIL")
     assert sorted(os.listdir("reports")) == ["history", "junit.xml", "report.html"]
 
@@ -172,7 +188,9 @@ def fits_a_phone_in_light_and_dark(page):
 def test_a_runs_page_in_chromium(lbs, odd_log, visit):
     folder = write_run("run")
     odd_log.replace(folder / "backend.log")
-    (folder / "network.log").write_text("[2026-03-01T10:01:00.500+08:00] [response] 500 http://127.0.0.1:5300/a\n")
+    (folder / "network.log").write_text(
+        "[2026-03-01T10:01:00.500+08:00] [response] 500 http://127.0.0.1:5300/a\n"
+    )
     (folder / "screenshot.png").write_bytes((ROOT / "docs/report.png").read_bytes())
     lbs("test", "report", "--evidence-dir", folder, "--output", "run.html")
     page = visit("run.html")
