@@ -111,8 +111,8 @@ def export(
     last: Last = None,
 ) -> None:
     """Write one table of the store as one parquet or CSV file."""
-    from lbs.history.api import scan_records
     from lbs.history.export import export
+    from lbs.history.store import scan_records
 
     contents = _select(history, case, suite, label, last)
     if table == "records":

@@ -7,7 +7,7 @@ from lbs.errors import LbsError
 
 if TYPE_CHECKING:
     from lbs.api import ScanResult, read_logs, scan
-    from lbs.history import History
+    from lbs.history.api import History
 
 __all__ = ["History", "LbsError", "ScanResult", "read_logs", "scan"]
 
@@ -16,7 +16,7 @@ def __getattr__(name: str) -> Any:
     """Imports on first use, so that the command line can start without polars."""
     if name not in __all__:
         raise AttributeError(f"module 'lbs' has no attribute {name!r}")
-    return getattr(import_module("lbs.history" if name == "History" else "lbs.api"), name)
+    return getattr(import_module("lbs.history.api" if name == "History" else "lbs.api"), name)
 
 
 def __dir__() -> list[str]:

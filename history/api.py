@@ -9,8 +9,6 @@ import polars as pl
 from lbs.errors import FileError
 from lbs.history import store
 from lbs.history.options import DEFAULT_FOLDER
-from lbs.history.tables import KEYS
-from lbs.tables import RECORDS
 
 
 class History:
@@ -38,7 +36,7 @@ class History:
     @property
     def records(self) -> pl.LazyFrame:
         """The log records of the runs that were saved with --save-records."""
-        rows, skipped = scan_records(self._folder, self._contents)
+        rows, skipped = store.scan_records(self._folder, self._contents)
         self._report(skipped)
         return rows
 
@@ -56,19 +54,3 @@ def open_store(folder: Path) -> store.Contents:
     if not (folder / "runs").is_dir() and not (folder / "incidents").is_dir():
         raise FileError(folder, None, "holds no history. Save a run with --save, or name the store's folder.")
     return store.read(folder)
-
-
-def scan_records(folder: Path, contents: store.Contents) -> tuple[pl.LazyFrame, list[str]]:
-    """The records of these runs, and a message for each file that was skipped."""
-    paths, skipped = store.files(folder / "records")
-    wanted = set(contents.runs["save_id"])
-    schema = pl.Schema({**KEYS, **RECORDS})
-    usable: dict[str, str] = {}
-    for path in paths:
-        try:
-            save_ids = store.scan([path]).select("save_id").head(1).collect()["save_id"]
-        except store.UNREADABLE:
-            skipped.append(f"{path} is damaged, and is skipped. Save its run again, or delete the file.")
-        else:
-            usable |= {id: path for id in save_ids if id in wanted}
-    return store.scan(list(usable.values()), schema) if usable else pl.LazyFrame(schema=schema), skipped

@@ -60,7 +60,7 @@ class Ledger:
         snapshot = snapshots.of_result(
             result,
             run_id=run_id and scrubber.text(run_id),
-            case_id=request.case and scrubber.text(request.case.id),
+            case_id=scrubber.text(request.case.id) if request.case else None,
             started_at=times.started_at,
             finished_at=times.finished_at,
         )

@@ -5,9 +5,11 @@ The file in `runs` comes last: a save without it never happened. Of a run's save
 """
 
 import hashlib
+import io
 import os
 import re
 import time
+import zlib
 from collections.abc import Iterable, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
@@ -17,14 +19,13 @@ from pathlib import Path
 import polars as pl
 
 from lbs.files import replacing
-from lbs.history import tables
+from lbs.history import parts, tables
 from lbs.history.tables import FORMAT_VERSION, IDENTITY, INCIDENTS, ORDER, RUNS
 from lbs.saved import Snapshot
+from lbs.tables import RECORDS
 
 _TABLES = ("runs", "incidents", "records")
 _READ_ATTEMPTS = 5
-# Polars panics on some damaged files, and a panic is no Exception.
-UNREADABLE = (pl.exceptions.PolarsError, pl.exceptions.PanicException, OSError)
 
 
 @dataclass(frozen=True)
@@ -72,8 +73,9 @@ def save(
     if records is not None:
         _write_records(folder / "records" / name, records, tables.keys(snapshot, save_id))
     for table, frame in (("incidents", incidents), ("runs", runs)):
-        with replacing(folder / table / name) as scratch, scratch.open("wb") as file:
-            frame.write_parquet(file, statistics=False)
+        frame.write_parquet(file := io.BytesIO(), statistics=False)
+        with replacing(parts.named_with(folder / table / name, zlib.crc32(file.getvalue()))) as scratch:
+            scratch.write_bytes(file.getvalue())
     newest = max(_saves(folder / "runs", key).values(), default=save_id)
     for table in _TABLES:
         for path, id in _saves(folder / table, key).items():
@@ -85,88 +87,61 @@ def save(
 
 def read(folder: Path) -> Contents:
     for _ in range(_READ_ATTEMPTS):
-        listed, unlisted = files(folder / "runs")
-        contents = _read(folder, listed, unlisted)
+        # Runs first: the incidents of a listed run are there by then.
+        (runs, unlisted), (incidents, more) = (parts.listed(folder / name) for name in ("runs", "incidents"))
+        contents = _read(runs, incidents, unlisted + more)
         # What looks like damage may be a run that was replaced while we read.
-        if not contents.skipped or all(map(os.path.lexists, listed)):
+        if not contents.skipped or all(map(os.path.lexists, runs + incidents)):
             break
     return contents
 
 
-def files(table: Path) -> tuple[list[str], list[str]]:
-    """The table's files, and a message for each folder that cannot be listed."""
-    errors: list[OSError] = []
-    found = [
-        os.path.join(parent, name)
-        for parent, _, names in os.walk(table.absolute(), onerror=errors.append, followlinks=True)
-        for name in names
-        if name.endswith(".parquet") and not name.startswith(".")
-    ]
-    real = (error for error in errors if not isinstance(error, FileNotFoundError))
-    return sorted(found), [
-        f"{error.filename} cannot be listed, and is skipped: {error.strerror}." for error in real
-    ]
+def scan_records(folder: Path, contents: Contents) -> tuple[pl.LazyFrame, list[str]]:
+    """The records of these runs, and a message for each file that was skipped."""
+    paths, skipped = parts.listed(folder / "records")
+    wanted, schema = set(contents.runs["save_id"]), pl.Schema({**tables.KEYS, **RECORDS})
+    usable: dict[str, str] = {}
+    for path in paths:
+        with suppress(*parts.UNREADABLE):
+            if parts.intact(path):
+                first = parts.scan([path], schema).head(1).collect()
+                usable |= dict.fromkeys(wanted.intersection(first["save_id"]), path)
+                continue
+        skipped.append(f"{path} is damaged, and is skipped. Save its run again, or delete the file.")
+    return parts.scan(list(usable.values()), schema), skipped
 
 
-def damaged(path: str) -> str:
-    return f"{path} is damaged, and its run is skipped. Save that run again, or delete the file."
+def _damaged(path: str) -> str:
+    return f"{path} is damaged, and its run is skipped. Save that run again, or delete its files."
 
 
-def _read(folder: Path, run_files: list[str], unlisted: list[str]) -> Contents:
+def _read(run_files: list[str], incident_files: list[str], unlisted: list[str]) -> Contents:
     runs, skipped = _table(run_files, RUNS)
-    incident_files, more_unlisted = files(folder / "incidents")
     incidents, skipped_incidents = _table(incident_files, INCIDENTS)
     # Two copies of one file, as after a merge that kept both, are one save.
     incidents = incidents.filter(pl.col("file") == pl.col("file").first().over("save_id"))
     found = incidents.group_by("save_id").len("found")
     runs = _latest(runs).join(found, on="save_id", how="left", maintain_order="left")
+    named = set(map(parts.save_name, skipped_incidents))
     whole = pl.col("found").fill_null(0) == pl.col("incident_count")
-    named = {os.path.basename(path) for path in skipped_incidents}
     for path in runs.filter(~whole)["file"]:
-        if os.path.basename(path) not in named:
-            skipped[path] = (
-                f"{path} is skipped: its file in incidents/ is missing. Copy both, or save it again."
-            )
-    messages = [*unlisted, *more_unlisted, *skipped.values(), *skipped_incidents.values()]
+        if parts.save_name(path) not in named:
+            skipped[path] = f"{path} is skipped: its file in incidents/ is missing. Copy that too."
+    messages = [*unlisted, *skipped.values(), *skipped_incidents.values()]
     everything = Contents(runs, incidents.drop("file").sort("started_at", maintain_order=True), messages)
     return everything.with_runs(runs.filter(whole).drop("file", "found"))
 
 
 def _table(paths: Sequence[str], schema: pl.Schema) -> tuple[pl.DataFrame, dict[str, str]]:
-    rows, broken = _load(paths, schema)
-    skipped = {path: damaged(path) for path in broken}
+    rows, broken = parts.load(paths, schema)
+    skipped = {path: _damaged(path) for path in broken}
     own = ("verdict", "guard_status", "incident_count") if schema is RUNS else ("fingerprint", "count")
     lacking = pl.any_horizontal(pl.col("run_id", "save_id", "started_at", *own).is_null())
     odd = rows.filter(lacking | pl.col("schema_version").ne_missing(FORMAT_VERSION))
     for path, version in odd.select("file", "schema_version").iter_rows():
         newer = f"{path} has store format {version}, and is skipped. Upgrade lbs to read it."
-        skipped[path] = newer if (version or 0) > FORMAT_VERSION else damaged(path)
+        skipped[path] = newer if (version or 0) > FORMAT_VERSION else _damaged(path)
     return rows.join(odd, on="file", how="anti", maintain_order="left"), skipped
-
-
-def _load(paths: Sequence[str], schema: pl.Schema) -> tuple[pl.DataFrame, list[str]]:
-    """Reads all files in one call. If that fails, halves them until the unreadable ones are found."""
-    if paths:
-        with suppress(*UNREADABLE):
-            return scan(paths, schema, include_file_paths="file").collect(), []
-    if len(paths) <= 1:
-        return pl.DataFrame(schema={**schema, "file": pl.String}), list(paths)
-    halves = [_load(half, schema) for half in (paths[: len(paths) // 2], paths[len(paths) // 2 :])]
-    return pl.concat([rows for rows, _ in halves]), [path for _, broken in halves for path in broken]
-
-
-def scan(
-    paths: Sequence[str], schema: pl.Schema | None = None, include_file_paths: str | None = None
-) -> pl.LazyFrame:
-    return pl.scan_parquet(
-        list(paths),
-        schema=schema,
-        glob=False,
-        hive_partitioning=False,
-        missing_columns="insert",
-        extra_columns="ignore",
-        include_file_paths=include_file_paths,
-    )
 
 
 def _latest(runs: pl.DataFrame) -> pl.DataFrame:
@@ -176,7 +151,7 @@ def _latest(runs: pl.DataFrame) -> pl.DataFrame:
 def _saves(table: Path, key: str) -> dict[str, str]:
     """One run's files in a table, each with its save's id."""
     pattern = re.compile(rf"{key}-([0-9a-f]{{24}})")
-    return {path: hit[1] for path in files(table)[0] if key in path and (hit := pattern.search(path))}
+    return {path: hit[1] for path in parts.listed(table)[0] if key in path and (hit := pattern.search(path))}
 
 
 def _write_records(path: Path, blocks: Iterable[pl.DataFrame], keys: dict[str, object]) -> None:
@@ -189,3 +164,5 @@ def _write_records(path: Path, blocks: Iterable[pl.DataFrame], keys: dict[str, o
     with replacing(path) as scratch, pq.ParquetWriter(scratch, first.schema, compression="zstd") as writer:
         for piece in chain([first], pieces):
             writer.write_table(piece)
+    with suppress(OSError):  # The file is whole, and is read without a checksum too.
+        path.rename(parts.named_with(path, parts.checksum(path)))

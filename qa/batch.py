@@ -37,7 +37,9 @@ def run_folders(root: Path) -> list[Path]:
         children[:] = [name for name in children if name not in skipped and not name.startswith(".")]
         # The walk follows no link, for fear of cycles. A link to a run's folder is still a run.
         links = (folder / name for name in children if (folder / name).is_symlink())
-        found.extend(link for link in links if any(os.path.exists(link / name) for name in (FINAL, AUTOMATION)))
+        found.extend(
+            link for link in links if any(os.path.exists(link / name) for name in (FINAL, AUTOMATION))
+        )
     if not found:
         raise FileError(root, None, f"has no folder with a {FINAL} or a log beneath it. Check the path.")
     return sorted({folder.resolve(): folder for folder in sorted(found)}.values(), key=_started)

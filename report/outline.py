@@ -189,7 +189,14 @@ def source_row(source: SourceSummary) -> tuple[str, ...]:
     if source.status == "scanned":
         read = f"{counted(source.record_count or 0, 'record')}, {counted(source.line_count, 'line')}"
     by_level = ", ".join(f"{count:,} {level.replace('none', 'unmarked')}" for level, count in levels if count)
-    return source.source, short(source.path), read, by_level, moment(source.first_seen), moment(source.last_seen)
+    return (
+        source.source,
+        short(source.path),
+        read,
+        by_level,
+        moment(source.first_seen),
+        moment(source.last_seen),
+    )
 
 
 def scan_facts(guard: Guard) -> Facts:

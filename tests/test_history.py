@@ -138,7 +138,8 @@ def test_runs_and_suites_save_themselves_and_a_suite_is_a_baseline_case_by_case(
         ("r2", None, "pass"),
     ]
     assert "Pick one with --case" in lbs("history", "show", "r1").stderr
-    unsaved = lbs("test", "run", "first", *logs, "--expected-failure", "OutOfTea", "--history", "lbs.toml/h")
+    chained = ("--baseline", "reports/evidence/r2/report.json", "--fail-on", "new")
+    unsaved = lbs("test", "run", "first", *logs, *chained, "--history", "lbs.toml/history")
     assert (unsaved.returncode, "not in the history" in unsaved.stdout) == (0, True)
 
 

@@ -135,30 +135,36 @@ def test_stores_merge_by_copying_and_the_later_save_counts(lbs):
     assert by_duckdb(STORE) == by_lbs(STORE) == (2, 1, 1)
 
 
+def unchecked(path):
+    """Takes the checksum out of the name, as for a file that another tool wrote."""
+    return path.rename(path.with_name(f"{save_name(path)}.parquet"))
+
+
+def save_name(path):
+    return path.name.partition(".")[0]
+
+
+def rewrite(path, **columns):
+    pl.read_parquet(path).with_columns(**columns).write_parquet(unchecked(path))
+
+
 DAMAGE = {
-    "cut": lambda path: path.write_bytes(path.read_bytes()[:500]),
+    "altered": lambda path: pl.read_parquet(path).with_columns(case_id=pl.lit("other")).write_parquet(path),
+    "cut": lambda path: os.truncate(unchecked(path), 500),
     "empty": lambda path: path.write_bytes(b""),
-    "zeroed": lambda path: path.write_bytes(b"PAR1" + bytes(900) + path.read_bytes()[904:]),
-    "foreign": lambda path: pl.DataFrame({"other": [1]}).write_parquet(path),
-    "retyped": lambda path: pl.DataFrame({"run_id": [1]}).write_parquet(path),
-    "later": lambda path: (
-        pl.read_parquet(path).with_columns(schema_version=pl.lit(2, pl.Int64)).write_parquet(path)
-    ),
+    "foreign": lambda path: pl.DataFrame({"other": [1]}).write_parquet(unchecked(path)),
+    "retyped": lambda path: rewrite(path, run_id=1),
+    "later": lambda path: rewrite(path, schema_version=pl.lit(2, pl.Int64)),
 }
-
-
-def file_with_incidents(store, table):
-    name = next(path for path in sorted(store.glob("incidents/*/*")) if pl.read_parquet(path).height).name
-    return next(store.glob(f"{table}/*/{name}"))
 
 
 @pytest.mark.parametrize("table", ["runs", "incidents"])
 @pytest.mark.parametrize("damage", DAMAGE)
 def test_a_damaged_file_is_named_and_its_run_is_skipped(table, damage):
     shutil.copytree(FORMAT_1, STORE)
-    path = file_with_incidents(STORE, table)
+    path = max(STORE.glob(f"{table}/*/*"))
     DAMAGE[damage](path)
-    with pytest.warns(UserWarning, match=path.name):
+    with pytest.warns(UserWarning, match=save_name(path)):
         history = History(STORE)
     assert len(history.skipped) == 1
     assert ("Upgrade lbs" in history.skipped[0]) == (damage == "later")
@@ -168,11 +174,21 @@ def test_a_damaged_file_is_named_and_its_run_is_skipped(table, damage):
 
 def test_commands_and_reports_name_a_run_that_lost_its_incidents(lbs):
     shutil.copytree(FORMAT_1, STORE)
-    path = file_with_incidents(STORE, "incidents")
+    path = max(STORE.glob("incidents/*/*"))
     path.unlink()
     trend = lbs("history", "trend", "--json")
-    assert path.name in trend.stderr and path.name in trend.json["skipped"][0]
-    assert path.name in scan(lbs, write_log("a.log")).stdout
+    assert save_name(path) in trend.stderr and save_name(path) in trend.json["skipped"][0]
+    assert save_name(path) in scan(lbs, write_log("a.log")).stdout
+
+
+def test_damaged_records_are_named_and_their_run_stays(lbs):
+    save(lbs, "a", "disk", flags=["--save-records"])
+    history = History(STORE)
+    assert history.records.collect()["level"].to_list() == ["info", "error", "info"]
+    DAMAGE["altered"](path := next(STORE.glob("records/*/*")))
+    with pytest.warns(UserWarning, match=path.name):
+        assert history.records.collect().is_empty()
+    assert held() == {"a": ["DiskError"]}
 
 
 def test_format_1_opens_and_duckdb_agrees():
@@ -216,7 +232,7 @@ def test_csv_cells_cannot_become_formulas(lbs):
     cells = ["=1+1", "+1", "-1", "@SUM(A1)", "\t=1", "a;=1"]
     store = shutil.copytree(FORMAT_1, Path("store"))
     for cell, path in zip(cells, sorted(store.glob("runs/*/*")), strict=False):
-        pl.read_parquet(path).with_columns(suite_id=pl.lit(cell), reasons=pl.lit([cell])).write_parquet(path)
+        rewrite(path, suite_id=pl.lit(cell), reasons=pl.lit([cell]))
     lbs("history", "export", "--history", store, "--output", "runs.csv")
     with open("runs.csv", encoding="utf-8-sig", newline="") as file:
         rows = list(csv.DictReader(file))
