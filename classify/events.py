@@ -4,6 +4,7 @@ import polars as pl
 
 from lbs.classify.grading import Rank
 from lbs.classify.requests import request_links
+from lbs.classify.retold import retold_links
 
 NEAR = 2_000_000  # microseconds
 _RETRY_GAP = 60_000_000
@@ -37,6 +38,7 @@ def _merged(hits: pl.DataFrame) -> pl.DataFrame:
     failing = pl.col("rank") <= Rank.FAILS
     hits = _echoes(hits, leads=~_traced & failing, follows=~_traced & ~failing)
     hits = _linked(hits, request_links(hits, NEAR))
+    hits = _linked(hits, retold_links(hits))
     return _console_follow_ups(hits)
 
 

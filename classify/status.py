@@ -1,18 +1,25 @@
 """The guard's one word, and why."""
 
-from lbs.schemas import Doubt, Finding, Incident, Status
+from lbs.schemas import CriterionResult, Doubt, Finding, Incident, Status
 
 _NAMED = 3
 
 
 def decide(
-    incidents: list[Incident], findings: list[Finding], doubts: list[Doubt], anything_read: bool
+    incidents: list[Incident],
+    findings: list[Finding],
+    doubts: list[Doubt],
+    criteria: list[CriterionResult],
+    anything_read: bool,
 ) -> tuple[Status, list[str]]:
     problems = [finding.pattern for finding in findings if finding.severity == "missing_input"]
     doubted = [doubt.reason for doubt in doubts]
     failed, environmental, warned = (_titles(incidents, each) for each in ("fail", "env_issue", "warning"))
     warned += [finding.excerpt or "" for finding in findings if finding.kind == "missing_success_signal"]
-    if not anything_read and not problems and not doubts:
+    failed += [
+        f"Criterion not met: {each.name}. {each.evidence}" for each in criteria if each.status == "fail"
+    ]
+    if not anything_read and not problems and not failed and not doubts:
         return "not_run", ["No log was read. Name one with --backend-log, or in lbs.toml."]
     if problems or failed:
         return "fail", problems + failed + environmental + doubted
@@ -26,6 +33,11 @@ def decide(
     return "pass", [
         f"The logs hold no fault{f' but {excused} that was declared' if excused == 1 else f' but {excused} that were declared' if excused else ''}."
     ]
+
+
+def open_criteria(criteria: list[CriterionResult]) -> list[Doubt]:
+    undecided = (each for each in criteria if each.status == "inconclusive")
+    return [Doubt("unresolved", f"Criterion not decided: {each.name}. {each.evidence}") for each in undecided]
 
 
 def _titles(incidents: list[Incident], severity: str) -> list[str]:

@@ -1,8 +1,8 @@
 """The files that people write: cases, suites, troubleshooting entries, fixtures and skills."""
 
 import re
-from pathlib import Path
-from typing import Annotated, Any, ClassVar, TypeVar
+from pathlib import Path, PureWindowsPath
+from typing import Annotated, Any, ClassVar, Literal, TypeVar
 
 import msgspec
 import yaml
@@ -10,6 +10,7 @@ from msgspec import Struct
 
 from lbs.errors import FileError
 from lbs.files import read_text
+from lbs.schemas import VerdictStatus
 
 MAX_NESTING = 20
 
@@ -33,6 +34,34 @@ class Asset(Struct, kw_only=True):
 
     def line_of(self, key: str, index: int | None = None) -> int:
         return self.lines.get(f"{key}[{index}]") or self.lines.get(key, 1)
+
+
+class Criterion(Struct, kw_only=True, forbid_unknown_fields=True):
+    name: Annotated[str, msgspec.Meta(pattern=r"\S")]
+    present: str = ""
+    absent: str = ""
+    log: str = ""
+    holds: str = ""
+    file: str = ""
+    json: str = ""
+    at: str = ""
+    equals: str | None = None
+    left_running: Literal["none"] | None = None
+
+    def __post_init__(self) -> None:
+        checks = ("present", "absent", "holds", "file", "json", "left_running")
+        if sum(bool((getattr(self, name) or "").strip()) for name in checks) != 1:
+            raise ValueError(f"a criterion needs exactly one of {', '.join(checks)}")
+        if self.log and not (self.present or self.absent):
+            raise ValueError("`log` goes with `present` or `absent`")
+        if bool(self.json) != (self.equals is not None) or (self.at and not self.json):
+            raise ValueError("`json` needs `equals`, and `at` and `equals` need `json`")
+        name = self.file or self.json
+        path = PureWindowsPath(name)
+        if name and (path.anchor or ".." in path.parts or not path.parts or "\0" in name):
+            raise ValueError("a criterion's file must be inside the run folder")
+        if any("**" in part and part != "**" for part in path.parts):
+            raise ValueError("`**` must stand alone between slashes")
 
 
 class Case(Asset, kw_only=True):
@@ -60,6 +89,8 @@ class Case(Asset, kw_only=True):
     failure_patterns: list[str] = []
     expected_failures: list[str] = []
     sequences: list[str] = []
+    criteria: list[Criterion] = []
+    expect_verdict: VerdictStatus | None = None
     troubleshooting: list[str] = []
     automation: str = ""
     automation_env: list[str] = []
@@ -144,6 +175,12 @@ def load_asset(kind: type[AnyAsset], path: Path) -> AnyAsset:
             if isinstance(each, str) and not each.strip():
                 line = asset.line_of(field.name, index)
                 raise FileError(path, line, f"`{field.name}` has a blank item. Fill it in or remove it.")
+    names = [each.name for each in getattr(asset, "criteria", ())]
+    for index, name in enumerate(names):
+        if name in names[:index]:
+            raise FileError(
+                path, asset.line_of("criteria", index), f"two criteria are named {name!r}. Rename one."
+            )
     asset.id = asset.id or path.stem
     return asset
 

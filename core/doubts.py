@@ -3,6 +3,7 @@
 from datetime import timedelta
 
 from lbs.reading import Tally
+from lbs.run_result import is_result
 from lbs.schemas import Doubt
 from lbs.settings import Settings
 
@@ -10,6 +11,8 @@ from lbs.settings import Settings
 def doubts_of(tallies: list[Tally], settings: Settings) -> list[Doubt]:
     doubts = [Doubt("unreadable", reason) for tally in tallies if (reason := _unreadable(tally))]
     doubts += [Doubt("lost", reason) for reason in settings.request.losses]
+    # An error in the run's result does not show that any log was written.
+    tallies = [tally for tally in tallies if not is_result(tally.file.name)]
     backend = [tally for tally in tallies if tally.file.source == "backend"]
     silent = backend or tallies
     if silent and not any(tally.records for tally in silent) and not settings.request.captured:
@@ -24,7 +27,7 @@ def warnings_of(tallies: list[Tally], settings: Settings) -> list[str]:
         if tally.undecodable:
             count = f"{name}: {tally.undecodable} byte sequences did not decode as {settings.encoding.name}."
             warnings.append(f"{count} If the log is from Chinese Windows, give --encoding gb18030.")
-        if tally.records and not tally.span and settings.window_of(tally.file):
+        if tally.records and not tally.span and not is_result(name) and settings.window_of(tally.file):
             warnings.append(f"{name} has no time stamps, so it was read whole.")
         if tally.records and not tally.recognised and tally.file.source == "backend":
             warnings.append(

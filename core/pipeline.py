@@ -15,6 +15,7 @@ from lbs.classify.context import SIGNALS_PER_PATTERN, Context
 from lbs.classify.hits import Hits
 from lbs.classify.incidents import Outcome, iso, judge
 from lbs.classify.sequences import Sequences
+from lbs.criteria import Criteria
 from lbs.doubts import doubts_of, warnings_of
 from lbs.errors import LbsError
 from lbs.ingest.discovery import family_of
@@ -34,6 +35,7 @@ class Scan:
         self._settings = settings
         self._hits = Hits(settings.lookout)
         self._sequences = Sequences(settings.lookout.sequences)
+        self._criteria = Criteria(settings)
         self._context = Context(
             list(settings.lookout.success_patterns), partial(redacted, redactor=settings.redactor)
         )
@@ -45,6 +47,7 @@ class Scan:
         hits = self._hits.add(refine(suspects, lookout.rules, redactor)) if suspects.height else None
         recovered = self._hits.note_recoveries(outline)
         self._context.add(outline, hits)
+        self._criteria.add(outline)
         self._sequences.add(outline, family_of(Path(outline["path"][0])))
         return hits is not None or recovered
 
@@ -85,7 +88,9 @@ class Scan:
             )
         sequences, open_ends = self._sequences.results(outcome.hits, settings.lookout.asked_sequences)
         doubts = doubts_of(tallies, settings) + open_ends
-        word, reasons = status.decide(outcome.incidents, findings, doubts, bool(tallies))
+        criteria = self._criteria.results(tallies, doubts, sequences, outcome.incidents)
+        doubts += status.open_criteria(criteria)
+        word, reasons = status.decide(outcome.incidents, findings, doubts, criteria, bool(tallies))
         matched = dict.fromkeys(each.troubleshooting_id for each in findings if each.troubleshooting_id)
         sources = [_source_summary(tally, settings) for tally in tallies] + settings.absent
         guard = Guard(
@@ -104,6 +109,7 @@ class Scan:
             doubts=doubts,
             left_out=outcome.left_out,
             sequences=sequences,
+            criteria=criteria,
         )
         return _without_secrets(guard, settings)
 

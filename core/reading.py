@@ -11,7 +11,7 @@ import polars as pl
 
 from lbs import diagnostics
 from lbs.errors import FileError
-from lbs.ingest import har
+from lbs.ingest import har, sse
 from lbs.ingest.files import LogFile, peek, tail_start
 from lbs.ingest.lines import LineSplitter, read_blocks
 from lbs.normalize.outline import Outliner
@@ -158,9 +158,12 @@ class Reading:
             yield lines
             return
         splitter = LineSplitter(file.name, self._settings.encoding)
+        events = sse.Events() if sse.is_sse(file.path.name, peek(file, self._settings.encoding)) else None
         for lines in read_blocks(file, splitter):
             tally.count_lines(lines, splitter)
-            yield lines
+            yield events.feed(lines) if events else lines
+        if events:
+            yield events.close()
 
     def _is_har(self, file: LogFile) -> bool:
         return file.source == "network" and har.is_har(file, peek(file, self._settings.encoding))

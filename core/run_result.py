@@ -1,5 +1,6 @@
 """What a script or a tester said about a run: `result.json` and `automation-result.json`."""
 
+from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any, Literal
@@ -12,7 +13,10 @@ from lbs.request import Request
 
 FINAL = "result.json"
 AUTOMATION = "automation-result.json"
-RESULTS = ("pass", "fail", "blocked", "env_issue", "flaky")
+RECORD = "lbs-run.json"
+SET_ASIDE = ("blocked", "env_issue", "flaky")
+RESULTS = ("pass", "fail", *SET_ASIDE)
+STOP_KEYS = ("stopReason", "stop_reason")
 _MAX_NESTING = 50
 
 
@@ -52,9 +56,28 @@ def read_run_result(folder: Path | None, names: tuple[str, ...] = (FINAL, AUTOMA
     if _too_deep(data):
         return RunResult("invalid", path, problem=f"{path} is nested over {_MAX_NESTING} levels deep.")
     result = RunResult("loaded", path, data)
+    if result.result not in RESULTS and any(key in data for key in STOP_KEYS):
+        # An agent's own result says how it stopped, and nothing of the test.
+        others = names[names.index(path.name) + 1 :]
+        if any((folder / name).exists() for name in others):
+            return read_run_result(folder, others)
+        return RunResult("missing", path, problem=f"{path} is an agent's result, and has no test's `status`.")
     if result.result not in RESULTS:
         return result.refused(f"The `status` in {path} must be one of {', '.join(RESULTS)}.")
     return result
+
+
+def is_result(path: str) -> bool:
+    return Path(path).name == FINAL
+
+
+def agent_words(folder: Path) -> dict[str, Any]:
+    """An agent's own `result.json`, which a tester's word must add to and not replace."""
+    with suppress(FileError, msgspec.DecodeError, RecursionError):
+        data = msgspec.json.decode(read_text(folder / FINAL), type=dict[str, Any])
+        if any(key in data for key in (*STOP_KEYS, "errorMessage", "error_message")) and not _too_deep(data):
+            return data
+    return {}
 
 
 def result_folder(request: Request) -> Path | None:

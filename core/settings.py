@@ -22,6 +22,7 @@ from lbs.request import Request
 from lbs.rules.loader import load_rules
 from lbs.rules.model import Rules, Trouble
 from lbs.rules.redaction import known_values
+from lbs.run_error import error_log
 from lbs.schemas import SourceSummary
 from lbs.window import Window, machine_zone, parse_time, parse_zone, stated_offset
 from lbs.workspace import Workspace
@@ -67,6 +68,9 @@ def settle(workspace: Workspace, request: Request) -> Iterator[Settings]:
                 settings.files, settings.absent, request.marks
             )
             settings.request = replace(request, losses=[*request.losses, *losses])
+        errors, unread = error_log(request.evidence_dir, Path(scratch))
+        settings.files += errors
+        settings.request = replace(settings.request, losses=[*settings.request.losses, *unread])
         _settle_zone(settings, config)
         _settle_window(settings)
         _narrow_discovered(settings)
@@ -112,7 +116,7 @@ def _lookout(rules: Rules, config: Config, request: Request) -> Lookout:
         for each in config.allow
         if not each.cases or (case and case.id in each.cases)
     ]
-    asked = case.sequences if case else []
+    asked = [*case.sequences, *(each.holds for each in case.criteria if each.holds)] if case else []
     for name in {*asked, *config.sequences} - {rule.id for rule in rules.sequences}:
         raise LbsError(f"There is no sequence rule {name!r}. Add its folder to `rules` in lbs.toml.")
     return Lookout(

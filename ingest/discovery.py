@@ -12,11 +12,12 @@ from pathlib import Path
 from tempfile import NamedTemporaryFile
 from typing import BinaryIO
 
+from lbs.ingest import sse
 from lbs.ingest.files import LogFile
 from lbs.schemas import Source
 
 SCRIPT_OUTPUT = "automation.log"
-LOG_NAME = re.compile(r".*\.(?:log(?:\.\d+)?|jsonl|har|sse)(?:\.gz)?")
+LOG_NAME = re.compile(r".*\.(?:log(?:\.\d+)?|jsonl|har)(?:\.gz)?|" + sse.NAME.pattern)
 _ROTATION = re.compile(r"(?:\.(\d{1,3}))?(?:\.gz)?$")
 _DATE = re.compile(r"[._-]?\d{4}-?\d\d-?\d\d(?:[_T-][\d_-]+)?")
 
@@ -57,7 +58,7 @@ def family_of(path: Path) -> str:
 
 def in_folder(folder: Path) -> list[LogFile]:
     """The logs of a run's evidence folder. A file's name tells its source."""
-    paths = (path for path in folder.iterdir() if LOG_NAME.fullmatch(path.name) and path.is_file())
+    paths = (path for path in sorted(folder.iterdir()) if LOG_NAME.fullmatch(path.name) and path.is_file())
     return [describe(source_of(path.name), path) for path in paths if path.name != SCRIPT_OUTPUT]
 
 

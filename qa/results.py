@@ -7,7 +7,7 @@ from typing import Any
 from lbs.assets import Case
 from lbs.errors import LbsError
 from lbs.qa.runs import local, now, times, utc, write_json
-from lbs.run_result import FINAL, RESULTS, read_run_result
+from lbs.run_result import FINAL, RESULTS, agent_words, read_run_result
 from lbs.schemas import SCHEMA_VERSION
 from lbs.secrecy import Scrubber
 
@@ -76,7 +76,7 @@ def record_result(
             **details,
         }
     )
-    write_json(folder / FINAL, result)
+    write_json(folder / FINAL, scrubber.data(agent_words(folder)) | result)
     return read_run_result(folder).data
 
 

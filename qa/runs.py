@@ -8,13 +8,14 @@ from pathlib import Path
 
 import msgspec
 
+from lbs import run_result
 from lbs.errors import FileError, LbsError
 from lbs.files import read_text, write_text
 from lbs.schemas import SCHEMA_VERSION, Source
 
 REPORTS = Path("reports")
 EVIDENCE = REPORTS / "evidence"
-RECORD = "lbs-run.json"
+RECORD = run_result.RECORD
 
 
 def now() -> datetime:
@@ -81,6 +82,8 @@ class RunRecord(msgspec.Struct, kw_only=True):
     reason: str = "The run has not finished."
     # Null unless the last script ended by itself.
     exit_status: int | None = None
+    # Null unless a criterion asked for it.
+    left_running: list[str] | None = None
 
     def save(self, folder: Path) -> None:
         write_json(folder / RECORD, self)

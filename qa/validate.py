@@ -3,7 +3,7 @@
 import graphlib
 import re
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 
 import msgspec
@@ -19,6 +19,7 @@ from lbs.rules.loader import load_rules
 from lbs.workspace import FIXTURE_MANIFEST, Workspace, read_env
 
 _SCHEMAS = ("case", "suite", "troubleshooting", "skill-index")
+_SEQUENCE = "sequence rule"
 
 
 class Validation:
@@ -30,7 +31,14 @@ class Validation:
         self._ids: dict[str, set[str]] = {"skill": {folder.name for folder in workspace.skill_folders}}
         self._check_layout()
         cases, suites, entries = self._load(Case), self._load(Suite), self._load(Trouble)
-        self._ids[Trouble.noun] |= {entry.id for entry in load_rules().troubleshooting}
+        rules = load_rules()
+        # A broken lbs.toml is already among the errors.
+        with suppress(FileError):
+            own = [workspace.root / each for each in load_config(workspace.root).rules]
+            with self._collecting():
+                rules = load_rules(configured=own)
+        self._ids[Trouble.noun] |= {entry.id for entry in rules.troubleshooting}
+        self._ids[_SEQUENCE] = {rule.id for rule in rules.sequences}
         for folder in workspace.skill_folders:
             with self._collecting():
                 self._check_skill(folder)
@@ -110,6 +118,11 @@ class Validation:
     def _check_case(self, case: Case) -> None:
         self._check_references(case, "skills", "skill")
         self._check_references(case, "troubleshooting", Trouble.noun)
+        self._check_references(case, "sequences", _SEQUENCE)
+        for index, criterion in enumerate(case.criteria):
+            if criterion.holds and criterion.holds not in self._ids[_SEQUENCE]:
+                problem = f"there is no {_SEQUENCE} {criterion.holds!r}. Add it, or correct `holds`."
+                self._error(case.path, case.line_of("criteria", index), problem)
         for key in ("automation", "automation_image_base64_fixture"):
             for line, name in items(case, key):
                 self._check_file(case, line, name)

@@ -1,7 +1,7 @@
 """One answer from the run's own result and the guard's."""
 
 from lbs.assets import Case
-from lbs.run_result import RunResult
+from lbs.run_result import RunResult, is_result
 from lbs.schemas import Guard, Verdict, VerdictStatus
 
 _SET_ASIDE: tuple[VerdictStatus, ...] = ("blocked", "env_issue", "flaky")
@@ -43,7 +43,9 @@ def _gaps(case: Case | None, result: RunResult, guard: Guard) -> list[str]:
     gaps = []
     if case and result.status != "loaded":
         gaps.append(f"{case.id} has no result. Record one with `lbs test result`, and give --evidence-dir.")
-    read_backend = any(source.record_count for source in guard.sources if source.source == "backend")
+    read_backend = any(
+        each.record_count for each in guard.sources if each.source == "backend" and not is_result(each.path)
+    )
     if case and "backend_log" in case.evidence_required and not read_backend:
         gaps.append(f"{case.id} needs the backend's log, and no record of it was read. Check --backend-log.")
     return gaps

@@ -46,6 +46,16 @@ detections:
     examples: ['LangBot Box backend "local" probed but not available']
     counterexamples: ['LangBot Box backend is ready']
 
+  # What lbs makes of an error in a run's result.json or in a saved event stream
+  - id: run-error
+    kind: run_error
+    title: The run reported an error
+    keywords: ['] error: ']
+    pattern: '^\[(?:result|stream)\] error: (?P<key>.*)'
+    background: true
+    examples: ['[result] error: the budget ran out', '[stream] error: overloaded']
+    counterexamples: ['[stream] event tool_error']
+
   # asyncio and the interpreter
   - id: lost-task
     kind: unretrieved_task_exception

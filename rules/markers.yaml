@@ -11,6 +11,11 @@ markers:
     pattern: '^(?:OneBot V1\d \d+ \| \[message|\[\w+(?:\([\w-]+\))?\] [^\s/]*/\w+: |Prepare to send - |(?i:(?:received |incoming )?(?:user|chat) (?:message|input|said|says|asked|prompt|query))\b[^:\n]{0,60}: )'
     examples: ['OneBot V11 3 | [message.private.friend]: Message 7 from 1 hi', '[aiocqhttp] Ann/100: hi', 'user message: hi']
     counterexamples: ['user lookup failed: no']
+  - id: stream-event
+    role: chat
+    pattern: '^\[stream\] event '
+    examples: ['[stream] event token']
+    counterexamples: ['[stream] error: overloaded']
   - id: asyncio-report
     role: opener
     pattern: '^(?:(?:Task|Future) exception was never retrieved|Task was destroyed but|Unclosed (?:client session|connect|response)|Exception (?:in (?:thread|callback)|ignored|occurred during processing)|Unhandled exception in|Process [\w:-]+:$)'

@@ -1,0 +1,169 @@
+"""Judges a case's named criteria, from the records of a scan and the files of its run folder."""
+
+import json
+from collections.abc import Sequence
+from contextlib import suppress
+from fnmatch import fnmatchcase
+from pathlib import Path, PurePath
+from typing import Any, Literal
+
+import msgspec
+import polars as pl
+
+from lbs.assets import Criterion
+from lbs.errors import FileError
+from lbs.files import read_text
+from lbs.normalize.refine import refine
+from lbs.reading import Tally
+from lbs.run_result import RECORD, read_run_result
+from lbs.schemas import CriterionResult, Doubt, Incident, SequenceResult
+from lbs.settings import Settings
+from lbs.tables import holds_any, with_fields
+
+Answer = tuple[Literal["pass", "fail", "inconclusive"], str]
+_QUOTED_CHARACTERS = 200
+
+
+class Criteria:
+    def __init__(self, settings: Settings) -> None:
+        self._settings = settings
+        self._criteria = settings.request.case.criteria if settings.request.case else []
+        self._sightings: dict[str, str] = {}
+
+    def add(self, outline: pl.DataFrame) -> None:
+        for each in self._criteria:
+            pattern = each.present or each.absent
+            if not pattern or each.name in self._sightings or not _covers(each, outline["path"][0]):
+                continue
+            found = outline.filter(holds_any(with_fields(pl.col("text")), [pattern]))
+            if found.height:
+                found = refine(found, self._settings.lookout.rules, self._settings.redactor)
+                if each.present:  # A traceback quotes source lines that may never have run.
+                    said = pl.when("traced").then("said").otherwise("text")
+                    found = found.filter(holds_any(with_fields(said), [pattern]))
+            for path, line, text in (
+                found.head(1).select("path", "line", with_fields(pl.col("text"))).iter_rows()
+            ):
+                self._sightings[each.name] = f"{PurePath(path).name}:{line}: {_short(text)}"
+
+    def results(
+        self,
+        tallies: list[Tally],
+        doubts: list[Doubt],
+        sequences: list[SequenceResult],
+        incidents: list[Incident],
+    ) -> list[CriterionResult]:
+        gaps = [doubt.reason for doubt in doubts if doubt.kind in ("unreadable", "lost")]
+        folder = self._settings.request.evidence_dir
+
+        def answer(criterion: Criterion) -> Answer:
+            if criterion.present or criterion.absent:
+                return self._of_pattern(criterion, tallies, gaps)
+            if criterion.holds:
+                rule = next(each for each in sequences if each.id == criterion.holds)
+                return _of_sequence(rule, incidents, gaps)
+            if folder is None:
+                return "inconclusive", "There is no run folder. Give --evidence-dir."
+            if criterion.file:
+                found = files_of(criterion, folder)
+                if not found:
+                    return "fail", f"The run folder has no {criterion.file}."
+                return "pass", f"The run folder has {found[0].relative_to(folder).as_posix()}."
+            return self._of_json(criterion, folder) if criterion.json else _of_processes(folder)
+
+        return [CriterionResult(each.name, *answer(each)) for each in self._criteria]
+
+    def _of_pattern(self, criterion: Criterion, tallies: list[Tally], gaps: list[str]) -> Answer:
+        if sighting := self._sightings.get(criterion.name):
+            return "pass" if criterion.present else "fail", sighting
+        if gaps:
+            return "inconclusive", gaps[0]
+        searched = [tally for tally in tallies if _covers(criterion, tally.file.name)]
+        count = sum(tally.records for tally in searched)
+        quiet_browser = searched and all(tally.file.source in ("console", "network") for tally in searched)
+        if not count and not quiet_browser:
+            return "inconclusive", f"No record of {criterion.log or 'any log'} was read."
+        told = f'No record of {count} holds "{criterion.present or criterion.absent}".'
+        return "fail" if criterion.present else "pass", told
+
+    def _of_json(self, criterion: Criterion, folder: Path) -> Answer:
+        if not (found := files_of(criterion, folder)):
+            return "inconclusive", f"The run folder has no {criterion.json}."
+        try:
+            value = msgspec.json.decode(read_text(found[0]))
+        except FileError as error:
+            return "inconclusive", str(error)
+        except (msgspec.DecodeError, RecursionError) as error:
+            return "inconclusive", f"{criterion.json} is no JSON: {error}."
+        place = f"{criterion.at} in {criterion.json}" if criterion.at else criterion.json
+        try:
+            held = _at(value, criterion.at.split(".") if criterion.at else [])
+        except LookupError:
+            return "fail", f"There is no {place}."
+        # With its key, so that a secret is known by its name too.
+        named = pl.DataFrame({"text": [json.dumps({criterion.at: held}, ensure_ascii=False)]})
+        clean = self._settings.redactor.redact(named, "text")
+        shown = _short(json.dumps(held, ensure_ascii=False)) if clean.equals(named) else "[redacted]"
+        if _equal(held, criterion.equals):
+            return "pass", f"{place} is {shown}."
+        return "fail", f"{place} is {shown}, not {criterion.equals}."
+
+
+def files_of(criterion: Criterion, folder: Path) -> list[Path]:
+    """The run folder's files that a criterion is about."""
+    name = criterion.file or criterion.json
+    paths = folder.glob(name) if criterion.file and not (folder / name).exists() else [folder / name]
+    return sorted(path for path in paths if path.is_file())
+
+
+def _covers(criterion: Criterion, path: str) -> bool:
+    return fnmatchcase(PurePath(path).name, criterion.log or "*")
+
+
+def _short(text: str) -> str:
+    return " ".join(text[:_QUOTED_CHARACTERS].split()) + "…" * (len(text) > _QUOTED_CHARACTERS)
+
+
+def _of_sequence(rule: SequenceResult, incidents: list[Incident], gaps: list[str]) -> Answer:
+    if rule.status == "idle":
+        return "inconclusive", f"The rule {rule.id} met no record."
+    if rule.status == "held":
+        held = f"The rule {rule.id} held. Records: {rule.record_count}."
+        return ("inconclusive", gaps[0]) if gaps else ("pass", held)
+    own = [each for each in incidents if each.title.endswith(f"(rule {rule.id})")]
+    proofs = [f" {PurePath(s.path).name}:{s.line}: {_short(s.text)}" for each in own for s in each.samples]
+    told = f"The rule {rule.id} is {rule.status}.{''.join(proofs[:1])}"
+    return "fail" if rule.status == "broken" else "inconclusive", told
+
+
+def _of_processes(folder: Path) -> Answer:
+    left = read_run_result(folder, (RECORD,)).data.get("left_running")
+    if not isinstance(left, list):
+        return "inconclusive", "The run's processes were not watched. That takes `lbs test run` on Linux."
+    if left:
+        return "fail", f"Left running: {_short(', '.join(map(str, left)))}."
+    return "pass", "Every process that the case started had ended."
+
+
+def _at(value: Any, steps: Sequence[str]) -> Any:
+    if not steps:
+        return value
+    if isinstance(value, list) and steps[0].isdecimal():
+        return _at(value[int(steps[0])], steps[1:])
+    members, whole = value if isinstance(value, dict) else {}, ".".join(steps)
+    return members[whole] if whole in members else _at(members[steps[0]], steps[1:])
+
+
+def _equal(held: object, wanted: str | None) -> bool:
+    """A case's values are all text. It is read as JSON where it can be, so that "false" is not false."""
+    value: object = wanted
+    with suppress(msgspec.DecodeError, RecursionError):
+        value = msgspec.json.decode(wanted or "")
+    return _typed(held) == _typed(value)
+
+
+def _typed(value: object) -> object:
+    """In Python, True equals 1."""
+    if isinstance(value, dict):
+        return {key: _typed(item) for key, item in value.items()}
+    return list(map(_typed, value)) if isinstance(value, list) else (isinstance(value, bool), value)

@@ -1,0 +1,74 @@
+"""A saved stream of server-sent events as lines of a JSON log, one for each event."""
+
+import re
+from contextlib import suppress
+from typing import Any
+
+import msgspec
+import polars as pl
+
+from lbs.tables import LINES
+
+NAME = re.compile(r".*(?:\.sse|(?<![a-z])sse(?![a-z]).*\.txt)(?:\.gz)?")
+_FIELD = re.compile(r"(data|event|id|retry|)(?:: ?(.*))?")
+_FAILURE = re.compile(r"(?i)(?:(?:run|response|stream|agent)[._-])?(?:error|failed)")
+
+
+def is_sse(name: str, head: str) -> bool:
+    first_lines = [line for line in head.splitlines()[:20] if line.strip()]
+    fields = [_FIELD.fullmatch(line) for line in first_lines[:-1] or first_lines]
+    return bool(NAME.fullmatch(name)) or (all(fields) and any(each and each[1] == "data" for each in fields))
+
+
+class Events:
+    """Takes a stream's lines block by block. A line that is no part of an event stays as it is."""
+
+    def __init__(self) -> None:
+        self._line = 0
+        self._name = ""
+        self._data: list[str] = []
+
+    def feed(self, lines: pl.DataFrame) -> pl.DataFrame:
+        rows: list[tuple[int, str]] = []
+        for number, text in lines.iter_rows():
+            field = _FIELD.fullmatch(text := text.rstrip("\r"))
+            if not field or not text:
+                rows += self._ended() + [(number, text)] * bool(text)
+            elif field[1] in ("event", "data"):
+                # Clients often save a stream without the blank line that ends each event.
+                if self._name if field[1] == "event" else len(self._data) == 1 and _object(self._data[0]):
+                    rows += self._ended()
+                self._line = self._line or number
+                if field[1] == "event":
+                    self._name = (field[2] or "").strip()
+                else:
+                    self._data.append(field[2] or "")
+        return pl.DataFrame(rows, LINES, orient="row")
+
+    def close(self) -> pl.DataFrame:
+        return pl.DataFrame(self._ended(), LINES, orient="row")
+
+    def _ended(self) -> list[tuple[int, str]]:
+        rows = [(self._line, _record(self._name, "\n".join(self._data)))] if self._line else []
+        self._line, self._name, self._data = 0, "", []
+        return rows
+
+
+def _object(text: str) -> dict[str, Any]:
+    with suppress(msgspec.DecodeError, RecursionError):
+        return msgspec.json.decode(text, type=dict[str, Any])
+    return {}
+
+
+def _record(name: str, text: str) -> str:
+    data = _object(text)
+    names = [each for each in (name, data.get("type"), data.get("event")) if each and isinstance(each, str)]
+    name = next((each for each in names if each != "message"), "message")
+    # A tool's error is the model's input, and no failure of the stream.
+    error = "tool" not in name.lower() and (data.get("error") or data.get("errorMessage"))
+    record = {"level": "info", "message": f"[stream] event {name}"}
+    if error or any(map(_FAILURE.fullmatch, names)):
+        told = error if error and error is not True else data
+        told = (told.get("message") if isinstance(told, dict) else told) or text
+        record = {"level": "error", "message": f"[stream] error: {told}"}
+    return msgspec.json.encode(record | {"event": name, "data": data or text}).decode()
