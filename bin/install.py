@@ -12,7 +12,9 @@ VENV = ROOT / ".venv"
 
 def pip_install(*arguments: str) -> None:
     command = [str(VENV / "bin/python"), "-m", "pip", "install", "-q", "--disable-pip-version-check"]
-    done = subprocess.run([*command, "-c", ".ci/versions.txt", *arguments], cwd=ROOT, capture_output=True)
+    done = subprocess.run(
+        [*command, "-c", ".ci/versions.txt", *arguments], cwd=ROOT, capture_output=True, check=False
+    )
     if done.returncode:
         sys.exit(f"{done.stderr.decode(errors='replace')}\nERROR: pip could not set up .venv. See above.")
 

@@ -44,14 +44,15 @@ def plan(ref: Ref, json: Json = False, output: Output = None) -> None:
 
 
 @app.command()
-def start(ref: Ref, json: Json = False, output: Output = None) -> None:
+@takes_request({name: flag for name, flag in LOGS.items() if name != "evidence_dir"})
+def start(ref: Ref, request: Request, json: Json = False, output: Output = None) -> None:
     """Begin a run by hand: print its id, its start and the commands that end it."""
     from lbs.qa.plans import start_case
     from lbs.qa.runs import Run
 
     workspace = open_workspace()
     case = workspace.case(*id_and_skill(ref))
-    print_page(workspace, "test-start", start_case(workspace, case, Run.new(case.id)), json, output)
+    print_page(workspace, "test-start", start_case(workspace, case, Run.new(case.id), request), json, output)
 
 
 @app.command()
@@ -155,6 +156,7 @@ def result(
 ) -> None:
     """Record what you saw in a run's result.json."""
     from lbs.qa.results import record_result
+    from lbs.qa.sessions import Session
     from lbs.secrecy import Scrubber
 
     workspace = open_workspace()
@@ -171,6 +173,8 @@ def result(
         run_id=run_id,
         details={"url": url, "browser_path": browser_path, "report_path": report, "notes": notes},
     )
+    if session := Session.of_run(evidence_dir):
+        session.finish(workspace, evidence_dir)
     print_page(workspace, "test-result", written, json)
 
 

@@ -167,7 +167,7 @@ class Watch:
         self._told: set[object] = set()
 
     def poll(self) -> list[Incident]:
-        if any([self._scan.add(block) for block in self.follower.poll()]):
+        if sum(self._scan.add(block) for block in self.follower.poll()):
             self._incidents = self._guard().incidents
         return self._untold(at_once=self.follower.is_at_rest)
 

@@ -106,6 +106,23 @@ def since_marks(
     return fresh, absent, [loss(mark) for mark in lost if discovery.family_of(Path(mark.path)) in families]
 
 
+def until_marks(files: list[LogFile], marks: Sequence[Mark]) -> tuple[list[LogFile], list[str]]:
+    """The remembered files as they were at the marks, and what has been lost since."""
+    found = find_again(marks, files)
+    ends = {file.path: marks[index].offset for index, file in found.items()}
+    families = {file.family for file in files if file.remembered}
+    lost = [mark for index, mark in enumerate(marks) if mark.live and index not in found]
+    lost = [mark for mark in lost if discovery.family_of(Path(mark.path)) in families]
+    kept = [file for file in files if lost or not file.remembered or file.path in ends]
+    cut = [
+        replace(file, size=ends[file.path])
+        if file.remembered and file.path in ends and not file.is_packed
+        else file
+        for file in kept
+    ]
+    return cut, [loss(mark) for mark in lost]
+
+
 def loss(mark: Mark) -> str:
     return (
         f"{mark.path} was truncated or rotated away during the run, so some of it may never have been read."

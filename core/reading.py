@@ -20,6 +20,8 @@ from lbs.rules.model import native
 from lbs.settings import Settings
 from lbs.window import Window
 
+# Tests turn this off, to compare with a plain reading.
+SHORTCUTS = True
 _CONTROL = r"[\x01-\x06\x0e-\x1a\x1c-\x1f]"
 
 
@@ -95,7 +97,7 @@ class Reading:
     def _tail(self, family: list[LogFile]) -> Iterator[pl.DataFrame]:
         wanted = cast(int, self._settings.tail_lines)
         last = family[-1]
-        if not self._settings.window_of(last) and not last.start and not self._is_har(last):
+        if SHORTCUTS and not self._settings.window_of(last) and not last.start and not self._is_har(last):
             try:
                 start = tail_start(last, wanted)
             except FileError:

@@ -24,6 +24,8 @@ class Request:
     finished_at: str | None = None
     # Where each log ended when the run began. Unless a window is given, only what follows is read.
     marks: Sequence[Mark] | None = None
+    # Where each log ended when the run did.
+    end_marks: Sequence[Mark] | None = None
     # We captured the backend ourselves, so its silence is no reason for doubt.
     captured: bool = False
     # What is known to be missing from the logs, each as a sentence.

@@ -16,7 +16,7 @@ from lbs.config import Config, load_config
 from lbs.errors import LbsError
 from lbs.ingest.files import LogFile, find_encoding, peek
 from lbs.locating import locate
-from lbs.marks import since_marks
+from lbs.marks import since_marks, until_marks
 from lbs.normalize.redact import Redactor
 from lbs.request import Request
 from lbs.rules.loader import load_rules
@@ -41,8 +41,8 @@ class Settings:
     zone_basis: str = ""
     files: list[LogFile] = field(default_factory=list)
     absent: list[SourceSummary] = field(default_factory=list)
-    explicit: Window = Window()
-    window: Window = Window()
+    explicit: Window = field(default_factory=Window)
+    window: Window = field(default_factory=Window)
     tail_lines: int | None = None
     bad_options: list[str] = field(default_factory=list)
 
@@ -67,6 +67,9 @@ def settle(workspace: Workspace, request: Request) -> Iterator[Settings]:
             settings.files, settings.absent, losses = since_marks(
                 settings.files, settings.absent, request.marks
             )
+            if request.end_marks is not None:
+                settings.files, lost_since = until_marks(settings.files, request.end_marks)
+                losses = list(dict.fromkeys(losses + lost_since))
             settings.request = replace(request, losses=[*request.losses, *losses])
         errors, unread = error_log(request.evidence_dir, Path(scratch))
         settings.files += errors

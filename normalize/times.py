@@ -165,6 +165,8 @@ class Clock:
             end = self._local(until) + (
                 max(period - (until - since), timedelta()) / 2 if since else period / 4
             )
+            # Nothing in a file is newer than the file.
+            end = min(end, self._local(max(self.modified, until)) + period / 24)
         elif since and self.modified > since + period * 0.9:
             basis, end = "the window", self._local(since) + period * 0.9
         else:

@@ -6,6 +6,7 @@ from pathlib import Path
 
 from lbs.assets import Case
 from lbs.qa.runs import Run, local
+from lbs.qa.sessions import IN_RUN
 from lbs.workspace import Workspace
 
 
@@ -24,10 +25,9 @@ class Commands:
         return self.line("test", "run", case_id, run_id=run.id, output=run.folder)
 
     def report(self, case: Case, run: Run) -> str:
-        since = local(run.started)
-        return self.line(
-            "test", "report", case.id, since=since, evidence_dir=run.folder, output=run.report_path
-        )
+        # An explicit window would override the offsets that the start has remembered.
+        window = {} if (run.folder / IN_RUN).exists() else {"since": local(run.started)}
+        return self.line("test", "report", case.id, **window, evidence_dir=run.folder, output=run.report_path)
 
     def result(self, case: Case, run: Run) -> str:
         return self.line(

@@ -1,6 +1,7 @@
 """What a case would do. Nothing here runs or writes anything, and the caller redacts what it prints."""
 
 import shlex
+from dataclasses import replace
 from typing import Any
 
 from lbs.assets import Case
@@ -9,7 +10,9 @@ from lbs.qa import guidance
 from lbs.qa.automation import SetupStep, env_defaults, setup_steps
 from lbs.qa.commands import Commands
 from lbs.qa.readiness import environment, readiness, script_exists
-from lbs.qa.runs import Run
+from lbs.qa.runs import Run, write_json
+from lbs.qa.sessions import IN_RUN, Session
+from lbs.request import Request
 from lbs.run_result import AUTOMATION, FINAL
 from lbs.secrecy import Scrubber
 from lbs.workspace import Workspace
@@ -48,7 +51,10 @@ def listed_troubleshooting(workspace: Workspace, case: Case) -> list[dict[str, A
     return [entry.pick("id", "title", "patterns", "verification") for entry in listed]
 
 
-def start_case(workspace: Workspace, case: Case, run: Run) -> dict[str, Any]:
+def start_case(workspace: Workspace, case: Case, run: Run, request: Request) -> dict[str, Any]:
+    session = Session.start(workspace, replace(request, case=case), run.id)
+    if session.logs or any(mark.live for mark in session.marks or ()):
+        write_json(run.folder / IN_RUN, session)
     commands = Commands(workspace)
     automation = {
         "script": case.automation,

@@ -10,6 +10,7 @@ from lbs.qa import guidance
 from lbs.qa.plans import listed_troubleshooting
 from lbs.qa.readiness import environment
 from lbs.qa.runs import RECORD, RunRecord, now, utc
+from lbs.qa.sessions import Session
 from lbs.qa.verdict import decide
 from lbs.request import Request
 from lbs.run_result import AUTOMATION, RESULTS, RunResult, read_run_result, result_folder, with_run_window
@@ -47,7 +48,7 @@ def build_report(
     if guard is None:
         from lbs.pipeline import run_guard
 
-        request = _with_window(replace(request, case=case), record)
+        request = _with_window(workspace, replace(request, case=case), record)
         guard = (ledger.scan if ledger else run_guard)(workspace, request)
     verdict = decide(case, result, guard)
     verdict.reasons += notes
@@ -114,10 +115,11 @@ def _named_case(workspace: Workspace, result: RunResult) -> tuple[Case | None, l
         return None, [f"The patterns of the result's case were not applied. {error}"]
 
 
-def _with_window(request: Request, record: RunRecord | None) -> Request:
+def _with_window(workspace: Workspace, request: Request, record: RunRecord | None) -> Request:
     """A run that we watched is read again as it was then. A backend log named anew takes the result's times."""
     if record is None:
-        return with_run_window(request)
+        session = Session.of_run(request.evidence_dir)
+        return session.resume(workspace, request) if session else with_run_window(request)
     if "backend" in request.logs:
         request = with_run_window(request)
     return replace(
@@ -125,6 +127,8 @@ def _with_window(request: Request, record: RunRecord | None) -> Request:
         logs={**(record.logs if request.auto_log else {}), **request.logs},
         started_at=request.started_at or record.started_at_local,
         finished_at=request.finished_at or record.finished_at_local,
+        marks=record.marks,
+        end_marks=record.end_marks,
     )
 
 

@@ -11,6 +11,7 @@ from typing import Any
 from lbs.assets import Case
 from lbs.errors import FileError, LbsError
 from lbs.files import write_text
+from lbs.marks import remember
 from lbs.qa.automation import SetupStep, setup_steps
 from lbs.qa.plans import describe_run, describe_setup, setup_run
 from lbs.qa.reports import build_report
@@ -19,7 +20,7 @@ from lbs.qa.scripts import OUTPUT_LOG, Execution, RunOptions, run_script
 from lbs.report import render
 from lbs.request import Request
 from lbs.run_result import AUTOMATION, FINAL, read_run_result
-from lbs.schemas import SCHEMA_VERSION, Report
+from lbs.schemas import SCHEMA_VERSION, Mark, Report
 from lbs.secrecy import Scrubber
 from lbs.workspace import Workspace
 
@@ -35,6 +36,7 @@ class Outcome:
     setups: list[tuple[SetupStep, Execution]]
     automation: Execution | None
     finished: datetime
+    end_marks: list[Mark]
     report: Report
 
     @property
@@ -59,7 +61,7 @@ class Outcome:
 
 
 def run_case(workspace: Workspace, case: Case, run: Run, request: Request, options: RunOptions) -> Outcome:
-    """`request` names the logs. Its `started_at`, if given, opens the window before the run's own start."""
+    """`request` names the logs. Its `started_at` and `marks`, if given, open the window before the run's start."""
     check_runnable(workspace, case)
     _check_guard_settings(workspace, request)
     plan = describe_run(workspace, case, run)
@@ -67,15 +69,18 @@ def run_case(workspace: Workspace, case: Case, run: Run, request: Request, optio
     logs = {source: [os.path.abspath(path) for path in paths] for source, paths in request.logs.items()}
     since = request.started_at or local(run.started)
     record = RunRecord(case_id=case.id, run_id=run.id, started_at_local=since, logs=logs)
+    record.marks = remember(workspace, request) if request.marks is None else list(request.marks)
     record.save(run.folder)
 
-    setups, automation = _run_scripts(workspace, case, run, replace(request, started_at=None), options)
+    setups, automation = _run_scripts(
+        workspace, case, run, replace(request, started_at=None, marks=None), options
+    )
     last = automation or setups[-1][1]
     time.sleep(_SETTLE_SECONDS)
     finished = now()
 
     workspace = Workspace(workspace.root)
-    record.finished_at_local = local(finished)
+    record.finished_at_local, record.end_marks = local(finished), remember(workspace, request)
     record.status, record.reason = last.result, Scrubber(workspace.env).text(last.reason)
     record.exit_status = last.exit_status if last.ended_itself else None
     record.save(run.folder)
@@ -85,7 +90,7 @@ def run_case(workspace: Workspace, case: Case, run: Run, request: Request, optio
     report = build_report(workspace, request, ledger=options.ledger)
     write_text(run.folder / REPORT_JSON, render(report, "json"))
     write_text(run.folder / REPORT_MARKDOWN, render(report, "markdown"))
-    return Outcome(plan, setups, automation, finished, report)
+    return Outcome(plan, setups, automation, finished, record.end_marks, report)
 
 
 def check_runnable(workspace: Workspace, case: Case, parents: tuple[str, ...] = ()) -> None:

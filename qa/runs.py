@@ -11,7 +11,7 @@ import msgspec
 from lbs import run_result
 from lbs.errors import FileError, LbsError
 from lbs.files import read_text, write_text
-from lbs.schemas import SCHEMA_VERSION, Source
+from lbs.schemas import SCHEMA_VERSION, Mark, Source
 
 REPORTS = Path("reports")
 EVIDENCE = REPORTS / "evidence"
@@ -77,6 +77,8 @@ class RunRecord(msgspec.Struct, kw_only=True):
     started_at_local: str
     finished_at_local: str | None = None
     logs: dict[Source, list[str]] = {}
+    marks: list[Mark] | None = None
+    end_marks: list[Mark] | None = None
     # How the scripts ended, as a result. These defaults stay on disk if the runner itself is killed.
     status: str = "fail"
     reason: str = "The run has not finished."

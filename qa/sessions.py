@@ -16,6 +16,7 @@ from lbs.schemas import SCHEMA_VERSION, Mark, Source
 from lbs.workspace import Workspace
 
 SESSIONS = REPORTS / "log-guards"
+IN_RUN = "lbs-start.json"
 
 
 class Session(msgspec.Struct, kw_only=True):
@@ -31,6 +32,9 @@ class Session(msgspec.Struct, kw_only=True):
     auto_log: bool = True
     # Null in a session of LangBot's own lbs, which knows only its start time.
     marks: list[Mark] | None = None
+    # Set by `test result`, so that a later report leaves out what later runs wrote.
+    finished_at_local: str | None = None
+    end_marks: list[Mark] | None = None
 
     @classmethod
     def start(cls, workspace: Workspace, request: Request, run_id: str) -> "Session":
@@ -71,6 +75,16 @@ class Session(msgspec.Struct, kw_only=True):
             raise FileError(path, None, "was written by a newer lbs. Upgrade to read it.")
         return session
 
+    @classmethod
+    def of_run(cls, folder: Path | None) -> "Session | None":
+        """The session that `test start` left in a run's folder."""
+        return cls.load(folder / IN_RUN) if folder and (folder / IN_RUN).exists() else None
+
+    def finish(self, workspace: Workspace, folder: Path) -> None:
+        self.finished_at_local = local(now())
+        self.end_marks = remember(workspace, Request(logs=self.logs, auto_log=self.auto_log))
+        write_json(folder / IN_RUN, self)
+
     def resume(self, workspace: Workspace, request: Request) -> Request:
         """A log that is named only now has no mark, so the session's times cut it."""
         logs = self.logs or (
@@ -84,12 +98,13 @@ class Session(msgspec.Struct, kw_only=True):
             case=request.case or case,
             marks=self.marks,
             started_at=self.started_at_local,
-            finished_at=local(now()),
+            end_marks=self.end_marks,
+            finished_at=self.finished_at_local or local(now()),
         )
 
     def described(self) -> dict[str, Any]:
         return {
             name: value
             for name, value in msgspec.to_builtins(self).items()
-            if name not in ("logs", "auto_log", "marks")
+            if name not in ("logs", "auto_log", "marks", "end_marks", "finished_at_local")
         }

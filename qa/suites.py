@@ -151,6 +151,7 @@ def run_suite(
             outcome = run_case(workspace, case, own, replace(request, started_at=local(opened)), options)
             # The windows touch, so that no fault falls between two cases.
             opened = outcome.finished + timedelta(milliseconds=1)
+            request = replace(request, marks=outcome.end_marks)
             executions.append({"id": case.id, "reason": "", **outcome.last.described()})
             seconds = (outcome.finished - own.started).total_seconds()
             progress(f"{label}: {outcome.report.verdict.status} ({seconds:.1f} s)")

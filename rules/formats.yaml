@@ -95,7 +95,7 @@ formats:
     counterexamples: ['[information] up']
   - id: stamp-level-logger
     pattern: '^\[?(?P<stamp>{stamp})\]?[ |:\t-]*(?:\[ *(?P<level>{any_level}) *\]|(?P<level_2>{level})\b)(?:[ |:\t-]+(?:\[(?P<logger>{logger})\]:? |(?P<logger_2>{logger})(?:: | +[|-] ))?)?'
-    examples: ['2026/03/01 10:00:00 INFO app.db: up', '2026-03-01 10:00:00,100:WARNING:app: late', '01.03.2026 10:00:00 [info] up']
+    examples: ['2026/03/01 10:00:00 INFO app.db: up', '2026-03-01 10:00:00,100:WARNING:app: late', '01.03.2026 10:00:00 [INFO] up']
     counterexamples: ['2026-03-01 10:00:00 error count is 0']
   - id: stamp-logger-level
     pattern: '^\[?(?P<stamp>{stamp})\]?[ |:\t-]+(?:(?:\[[^\]]*\]|[\w./]*[\d._/][\w./-]*|\w*(?:Thread|Process)\w*)[ |:\t-]*){0,3}?[\[(]?(?P<logger>[\w./-]+)[\])]?[ |:\t-]+(?:\[ *(?P<level>{any_level}) *\]|(?P<level_2>{level})\b)[ |:\t-]*'

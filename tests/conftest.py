@@ -28,7 +28,12 @@ def lbs():
 
     def run(*arguments, **options):
         done = subprocess.run(
-            [*LBS, *map(str, arguments)], capture_output=True, encoding="utf-8", timeout=120, **options
+            [*LBS, *map(str, arguments)],
+            capture_output=True,
+            encoding="utf-8",
+            timeout=120,
+            check=False,
+            **options,
         )
         done.json = json.loads(done.stdout) if "--json" in arguments and done.stdout else None
         return done
