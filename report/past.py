@@ -36,10 +36,10 @@ def short_commit(commit: str | None) -> str:
 
 
 def run_list(listed: RunList) -> list[Section]:
-    header = ("Run", "Case", "Started", "Verdict", "Guard", "Incidents", "Commit", "Labels")
+    header = ("Run", "Case", "Started", "Verdict", "Incidents", "Commit", "Labels")
     rows = [
         (
-            *(run.run_id, run.case_id, local(run.started_at), label(run.verdict), run.guard_status),
+            *(run.run_id, run.case_id, local(run.started_at), label(run.verdict)),
             *(run.incident_count, short_commit(run.git_commit), _labels(run)),
         )
         for run in listed.runs
