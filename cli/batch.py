@@ -2,16 +2,15 @@
 
 import sys
 from collections import Counter
-from dataclasses import replace
+from contextlib import closing
 from pathlib import Path
 
 import typer
 
 from lbs.cli.common import emit, to_json
 from lbs.cli.output import choose, show_page
-from lbs.history.ledger import Ledger
 from lbs.history.options import HistoryOptions
-from lbs.qa.batch import report_folder, run_folders
+from lbs.qa.batch import report_folders, run_folders
 from lbs.report import Format
 from lbs.report.batch import summary
 from lbs.request import Request
@@ -23,12 +22,14 @@ from lbs.workspace import Workspace
 def report_batch(workspace: Workspace, root: Path, request: Request, options: HistoryOptions) -> Batch:
     if request.evidence_dir or options.run_id or any("-" in logs for logs in request.logs.values()):
         raise typer.BadParameter("--batch reads many runs. Leave out --evidence-dir, --run-id and stdin.")
-    ledger = Ledger(workspace.root, replace(options, old_runs=True))
     folders = run_folders(root)
-    with typer.progressbar(
-        folders, label="Runs", show_pos=True, file=sys.stderr, hidden=not sys.stderr.isatty()
-    ) as bar:
-        runs = [report_folder(workspace, folder, request, ledger) for folder in bar]
+    with (
+        closing(report_folders(workspace, folders, request, options)) as reports,
+        typer.progressbar(
+            reports, len(folders), "Runs", show_pos=True, file=sys.stderr, hidden=not sys.stderr.isatty()
+        ) as bar,
+    ):
+        runs = list(bar)
     counts = dict(Counter(str(run.status) for run in runs))
     return Batch(folder=Scrubber(workspace.env).text(str(root)), counts=counts, runs=runs)
 

@@ -1,23 +1,29 @@
-"""Every run folder beneath a folder, reported one by one."""
+"""Every run folder beneath a folder, reported in one process."""
 
 import os
+from collections.abc import Callable, Generator
+from concurrent.futures import ThreadPoolExecutor, wait
 from dataclasses import replace
 from datetime import UTC, datetime
+from functools import partial
 from pathlib import Path
 
 from lbs.errors import FileError, LbsError
 from lbs.history.ledger import Ledger
+from lbs.history.options import HistoryOptions
 from lbs.history.snapshots import utc
 from lbs.ingest.discovery import LOG_NAME
 from lbs.qa.reports import build_report
 from lbs.qa.runs import RECORD
 from lbs.request import Request
 from lbs.run_result import AUTOMATION, FINAL, with_run_window
-from lbs.schemas import BatchRun
+from lbs.schemas import BatchRun, Guard, Report
 from lbs.secrecy import Scrubber
 from lbs.workspace import Workspace
 
 _PARTS_OF_A_RUN = ("setup", "earlier")
+# About half of a small scan holds the GIL, so more threads gain nothing.
+_THREADS = 2
 
 
 def run_folders(root: Path) -> list[Path]:
@@ -45,13 +51,39 @@ def run_folders(root: Path) -> list[Path]:
     return sorted({folder.resolve(): folder for folder in sorted(found)}.values(), key=_started)
 
 
-def report_folder(workspace: Workspace, folder: Path, request: Request, ledger: Ledger) -> BatchRun:
-    scrub = Scrubber(workspace.env).text
+def report_folders(
+    workspace: Workspace, folders: list[Path], request: Request, options: HistoryOptions
+) -> Generator[BatchRun, None, None]:
+    """Scans a few folders at a time, and takes them to the history in the order given."""
+    ledger, scrub = _Postponing(workspace.root, replace(options, old_runs=True)), Scrubber(workspace.env).text
+
+    def scanned(folder: Path) -> Report:
+        return build_report(workspace, replace(request, evidence_dir=folder), ledger=ledger)
+
+    pool = ThreadPoolExecutor(_THREADS)
     try:
-        report = build_report(workspace, replace(request, evidence_dir=folder), ledger=ledger)
-    except (LbsError, OSError) as error:
-        return BatchRun(scrub(str(folder)), "error", scrub(str(error)), None)
-    return BatchRun(scrub(str(folder)), report.verdict.status, None, report)
+        # The first scan runs alone: it imports libraries and fills their caches.
+        wait(scans := [pool.submit(scanned, folders[0])])
+        scans += [pool.submit(scanned, folder) for folder in folders[1:]]
+        for folder, scan in zip(folders, scans, strict=True):
+            try:
+                report = scan.result()
+                ledger.postponed.pop(folder)()
+            except (LbsError, OSError) as error:
+                yield BatchRun(scrub(str(folder)), "error", scrub(str(error)), None)
+            else:
+                yield BatchRun(scrub(str(folder)), report.verdict.status, None, report)
+    finally:
+        pool.shutdown(cancel_futures=True)
+
+
+class _Postponing(Ledger):
+    def __init__(self, root: Path, options: HistoryOptions) -> None:
+        super().__init__(root, options)
+        self.postponed: dict[Path | None, Callable[[], None]] = {}
+
+    def record(self, workspace: Workspace, request: Request, result: Guard | Report) -> None:
+        self.postponed[request.evidence_dir] = partial(super().record, workspace, request, result)
 
 
 def _started(folder: Path) -> datetime:
