@@ -8,6 +8,7 @@ from lbs.classify.retold import retold_links
 
 NEAR = 2_000_000  # microseconds
 _RETRY_GAP = 60_000_000
+_EXIT_GAP = 5_000_000
 _NEAR_RECORDS = 3
 _MIN_GIST = 8
 _moment, _event, _traced = pl.col("moment"), pl.col("event"), pl.col("traced")
@@ -39,7 +40,7 @@ def _merged(hits: pl.DataFrame) -> pl.DataFrame:
     hits = _echoes(hits, leads=~_traced & failing, follows=~_traced & ~failing)
     hits = _linked(hits, request_links(hits, NEAR))
     hits = _linked(hits, retold_links(hits))
-    return _console_follow_ups(hits)
+    return _console_follow_ups(_last_words(hits))
 
 
 def _linked(hits: pl.DataFrame, links: pl.DataFrame) -> pl.DataFrame:
@@ -159,6 +160,22 @@ def _echoes(hits: pl.DataFrame, leads: pl.Expr, follows: pl.Expr) -> pl.DataFram
                 near.filter(repeats).select("event", "lead", distance=(pl.col(on) - pl.col("at")).abs())
             )
     return _linked(hits, pl.concat(candidates).sort("distance", maintain_order=True))
+
+
+def _last_words(hits: pl.DataFrame) -> pl.DataFrame:
+    """Our note of a process's end belongs to the crash that the process has just printed, if it did."""
+    ended = pl.col("claimant").eq_missing("captured-exit")
+    fatal = (_traced & pl.col("format").is_null()) | pl.col("kind").is_in(
+        ["process_crash", "startup_failure"]
+    )
+    dated = hits.drop_nulls("moment").sort("moment", maintain_order=True)
+    leaders = dated.filter(~ended, fatal, pl.col("rank") <= Rank.FAILS).select("file", "moment", lead=_event)
+    # Nothing that a process prints leads to SIGKILL.
+    followers = dated.filter(ended, ~pl.col("brief").str.contains("SIGKILL")).select(
+        "file", "moment", "event"
+    )
+    links = followers.join_asof(leaders, on="moment", by="file", tolerance=_EXIT_GAP, check_sortedness=False)
+    return _linked(hits, links.drop_nulls("lead"))
 
 
 def _console_follow_ups(hits: pl.DataFrame) -> pl.DataFrame:

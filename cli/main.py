@@ -8,7 +8,7 @@ from typing import Annotated, Literal
 import typer
 
 from lbs import diagnostics
-from lbs.cli import catalogue, history, log, log_live, log_tools, rules, suite, test, workspace
+from lbs.cli import capture, catalogue, history, log, log_live, log_tools, rules, suite, test, workspace
 from lbs.cli.common import GLOBALS, group
 from lbs.errors import LbsError
 
@@ -17,6 +17,7 @@ app = group(
 )
 log.app.add_typer(log_live.app)
 log.app.add_typer(log_tools.app)
+log.app.command(context_settings={"allow_interspersed_args": False})(capture.run)
 app.add_typer(log.app, name="log")
 app.add_typer(rules.app, name="rules")
 app.add_typer(history.app, name="history")

@@ -137,6 +137,7 @@ def run(
     from lbs.qa.runner import EXIT
     from lbs.qa.runs import Run
     from lbs.qa.scripts import INTERRUPTED, RunOptions
+    from lbs.qa.services import services_of
     from lbs.qa.suite_report import report_suite
     from lbs.qa.suites import run_suite
     from lbs.qa.text import markdown
@@ -147,13 +148,14 @@ def run(
     this = Run.new(suite.id, run_id, folder)
     included = {"manual-check": include_manual_check, "not-ready": include_not_ready}
     ledger = Ledger(workspace.root, replace(history_options, suite_id=suite.id))
-    with interruptions() as stop:
+    with interruptions() as stop, services_of(workspace, request) as services:
         executions = run_suite(
             workspace,
             suite,
             this,
             request,
             RunOptions(headed, timeout, not json, stop, ledger),
+            services,
             included={kind for kind, wanted in included.items() if wanted},
             dry_run=dry_run,
             progress=lambda text: print(line(scrubbed(workspace, text), 2000), file=sys.stderr, flush=True),

@@ -88,11 +88,12 @@ def run(
     from lbs.qa.process import interruptions
     from lbs.qa.runner import REPORT_MARKDOWN, run_case
     from lbs.qa.scripts import RunOptions
+    from lbs.qa.services import services_of
 
     ledger = Ledger(workspace.root, history_options)
-    with interruptions() as stop:
+    with interruptions() as stop, services_of(workspace, request) as services:
         outcome = run_case(
-            workspace, case, this, request, RunOptions(headed, timeout, not json, stop, ledger)
+            workspace, case, this, request, RunOptions(headed, timeout, not json, stop, ledger), services
         )
     if json:
         emit(to_json(scrubbed(open_workspace(), outcome.described())))

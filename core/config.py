@@ -24,6 +24,17 @@ class Allow(Struct, forbid_unknown_fields=True):
     max_count: Annotated[int, Meta(ge=0)] | None = None
 
 
+class Service(Struct, forbid_unknown_fields=True):
+    command: Text | Annotated[list[str], Meta(min_length=1)]
+    source: Source = "backend"
+    ready_url: Text | None = None
+    ready_pattern: Text | None = None
+    timeout_seconds: Annotated[float, Meta(gt=0)] = 60
+    cwd: str = "."
+    env: dict[Annotated[str, Meta(pattern=r"^\w+$")], str] = {}
+    probe: bool = True
+
+
 class Config(Struct, forbid_unknown_fields=True):
     format_version: Literal[1] = 1
     tz: str | None = None
@@ -34,6 +45,8 @@ class Config(Struct, forbid_unknown_fields=True):
     app_paths: list[Text] = []
     logs: dict[Source, str | list[str]] = {}
     allow: list[Allow] = []
+    # A name becomes part of a file name.
+    services: dict[Annotated[str, Meta(pattern=r"^\w[\w-]{0,63}$")], Service] = {}
 
 
 def load_config(root: Path) -> Config:

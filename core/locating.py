@@ -20,6 +20,7 @@ def locate(
     """The files that are there, and those that are not."""
     folder, configured = request.evidence_dir, load_config(workspace.root).logs
     stored = discovery.in_folder(folder) if folder and folder.is_dir() else []
+    copies = [file for file in stored if not file.path.name.endswith(discovery.CAPTURED)]
     files: list[LogFile] = []
     absent = [_missing("backend", folder)] if folder and not folder.is_dir() else []
     for source in SOURCES:
@@ -27,7 +28,7 @@ def locate(
         if (
             not names
             and request.auto_log
-            and not any(file.source == source and file.path.suffix == ".log" for file in stored)
+            and not any(file.source == source and file.path.suffix == ".log" for file in copies)
         ):
             setting = configured.get(source, [])
             names, base = [setting] if isinstance(setting, str) else setting, workspace.root

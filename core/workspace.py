@@ -31,7 +31,10 @@ class Workspace:
             if not root.is_dir():
                 raise FileError(root, None, "is no folder. Give the workspace's root.")
             return cls(Path(os.path.abspath(root)))
-        here = Path.cwd()
+        return cls.around(Path.cwd())
+
+    @classmethod
+    def around(cls, here: Path) -> "Workspace":
         for folder in (here, *here.parents):
             if any(all(os.path.exists(folder / name) for name in marks) for marks in _ROOT_MARKS):
                 return cls(folder)

@@ -17,6 +17,8 @@ from lbs.ingest.files import LogFile
 from lbs.schemas import Source
 
 SCRIPT_OUTPUT = "automation.log"
+# Output that we captured adds to a source's log files, and does not stand in for them.
+CAPTURED = ".captured.log"
 LOG_NAME = re.compile(r".*\.(?:log(?:\.\d+)?|jsonl|har)(?:\.gz)?|" + sse.NAME.pattern)
 _ROTATION = re.compile(r"(?:\.(\d{1,3}))?(?:\.gz)?$")
 _DATE = re.compile(r"[._-]?\d{4}-?\d\d-?\d\d(?:[_T-][\d_-]+)?")

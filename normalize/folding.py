@@ -10,6 +10,7 @@ from lbs.rules.model import Rules
 from lbs.tables import QUIET_LEVELS, amend, message
 
 MAX_RECORD_BYTES = 128 * 2**20
+_PAUSE_SECONDS = 2
 _text, _role, _format = pl.col("text"), pl.col("role"), pl.col("format")
 _PARTS = ("blank", "chain", "head", "frame", "exception", "indented")
 
@@ -99,8 +100,11 @@ class Folder:
         announces = ~pl.col("level").is_in(QUIET_LEVELS).fill_null(True) | message().str.contains(
             rules.any_marked("introducer")
         )
+        # Where lines carry their arrival, what comes after a pause is not the rest of the record before it.
+        arrival = pl.col("prefix_stamp").str.head(19).str.to_datetime("%Y-%m-%dT%H:%M:%S", strict=False)
+        paused = (arrival.diff().dt.total_seconds() > _PAUSE_SECONDS) & _role.is_in(["head", "other"])
         lines = lines.with_columns(
-            anchor=headed | opener | pl.col("first"),
+            anchor=headed | opener | pl.col("first") | paused.fill_null(False),
             takes_lines=opener | (headed & ~_format.is_in(one_line)),
             chat=headed & chat,
             announces=opener | (headed & announces & ~chat),

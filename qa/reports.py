@@ -125,6 +125,7 @@ def _with_window(workspace: Workspace, request: Request, record: RunRecord | Non
     return replace(
         request,
         logs={**(record.logs if request.auto_log else {}), **request.logs},
+        losses=[*request.losses, *record.losses],
         started_at=request.started_at or record.started_at_local,
         finished_at=request.finished_at or record.finished_at_local,
         marks=record.marks,

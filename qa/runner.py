@@ -3,6 +3,7 @@
 import os
 import re
 import time
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from datetime import datetime
 from pathlib import Path
@@ -17,6 +18,7 @@ from lbs.qa.plans import describe_run, describe_setup, setup_run
 from lbs.qa.reports import build_report
 from lbs.qa.runs import RECORD, Run, RunRecord, local, now, times, write_json
 from lbs.qa.scripts import OUTPUT_LOG, Execution, RunOptions, run_script
+from lbs.qa.services import Services
 from lbs.report import render
 from lbs.request import Request
 from lbs.run_result import AUTOMATION, FINAL, read_run_result
@@ -60,23 +62,38 @@ class Outcome:
         }
 
 
-def run_case(workspace: Workspace, case: Case, run: Run, request: Request, options: RunOptions) -> Outcome:
-    """`request` names the logs. Its `started_at` and `marks`, if given, open the window before the run's start."""
+def run_case(
+    workspace: Workspace,
+    case: Case,
+    run: Run,
+    request: Request,
+    options: RunOptions,
+    services: Services | None = None,
+    more_follow: bool = False,
+) -> Outcome:
+    """`request` names the logs. Its `started_at` and `marks`, if given, open the window before the run's start.
+
+    Unless more cases follow, the services stop before the scan, so that it covers their shutdown.
+    """
     check_runnable(workspace, case)
     _check_guard_settings(workspace, request)
     plan = describe_run(workspace, case, run)
-    _make_room(run)
+    _make_room(run, services.log_names() if services else [])
     logs = {source: [os.path.abspath(path) for path in paths] for source, paths in request.logs.items()}
     since = request.started_at or local(run.started)
     record = RunRecord(case_id=case.id, run_id=run.id, started_at_local=since, logs=logs)
     record.marks = remember(workspace, request) if request.marks is None else list(request.marks)
     record.save(run.folder)
 
-    setups, automation = _run_scripts(
-        workspace, case, run, replace(request, started_at=None, marks=None), options
-    )
+    setups: list[tuple[SetupStep, Execution]] = []
+    automation = services.begin_case(run.folder, options.stop) if services else None
+    if not automation:
+        inner = replace(request, started_at=None, marks=None, logs=services.with_own(logs) if services else logs)
+        setups, automation = _run_scripts(workspace, case, run, inner, options)
     last = automation or setups[-1][1]
     time.sleep(_SETTLE_SECONDS)
+    if services:
+        record.losses = services.end_case(last=not more_follow or options.stop.is_set())
     finished = now()
 
     workspace = Workspace(workspace.root)
@@ -163,9 +180,9 @@ def _record_failed_setup(
         write_json(run.folder / name, Scrubber(Workspace(workspace.root).env).data(result))
 
 
-def _make_room(run: Run) -> None:
+def _make_room(run: Run, service_logs: Sequence[str] = ()) -> None:
     """Sets an earlier run's files aside, so that its pass cannot stand for this one."""
-    names = [FINAL, AUTOMATION, RECORD, REPORT_JSON, REPORT_MARKDOWN, OUTPUT_LOG]
+    names = [FINAL, AUTOMATION, RECORD, REPORT_JSON, REPORT_MARKDOWN, OUTPUT_LOG, *service_logs]
     if (run.folder / RECORD).exists():
         names += ["console.log", "network.log", "screenshot.png"]
     aside = run.folder / "earlier" / re.sub(r"\D", "-", local(now()))

@@ -79,6 +79,8 @@ class RunRecord(msgspec.Struct, kw_only=True):
     logs: dict[Source, list[str]] = {}
     marks: list[Mark] | None = None
     end_marks: list[Mark] | None = None
+    # What is missing from the services' captured output.
+    losses: list[str] = []
     # How the scripts ended, as a result. These defaults stay on disk if the runner itself is killed.
     status: str = "fail"
     reason: str = "The run has not finished."

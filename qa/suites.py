@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from dataclasses import replace
 from datetime import timedelta
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from lbs.assets import Case, Suite
 from lbs.files import write_text
@@ -17,6 +17,9 @@ from lbs.request import Request
 from lbs.schemas import SCHEMA_VERSION
 from lbs.secrecy import Scrubber
 from lbs.workspace import Workspace
+
+if TYPE_CHECKING:
+    from lbs.qa.services import Services
 
 MANIFEST, HANDOFF = "suite-start.json", "suite-start.md"
 _GAPS = {
@@ -118,6 +121,7 @@ def run_suite(
     run: Run,
     request: Request,
     options: RunOptions,
+    services: "Services",
     *,
     included: set[str],
     dry_run: bool,
@@ -148,7 +152,9 @@ def run_suite(
             executions.append({"id": case.id, "status": "planned", "reason": "", "command": command})
         else:
             progress(f"{label} ...")
-            outcome = run_case(workspace, case, own, replace(request, started_at=local(opened)), options)
+            window = replace(request, started_at=local(opened))
+            more_follow = any(not _why_skipped(later, included) for _, later in members[number:])
+            outcome = run_case(workspace, case, own, window, options, services, more_follow)
             # The windows touch, so that no fault falls between two cases.
             opened = outcome.finished + timedelta(milliseconds=1)
             request = replace(request, marks=outcome.end_marks)

@@ -31,6 +31,11 @@ markers:
     pattern: '^(?:Fatal Python error|Windows fatal exception|Timeout \(\d+:[\d:.]+\)!|(?:.*: (?:line )?\d+:? +(?:\d+ +)?)?(?:Segmentation fault|Killed|Aborted|Bus error|Illegal instruction)(?:$|  | \(core|: \d)|[\w.-]+ exited with code \d)'
     examples: ['Fatal Python error: Aborted', 'Killed', 'start.sh: line 3:  41 Segmentation fault      (core dumped) python a.py']
     counterexamples: ['Killed 3 idle workers']
+  - id: captured-exit
+    role: opener
+    pattern: '^\[lbs\] The process (?:was killed|exited|could not)'
+    examples: ['[lbs] The process was killed by signal SIGKILL.']
+    counterexamples: ['[lbs] Output is captured from here on.']
   - id: private-key
     role: opener
     pattern: '-----BEGIN [A-Z ]*PRIVATE KEY'

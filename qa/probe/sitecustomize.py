@@ -92,19 +92,28 @@ def _watch_asyncio() -> None:
     vars(logger)["error"] = error
 
 
-def _watch_thread(thread: Any) -> None:
-    invoke, threading = getattr(thread, "_invoke_excepthook", None), sys.modules.get("threading")
-    if not invoke or not threading:
-        return
+def _watch_threads() -> None:
+    import threading
 
-    def invoke_excepthook(thread: Any) -> None:
-        error = sys.exc_info()[1]
-        default = threading.excepthook is sys.modules["_thread"]._excepthook
-        if not isinstance(error, SystemExit) and not (default and _is_console(sys.stderr)):
-            _tell(f"Exception in thread {thread.name}:", error)
-        invoke(thread)
+    inside = vars(threading)
+    make_invoker = inside["_make_invoke_excepthook"]
 
-    thread._invoke_excepthook = invoke_excepthook
+    def make_telling_invoker() -> Any:
+        invoke = make_invoker()
+
+        def tell_and_invoke(thread: Any) -> None:
+            error = sys.exc_info()[1]
+            default = threading.excepthook is sys.modules["_thread"]._excepthook
+            if not isinstance(error, SystemExit) and not (default and _is_console(sys.stderr)):
+                _tell(f"Exception in thread {thread.name}:", error)
+            invoke(thread)
+
+        return tell_and_invoke
+
+    inside["_make_invoke_excepthook"] = make_telling_invoker
+
+
+_ON_IMPORT = {"threading": _watch_threads, "asyncio.log": _watch_asyncio}
 
 
 def _on_unraisable(hook: object, unraisable: Any) -> None:
@@ -115,20 +124,14 @@ def _on_unraisable(hook: object, unraisable: Any) -> None:
 
 def _audit(event: str, arguments: tuple[Any, ...]) -> None:
     """Audit events still come after a program has put its own hooks in place of Python's."""
-    if event not in _EVENTS:
-        return
     try:
-        if event == "sys.unraisablehook":
+        if event == "import":
+            if watch := _ON_IMPORT.pop(arguments[0], None):
+                watch()
+        elif event == "sys.unraisablehook":
             _on_unraisable(*arguments)
-        elif event != "import":
-            _watch_thread(getattr(arguments[0], "__self__", None))
-        elif arguments[0] == "asyncio.log":
-            _watch_asyncio()
     except Exception:  # An audit hook that raises would abort the operation.
         pass
-
-
-_EVENTS = {"import", "sys.unraisablehook", "_thread.start_new_thread", "_thread.start_joinable_thread"}
 
 
 def _warning_is_swallowed(message: str, module: str, line: int) -> bool:
@@ -158,7 +161,7 @@ def _warn_unawaited_coroutine(coroutine: Any) -> None:
     if coroutine.cr_origin is not None:
         import traceback
 
-        frames = traceback.format_list([(*frame, None) for frame in reversed(coroutine.cr_origin)])
+        frames = traceback.format_list([(file, line, name, None) for file, line, name in coroutine.cr_origin[::-1]])
         message += "\nCoroutine created at (most recent call last)\n" + "".join(frames).rstrip("\n")
     caller = sys._getframe().f_back
     file, line = (caller.f_code.co_filename, caller.f_lineno or 0) if caller else ("sys", 1)
@@ -175,8 +178,8 @@ def _install() -> None:
     vars(warnings)["_warn_unawaited_coroutine"] = _warn_unawaited_coroutine
     if _STDERR and not faulthandler.is_enabled():
         faulthandler.enable(2)
-    if "asyncio.log" in sys.modules:
-        _watch_asyncio()
+    for name in _ON_IMPORT.keys() & sys.modules.keys():
+        _audit("import", (name,))
     sys.addaudithook(_audit)
 
 

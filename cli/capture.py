@@ -1,0 +1,69 @@
+"""`lbs log run`."""
+
+import os
+import sys
+from dataclasses import replace
+from functools import partial
+from pathlib import Path
+from typing import Annotated
+
+import typer
+from typer import Argument, Option
+
+from lbs.cli.common import GLOBALS, Json, Output
+from lbs.cli.history_flags import takes_history
+from lbs.cli.log import CaseId
+from lbs.cli.output import Format, choose, show
+from lbs.cli.scan_flags import LOGS, PATTERNS, READING, takes_request
+from lbs.history.options import HistoryOptions
+from lbs.request import Request
+from lbs.schemas import STRICT_EXIT, Source
+from lbs.workspace import Workspace
+
+_FLAGS = {name: flag for name, flag in LOGS.items() if name.endswith("_log") and name != "no_auto_log"}
+
+
+@takes_history(saves=True)
+@takes_request(_FLAGS | READING | PATTERNS)
+def run(
+    command: Annotated[list[str], Argument(metavar="-- COMMAND...", help="The command and its arguments.")],
+    request: Request,
+    history_options: HistoryOptions,
+    source: Annotated[Source, Option(help="What the command's output is.")] = "backend",
+    evidence_dir: Annotated[
+        Path | None,
+        Option(metavar="DIR", help="Where the output is stored. Default: reports/evidence/<run id>."),
+    ] = None,
+    no_probe: Annotated[bool, Option("--no-probe", help="Keep the probe out of Python processes.")] = False,
+    case: CaseId = None,
+    json: Json = False,
+    output: Output = None,
+    format: Format = None,
+) -> None:
+    """Run a command, store its output, and say whether that holds a fault."""
+    from lbs.history.ledger import Ledger
+    from lbs.pipeline import run_guard
+    from lbs.qa.log_run import Command, run_command
+    from lbs.qa.runs import Run
+
+    choose(json, output, format)
+    workspace, this = Workspace.open(GLOBALS.root), Run.new("log-run")
+    ledger = Ledger(workspace.root, replace(history_options, run_id=this.id))
+    request = replace(request, case=workspace.case(case) if case else None)
+    # A report that a program reads has stdout to itself.
+    shared = sys.stderr if (json or format) and not output else sys.stdout
+    code, request = run_command(
+        workspace,
+        request,
+        Command(
+            words=command,
+            source=source,
+            folder=(evidence_dir or workspace.root / this.folder).absolute(),
+            probe=not no_probe,
+            env=os.environ,
+            echo={"stdout": shared.buffer, "stderr": sys.stderr.buffer},
+        ),
+    )
+    guard = ledger.judge(request, partial(run_guard, workspace))
+    show(guard, json, output, format)
+    raise typer.Exit(STRICT_EXIT[guard.status] or code)

@@ -1,0 +1,103 @@
+"""A process's output as batches of whole lines, each with its stream and the time when it arrived."""
+
+import queue
+import threading
+import time
+from collections.abc import Iterator, Mapping
+from contextlib import suppress
+from datetime import datetime
+from typing import IO, NamedTuple
+
+import polars as pl
+import webencodings
+
+MAX_LINE_CHARACTERS = 8 * 2**20
+LINE_LEFT_OUT = f"[lbs] A line of over {MAX_LINE_CHARACTERS // 2**20} MiB was left out."
+_READ_BYTES = 2**16
+_QUEUED_READS = 64
+_GATHER_SECONDS = 0.02
+
+
+class _Piece(NamedTuple):
+    stream: str
+    arrival: str
+    text: str
+
+
+def arrival_time() -> str:
+    return datetime.now().astimezone().isoformat(timespec="microseconds")
+
+
+class Streams:
+    """Threads keep the pipes empty while a batch is worked on. The queue is bounded, and so is memory."""
+
+    def __init__(self, pipes: Mapping[str, IO[bytes]], encoding: webencodings.Encoding) -> None:
+        self.lines_left_out = 0
+        self._pieces = queue.Queue[_Piece | None](_QUEUED_READS)
+        self._reads_left = float("inf")
+        self._readers = [
+            threading.Thread(target=self._read, args=(name, pipe, encoding), daemon=True)
+            for name, pipe in pipes.items()
+        ]
+        for reader in self._readers:
+            reader.start()
+
+    def batches(self) -> Iterator[pl.DataFrame]:
+        """Columns `stream`, `arrival`, `text` and `ending`. Ends after `close`."""
+        while True:
+            pieces = [self._pieces.get()]
+            if self._pieces.qsize() < _QUEUED_READS // 2:
+                time.sleep(_GATHER_SECONDS)
+            with suppress(queue.Empty):
+                while len(pieces) < _QUEUED_READS:
+                    pieces.append(self._pieces.get_nowait())
+            if any(pieces):
+                yield _lines([piece for piece in pieces if piece])
+            for _ in pieces:
+                self._pieces.task_done()
+            if None in pieces:
+                return
+
+    def close(self) -> bool:
+        """Waits for what the ended processes wrote. False if some other process still holds a pipe."""
+        self._reads_left = 2 * _QUEUED_READS
+        for reader in self._readers * 10:
+            reader.join(0.1)
+            self._pieces.join()
+        whole = self._reads_left > 0 and not any(reader.is_alive() for reader in self._readers)
+        self._reads_left = 0
+        self._pieces.put(None)
+        return whole
+
+    def _read(self, name: str, pipe: IO[bytes], encoding: webencodings.Encoding) -> None:
+        """Only whole lines go on, since a secret may arrive in two reads. A lone CR ends a line too."""
+        decoder = webencodings.IncrementalDecoder(encoding)
+        held, skipping, data = "", False, b"."
+        with pipe:
+            while data and self._reads_left > 0:
+                data = pipe.read(_READ_BYTES)
+                self._reads_left -= 1
+                text = decoder.decode(data, not data)
+                if skipping:
+                    _, newline, text = text.partition("\n")
+                    skipping = not newline
+                end = max(text.rfind("\n"), text.rfind("\r")) + 1
+                whole, held = (held + text[:end], text[end:]) if end or not data else ("", held + text)
+                if not data:
+                    whole += held
+                elif len(held) > MAX_LINE_CHARACTERS:
+                    whole, held, skipping = f"{LINE_LEFT_OUT}\n", "", True
+                    self.lines_left_out += 1
+                if whole:
+                    self._pieces.put(_Piece(name, arrival_time(), whole))
+
+
+def _lines(pieces: list[_Piece]) -> pl.DataFrame:
+    text = pl.col("text")
+    bare = text.str.strip_chars_end("\r\n")
+    return (
+        pl.DataFrame(dict(zip(_Piece._fields, zip(*pieces, strict=True), strict=True)))
+        .with_columns(text.str.extract_all(r"[^\r\n]*(?:\r\n?|\n)|[^\r\n]+"))
+        .explode("text")
+        .with_columns(text=bare, ending=text.str.strip_prefix(bare))
+    )

@@ -1,0 +1,55 @@
+"""A Playwright page's events, as the lines of `console.log` and `network.log`."""
+
+import inspect
+from contextlib import suppress
+from typing import Any
+
+from lbs.qa.runs import local, now
+from lbs.schemas import Source
+
+
+class BrowserLog:
+    def __init__(self) -> None:
+        self._pages: list[Any] = []
+        self._lines: dict[Source, list[str]] = {}
+
+    def record(self, page: Any) -> None:
+        if page in self._pages:
+            return
+        self._pages.append(page)
+        page.on("console", self._on_console)
+        page.on("pageerror", self._on_error)
+        page.on("response", self._on_response)
+        page.on("requestfailed", self._on_failure)
+
+    @property
+    def active(self) -> bool:
+        return bool(self._lines) or any(not page.is_closed() for page in self._pages)
+
+    def take(self) -> dict[Source, list[str]]:
+        """The lines since the last call."""
+        self._pages = [page for page in self._pages if not page.is_closed()]
+        for page in self._pages:
+            # The sync API hands out events only during a call. A browser that has gone has none left.
+            if not inspect.iscoroutinefunction(page.wait_for_timeout):
+                with suppress(Exception):
+                    page.wait_for_timeout(1)
+        lines, self._lines = self._lines, {}
+        return lines
+
+    def _on_console(self, message: Any) -> None:
+        kind = message.type if message.type in ("error", "warning", "assert", "debug", "info") else "log"
+        self._add("console", f"[{kind}] {message.text}")
+
+    def _on_error(self, error: Any) -> None:
+        self._add("console", f"[pageerror] {error.stack or error.message}")
+
+    def _on_response(self, response: Any) -> None:
+        if response.status >= 400:
+            self._add("network", f"[response] {response.status} {response.request.method} {response.url}")
+
+    def _on_failure(self, request: Any) -> None:
+        self._add("network", f"[requestfailed] {request.method} {request.url} {request.failure}")
+
+    def _add(self, source: Source, entry: str) -> None:
+        self._lines.setdefault(source, []).append(f"[{local(now())}] {entry}\n")

@@ -1,0 +1,90 @@
+"""`lbs log run`: one command in the foreground, and the request that judges its output."""
+
+import signal
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import IO
+
+from lbs.errors import LbsError
+from lbs.ingest.process_tree import adopt_orphans
+from lbs.marks import remember
+from lbs.qa.capture import Capture, captured_env, unused_log
+from lbs.qa.runs import local, now
+from lbs.recording import Recording
+from lbs.request import Request
+from lbs.schemas import Source
+from lbs.secrecy import Scrubber
+from lbs.settings import settle
+from lbs.workspace import Workspace
+
+_FORWARDED = ("SIGINT", "SIGTERM", "SIGHUP", "SIGQUIT", "SIGUSR1", "SIGUSR2")
+
+
+@dataclass(frozen=True, kw_only=True)
+class Command:
+    words: Sequence[str]
+    source: Source
+    folder: Path
+    probe: bool
+    env: Mapping[str, str]
+    echo: Mapping[str, IO[bytes]]
+
+
+def run_command(workspace: Workspace, request: Request, command: Command) -> tuple[int, Request]:
+    """The command's exit code, and the request for all that was logged while it ran."""
+    if any("-" in names for names in request.logs.values()):
+        raise LbsError("stdin belongs to the command, so it cannot be a log here. Name a file.")
+    path = unused_log(command.folder, command.source)
+    logs = {**request.logs, command.source: [*request.logs.get(command.source, ()), str(path)]}
+    request = replace(request, logs=logs, auto_log=False, started_at=local(now()))
+    with settle(workspace, replace(request, logs={})) as settings:
+        marks = remember(workspace, request)
+    recording = Recording(path, settings, command.echo)
+    adopt_orphans()
+    try:
+        capture = Capture(
+            command.words,
+            recording,
+            env=captured_env(command.env, command.probe),
+            encoding=settings.encoding,
+            foreground=True,
+        )
+    except OSError as error:
+        recording.path.unlink()
+        problem = f"{command.words[0]} cannot be started: {error.strerror}."
+        hint = "Check its name. For shell syntax, use: -- sh -c '...'"
+        raise LbsError(Scrubber(workspace.env).text(f"{problem} {hint}")) from error
+    with _forwarding_signals(capture):
+        code = capture.finish()
+    recording.end_line()
+    interrupted = signal.SIGINT in capture.signals_sent and _ends_with_interrupt(recording.path)
+    return code, replace(
+        request,
+        marks=marks,
+        finished_at=local(now()),
+        losses=recording.losses,
+        expected_failures=[*request.expected_failures, *["KeyboardInterrupt"] * interrupted],
+    )
+
+
+@contextmanager
+def _forwarding_signals(capture: Capture) -> Iterator[None]:
+    numbers = [getattr(signal, name) for name in _FORWARDED if hasattr(signal, name)]
+    heeded = [number for number in numbers if signal.getsignal(number) != signal.SIG_IGN]
+    before = {number: signal.signal(number, lambda sent, _: capture.send(sent)) for number in heeded}
+    try:
+        yield
+    finally:
+        for number, handler in before.items():
+            signal.signal(number, handler)
+
+
+def _ends_with_interrupt(log: Path) -> bool:
+    """Python answers Ctrl-C with a traceback, which is no fault."""
+    if not log.exists():
+        return False
+    with log.open("rb") as file:
+        file.seek(max(log.stat().st_size - 2**20, 0))
+        return b"KeyboardInterrupt" in file.read()
