@@ -55,7 +55,9 @@ def program(set_up):
 
 
 def direct(command, probe, **env):
-    return subprocess.run(command, env=captured_env(os.environ | env, probe), capture_output=True, text=True, check=False)
+    return subprocess.run(
+        command, env=captured_env(os.environ | env, probe), capture_output=True, text=True, check=False
+    )
 
 
 @pytest.mark.parametrize("name", SET_UPS)

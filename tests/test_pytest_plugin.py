@@ -29,7 +29,9 @@ def run_pytest(tests, *flags):
     cases = (
         [case for suite in JUnitXml.fromfile("out.xml") for case in suite] if Path("out.xml").exists() else []
     )
-    done.bad = {case.name: each.text for case in cases for each in case.result if not isinstance(each, Skipped)}
+    done.bad = {
+        case.name: each.text for case in cases for each in case.result if not isinstance(each, Skipped)
+    }
     return done
 
 

@@ -161,7 +161,9 @@ def _warn_unawaited_coroutine(coroutine: Any) -> None:
     if coroutine.cr_origin is not None:
         import traceback
 
-        frames = traceback.format_list([(file, line, name, None) for file, line, name in coroutine.cr_origin[::-1]])
+        frames = traceback.format_list(
+            [(file, line, name, None) for file, line, name in coroutine.cr_origin[::-1]]
+        )
         message += "\nCoroutine created at (most recent call last)\n" + "".join(frames).rstrip("\n")
     caller = sys._getframe().f_back
     file, line = (caller.f_code.co_filename, caller.f_lineno or 0) if caller else ("sys", 1)
