@@ -88,7 +88,9 @@ def run_case(
     setups: list[tuple[SetupStep, Execution]] = []
     automation = services.begin_case(run.folder, options.stop) if services else None
     if not automation:
-        inner = replace(request, started_at=None, marks=None, logs=services.with_own(logs) if services else logs)
+        inner = replace(
+            request, started_at=None, marks=None, logs=services.with_own(logs) if services else logs
+        )
         setups, automation = _run_scripts(workspace, case, run, inner, options)
     last = automation or setups[-1][1]
     time.sleep(_SETTLE_SECONDS)
