@@ -1,5 +1,6 @@
 """What the commands over a workspace share: naming an asset, and printing without secrets."""
 
+import re
 from collections.abc import Iterable, Mapping
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
@@ -7,12 +8,33 @@ from typing import TYPE_CHECKING, Annotated, Any
 import typer
 
 from lbs.cli.common import GLOBALS, emit, to_json
+from lbs.errors import LbsError
 
 if TYPE_CHECKING:
+    from lbs.assets import Asset
     from lbs.workspace import Workspace
 
+
+def complete_ids(context: typer.Context, incomplete: str) -> list[str]:
+    """By the files' names, so that a broken file does not spoil the prompt."""
+    from lbs.assets import Case, Suite, Trouble
+    from lbs.workspace import Workspace
+
+    kinds: dict[str | None, type[Asset]] = {"suite": Suite, "trouble": Trouble}
+    kind = kinds.get(context.parent and context.parent.info_name, Case)
+    try:
+        root = context.find_root().params.get("root")
+        names = {path.stem for path in Workspace.open(root and Path(root)).files(kind)}
+    except (LbsError, OSError):
+        return []
+    return sorted(name for name in names if name.startswith(incomplete) and re.fullmatch(r"[\w-]+", name))
+
+
 Ref = Annotated[
-    list[str], typer.Argument(metavar="[SKILL] ID", help="Name the skill only if the id is in two.")
+    list[str],
+    typer.Argument(
+        metavar="[SKILL] ID", help="Name the skill only if the id is in two.", autocompletion=complete_ids
+    ),
 ]
 Skill = Annotated[str | None, typer.Argument(help="Only this skill.")]
 

@@ -8,7 +8,7 @@ from typing import Annotated
 import typer
 from typer import Option
 
-from lbs.cli.assets import Ref, id_and_skill, open_workspace, print_page, scrubbed
+from lbs.cli.assets import Ref, complete_ids, id_and_skill, open_workspace, print_page, scrubbed
 from lbs.cli.common import Json, Output, emit, group, to_json
 from lbs.cli.history_flags import takes_history
 from lbs.cli.output import Format, show
@@ -111,7 +111,11 @@ def report(
     history_options: HistoryOptions,
     ref: Annotated[
         list[str] | None,
-        typer.Argument(metavar="[[SKILL] ID]", help="Default: the case that the result names."),
+        typer.Argument(
+            metavar="[[SKILL] ID]",
+            help="Default: the case that the result names.",
+            autocompletion=complete_ids,
+        ),
     ] = None,
     batch: Annotated[
         Path | None, Option(metavar="DIR", help="Report every run folder beneath this one.")
