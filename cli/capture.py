@@ -3,7 +3,6 @@
 import os
 import sys
 from dataclasses import replace
-from functools import partial
 from pathlib import Path
 from typing import Annotated
 
@@ -42,7 +41,6 @@ def run(
 ) -> None:
     """Run a command, store its output, and say whether that holds a fault."""
     from lbs.history.ledger import Ledger
-    from lbs.pipeline import run_guard
     from lbs.qa.log_run import Command, run_command
     from lbs.qa.runs import Run
 
@@ -64,6 +62,6 @@ def run(
             echo={"stdout": shared.buffer, "stderr": sys.stderr.buffer},
         ),
     )
-    guard = ledger.judge(request, partial(run_guard, workspace))
+    guard = ledger.judge(workspace, request)
     show(guard, json, output, format)
     raise typer.Exit(STRICT_EXIT[guard.status] or code)
