@@ -20,6 +20,12 @@ _number, _value, _time = pl.col("number"), pl.col("value"), pl.col("timestamp")
 _opens = pl.col("side") == "records"
 
 
+def check(sightings: pl.DataFrame, rule: SequenceRule, end: datetime | None) -> pl.DataFrame:
+    """A sighting without its key might be any operation's, so it leaves the rule undecided."""
+    keyless = _breaches(sightings, pl.col("key").is_null(), pl.when(False).then(_number), unresolved=True)
+    return pl.concat([_CHECKS[rule.check](sightings.drop_nulls("key"), rule, end), keyless])
+
+
 def _before(column: pl.Expr) -> pl.Expr:
     return column.shift().over(_KEY)
 
@@ -49,7 +55,11 @@ def pairing(sightings: pl.DataFrame, rule: SequenceRule, end: datetime | None) -
         closed.is_null() & (_time > end - grace).fill_null(False) if end and grace else pl.lit(False)
     )
     broken = _opens & (~closed.fill_null(False) | late.fill_null(False)) & ~still_running
-    return _breaches(sightings, broken, _after(_number))
+    untimed = _opens & closed & late.is_null()
+    return pl.concat([
+        _breaches(sightings, broken, pl.when(closed).then(_after(_number))),
+        _breaches(sightings, untimed, _after(_number), unresolved=True),
+    ])  # fmt: skip
 
 
 def still_open(sightings: pl.DataFrame, rule: SequenceRule) -> pl.DataFrame:
@@ -62,7 +72,7 @@ def still_open(sightings: pl.DataFrame, rule: SequenceRule) -> pl.DataFrame:
     # A closing stays if an unpaired opening stands two before it, or that opening would take a later one's place.
     follows_open = _opens.shift(1) & _opens.shift(2) & same.shift(1) & same.shift(2)
     keep = pl.when(_opens).then(~closed | follows_open.shift(-1)).otherwise(follows_open)
-    return by_key.filter(keep).sort("number")
+    return by_key.filter(keep | pl.col("key").is_null()).sort("number")
 
 
 def at_most_once(sightings: pl.DataFrame, rule: SequenceRule, end: datetime | None) -> pl.DataFrame:
@@ -116,7 +126,7 @@ def chain(sightings: pl.DataFrame, rule: SequenceRule, end: datetime | None) -> 
     return _breaches(sightings, ~linked.fill_null(False), _before(_number))
 
 
-CHECKS: dict[str, Check] = {
+_CHECKS: dict[str, Check] = {
     "pairing": pairing,
     "at-most-once": at_most_once,
     "same-value": same_value,

@@ -2,16 +2,16 @@
 
 from collections import Counter
 from collections.abc import Iterator, Sequence
-from datetime import datetime
+from datetime import UTC, datetime
 
 import polars as pl
 
-from lbs.classify.sequence_checks import CHECKS, still_open
+from lbs.classify.sequence_checks import check, still_open
 from lbs.rules.model import Selector, SequenceRule, native
 from lbs.schemas import Doubt, SequenceResult
 from lbs.tables import FIELD_NAMES, group, message
 
-_SIGHTING = ("number", "side", "scope", "key", "value", "previous")
+_SIGHTING = ("number", "side", "family", "scope", "key", "value", "previous")
 
 
 class Sequences:
@@ -19,6 +19,7 @@ class Sequences:
         self._rules = rules
         self._sightings: dict[str, list[pl.DataFrame]] = {rule.id: [] for rule in rules}
         self.counts: Counter[str] = Counter()
+        self._exercised: set[str] = set()
 
     def add(self, outline: pl.DataFrame, family: str) -> None:
         for rule in self._rules:
@@ -33,9 +34,13 @@ class Sequences:
             writer = family + " " + pl.col("service").str.replace(r" ?std(?:out|err)$", "")
             found = found.sort("number", maintain_order=True).with_columns(
                 number=pl.int_range(pl.len()) + self.counts[rule.id],
+                family=pl.lit(family),
                 scope=writer if rule.per_file or rule.check == "chain" else pl.lit(""),
             )
             self.counts[rule.id] += found.height
+            # Closings alone, or approvals alone, put a rule to no test.
+            if ("then" if rule.check == "same-value" else "records") in found["side"]:
+                self._exercised.add(rule.id)
             kept = self._sightings[rule.id]
             if rule.check == "pairing" and rule.per_file:
                 found = still_open(pl.concat([*kept, found]), rule)
@@ -48,8 +53,9 @@ class Sequences:
             if not self._sightings[rule.id]:
                 continue
             sightings = _in_order(pl.concat(self._sightings[rule.id]), rule)
-            found = CHECKS[rule.check](sightings, rule, end).join(sightings, "number", maintain_order="left")
-            found = found.filter(_first_copy(pl.col("unresolved"))).with_row_index("breach")
+            found = check(sightings, rule, end and end.astimezone(UTC))
+            found = found.join(sightings, "number", maintain_order="left")
+            found = found.filter(_first_copy("unresolved")).with_row_index("breach")
             proofs = found.select("breach", "unresolved", number="proof").join(
                 sightings, "number", maintain_order="left"
             )
@@ -71,13 +77,15 @@ class Sequences:
         )
         results, doubts = [], []
         for rule in self._rules:
-            result = SequenceResult(rule.id, "held" if self.counts[rule.id] else "idle", self.counts[rule.id])
+            tested = rule.id in self._exercised
+            result = SequenceResult(rule.id, "held" if tested else "idle", self.counts[rule.id])
             if f"breach:{rule.id} " in marks:
                 result.status = "broken"
             elif f"unresolved:{rule.id} " in marks:
                 result.status = "unresolved"
             if f"unresolved:{rule.id} " in standing:
-                doubts.append(Doubt("unresolved", f"An operation was left unresolved (rule {rule.id})."))
+                cause = "an operation was left unresolved, or a record lacks its key or time"
+                doubts.append(Doubt("unresolved", f"The rule {rule.id} is undecided: {cause}."))
             if result.status == "idle" and rule.id in asked:
                 doubts.append(
                     Doubt("unresolved", f"The case asks for the rule {rule.id}, which met no record.")
@@ -86,16 +94,18 @@ class Sequences:
         return results, doubts
 
 
-def _first_copy(*others: pl.Expr) -> pl.Expr:
-    """False for a record that another log has already shown."""
-    same = ["text", "fields", pl.col("timestamp"), *others]
-    return pl.col("path") == pl.col("path").first().over(same)
+def _first_copy(role: str) -> pl.Expr:
+    """False for a record that another log has already shown as often. Its own stamp is part of its text."""
+    same = ["text", "fields", role]
+    return pl.struct(*same, nth=pl.int_range(pl.len()).over("family", *same)).is_first_distinct()
 
 
 def _in_order(sightings: pl.DataFrame, rule: SequenceRule) -> pl.DataFrame:
     if rule.per_file or rule.check == "chain" or sightings["path"].n_unique() == 1:
         return sightings
-    sightings = sightings.filter(_first_copy(pl.col("side")))
+    # Two workers can write the same line in the same second, and that may be the very fault.
+    precise = pl.col("header").str.contains(r":[0-9]{2}[.,][0-9]").fill_null(False)
+    sightings = sightings.filter(_first_copy("side") | ~precise)
     if sightings["timestamp"].null_count():
         return sightings
     # A file's own order is better proof than its clock.
@@ -125,11 +135,10 @@ def _selected(outline: pl.DataFrame, selector: Selector, side: str) -> pl.DataFr
         value=part("value", selector.value),
         previous=part("previous", selector.previous),
     )
-    # Without a pattern or `where`, a record is selected by having the fields.
-    has_value = (
-        pl.lit(True) if pattern or selector.where or not selector.value else pl.col("value").is_not_null()
-    )
-    return found.filter(pl.col("key").is_not_null(), has_value)
+    if pattern or selector.where:
+        return found
+    # With nothing else to go by, a record is selected by having the fields.
+    return found.drop_nulls(["key", "value"] if selector.value else ["key"])
 
 
 def _field(name: str) -> pl.Expr:

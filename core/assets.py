@@ -1,7 +1,7 @@
 """The files that people write: cases, suites, troubleshooting entries, fixtures and skills."""
 
 import re
-from pathlib import Path, PureWindowsPath
+from pathlib import Path
 from typing import Annotated, Any, ClassVar, Literal, TypeVar
 
 import msgspec
@@ -9,7 +9,7 @@ import yaml
 from msgspec import Struct
 
 from lbs.errors import FileError
-from lbs.files import read_text
+from lbs.files import read_text, stays_inside
 from lbs.schemas import VerdictStatus
 
 MAX_NESTING = 20
@@ -50,18 +50,18 @@ class Criterion(Struct, kw_only=True, forbid_unknown_fields=True):
 
     def __post_init__(self) -> None:
         checks = ("present", "absent", "holds", "file", "json", "left_running")
-        if sum(bool((getattr(self, name) or "").strip()) for name in checks) != 1:
-            raise ValueError(f"a criterion needs exactly one of {', '.join(checks)}")
+        given = [text for name in checks if (text := getattr(self, name))]
+        if not given or not all(map(str.strip, given)):
+            raise ValueError(f"a criterion needs one or more of {', '.join(checks)}, and none may be blank")
         if self.log and not (self.present or self.absent):
             raise ValueError("`log` goes with `present` or `absent`")
         if bool(self.json) != (self.equals is not None) or (self.at and not self.json):
             raise ValueError("`json` needs `equals`, and `at` and `equals` need `json`")
-        name = self.file or self.json
-        path = PureWindowsPath(name)
-        if name and (path.anchor or ".." in path.parts or not path.parts or "\0" in name):
-            raise ValueError("a criterion's file must be inside the run folder")
-        if any("**" in part and part != "**" for part in path.parts):
-            raise ValueError("`**` must stand alone between slashes")
+        for name in filter(None, (self.file, self.json)):
+            if not stays_inside(name):
+                raise ValueError("a criterion's file must be inside the run folder")
+            if any("**" in part and part != "**" for part in name.split("/")):
+                raise ValueError("`**` must stand alone between slashes")
 
 
 class Case(Asset, kw_only=True):

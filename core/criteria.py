@@ -1,7 +1,8 @@
 """Judges a case's named criteria, from the records of a scan and the files of its run folder."""
 
 import json
-from collections.abc import Sequence
+import os
+from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from fnmatch import fnmatchcase
 from pathlib import Path, PurePath
@@ -15,36 +16,41 @@ from lbs.errors import FileError
 from lbs.files import read_text
 from lbs.normalize.refine import refine
 from lbs.reading import Tally
-from lbs.run_result import RECORD, read_run_result
+from lbs.run_result import EARLIER, RECORD, read_run_result
 from lbs.schemas import CriterionResult, Doubt, Incident, SequenceResult
 from lbs.settings import Settings
 from lbs.tables import holds_any, with_fields
 
 Answer = tuple[Literal["pass", "fail", "inconclusive"], str]
 _QUOTED_CHARACTERS = 200
+_NO_FOLDER: Answer = ("inconclusive", "There is no run folder. Give --evidence-dir.")
 
 
 class Criteria:
     def __init__(self, settings: Settings) -> None:
         self._settings = settings
         self._criteria = settings.request.case.criteria if settings.request.case else []
-        self._sightings: dict[str, str] = {}
+        self._sightings: dict[tuple[str, str], str] = {}
 
     def add(self, outline: pl.DataFrame) -> None:
         for each in self._criteria:
-            pattern = each.present or each.absent
-            if not pattern or each.name in self._sightings or not _covers(each, outline["path"][0]):
-                continue
-            found = outline.filter(holds_any(with_fields(pl.col("text")), [pattern]))
-            if found.height:
-                found = refine(found, self._settings.lookout.rules, self._settings.redactor)
-                if each.present:  # A traceback quotes source lines that may never have run.
-                    said = pl.when("traced").then("said").otherwise("text")
-                    found = found.filter(holds_any(with_fields(said), [pattern]))
-            for path, line, text in (
-                found.head(1).select("path", "line", with_fields(pl.col("text"))).iter_rows()
-            ):
-                self._sightings[each.name] = f"{PurePath(path).name}:{line}: {_short(text)}"
+            for check in ("present", "absent"):
+                wanted = getattr(each, check) and (each.name, check) not in self._sightings
+                if wanted and _covers(each, outline["path"][0]):
+                    self._seek(outline, each, check)
+
+    def _seek(self, outline: pl.DataFrame, criterion: Criterion, check: str) -> None:
+        patterns, text = [getattr(criterion, check)], with_fields(pl.col("text"))
+        found = outline.filter(holds_any(text, patterns))
+        if found.is_empty():
+            return
+        found = refine(found, self._settings.lookout.rules, self._settings.redactor)
+        if check == "present":  # A traceback quotes source lines that may never have run.
+            said = pl.when("traced").then("said").otherwise("text")
+            found = found.filter(~pl.col("traced") | holds_any(with_fields(said), patterns))
+        for path, line, whole in found.head(1).select("path", "line", text).iter_rows():
+            quoted = _around(whole, patterns[0])
+            self._sightings[criterion.name, check] = f"{PurePath(path).name}:{line}: {quoted}"
 
     def results(
         self,
@@ -56,26 +62,23 @@ class Criteria:
         gaps = [doubt.reason for doubt in doubts if doubt.kind in ("unreadable", "lost")]
         folder = self._settings.request.evidence_dir
 
-        def answer(criterion: Criterion) -> Answer:
-            if criterion.present or criterion.absent:
-                return self._of_pattern(criterion, tallies, gaps)
+        def answers(criterion: Criterion) -> Iterator[Answer]:
+            for check in ("present", "absent"):
+                if getattr(criterion, check):
+                    yield self._of_pattern(criterion, check, tallies, gaps)
             if criterion.holds:
                 rule = next(each for each in sequences if each.id == criterion.holds)
-                return _of_sequence(rule, incidents, gaps)
-            if folder is None:
-                return "inconclusive", "There is no run folder. Give --evidence-dir."
-            if criterion.file:
-                found = files_of(criterion, folder)
-                if not found:
-                    return "fail", f"The run folder has no {criterion.file}."
-                return "pass", f"The run folder has {found[0].relative_to(folder).as_posix()}."
-            return self._of_json(criterion, folder) if criterion.json else _of_processes(folder)
+                yield _of_sequence(rule, incidents, gaps)
+            judges = {"file": _of_file, "json": self._of_json, "left_running": _of_processes}
+            for check, judge in judges.items():
+                if getattr(criterion, check):
+                    yield judge(criterion, folder) if folder else _NO_FOLDER
 
-        return [CriterionResult(each.name, *answer(each)) for each in self._criteria]
+        return [_worst(each.name, list(answers(each))) for each in self._criteria]
 
-    def _of_pattern(self, criterion: Criterion, tallies: list[Tally], gaps: list[str]) -> Answer:
-        if sighting := self._sightings.get(criterion.name):
-            return "pass" if criterion.present else "fail", sighting
+    def _of_pattern(self, criterion: Criterion, check: str, tallies: list[Tally], gaps: list[str]) -> Answer:
+        if sighting := self._sightings.get((criterion.name, check)):
+            return "pass" if check == "present" else "fail", sighting
         if gaps:
             return "inconclusive", gaps[0]
         searched = [tally for tally in tallies if _covers(criterion, tally.file.name)]
@@ -83,14 +86,14 @@ class Criteria:
         quiet_browser = searched and all(tally.file.source in ("console", "network") for tally in searched)
         if not count and not quiet_browser:
             return "inconclusive", f"No record of {criterion.log or 'any log'} was read."
-        told = f'No record of {count} holds "{criterion.present or criterion.absent}".'
-        return "fail" if criterion.present else "pass", told
+        told = f'No record holds "{getattr(criterion, check)}". Records: {count}.'
+        return "fail" if check == "present" else "pass", told
 
     def _of_json(self, criterion: Criterion, folder: Path) -> Answer:
-        if not (found := files_of(criterion, folder)):
+        if not os.path.isfile(path := folder / criterion.json):
             return "inconclusive", f"The run folder has no {criterion.json}."
         try:
-            value = msgspec.json.decode(read_text(found[0]))
+            value = msgspec.json.decode(read_text(path))
         except FileError as error:
             return "inconclusive", str(error)
         except (msgspec.DecodeError, RecursionError) as error:
@@ -109,11 +112,22 @@ class Criteria:
         return "fail", f"{place} is {shown}, not {criterion.equals}."
 
 
-def files_of(criterion: Criterion, folder: Path) -> list[Path]:
-    """The run folder's files that a criterion is about."""
-    name = criterion.file or criterion.json
-    paths = folder.glob(name) if criterion.file and not (folder / name).exists() else [folder / name]
-    return sorted(path for path in paths if path.is_file())
+def files_of(pattern: str, folder: Path) -> list[Path]:
+    """The run folder's files that a criterion names, without those that an earlier run left."""
+    paths = [folder / pattern] if not pattern or os.path.lexists(folder / pattern) else folder.glob(pattern)
+    return sorted(path for path in paths if os.path.isfile(path) and folder / EARLIER not in path.parents)
+
+
+def _worst(name: str, answers: list[Answer]) -> CriterionResult:
+    status = min((status for status, _ in answers), key=("fail", "inconclusive", "pass").index)
+    evidence = dict.fromkeys(told for each, told in answers if each == status)
+    return CriterionResult(name, status, " ".join(evidence))
+
+
+def _of_file(criterion: Criterion, folder: Path) -> Answer:
+    if found := files_of(criterion.file, folder):
+        return "pass", f"The run folder has {found[0].relative_to(folder).as_posix()}."
+    return "fail", f"The run folder has no {criterion.file}."
 
 
 def _covers(criterion: Criterion, path: str) -> bool:
@@ -122,6 +136,16 @@ def _covers(criterion: Criterion, path: str) -> bool:
 
 def _short(text: str) -> str:
     return " ".join(text[:_QUOTED_CHARACTERS].split()) + "…" * (len(text) > _QUOTED_CHARACTERS)
+
+
+def _around(text: str, pattern: str) -> str:
+    """The start of a record, or the part with the pattern if the start would not show it."""
+    start = text.lower().find(pattern.lower())
+    return (
+        _short(text)
+        if start + len(pattern) <= _QUOTED_CHARACTERS
+        else "…" + _short(text[max(start - 40, 0) :])
+    )
 
 
 def _of_sequence(rule: SequenceResult, incidents: list[Incident], gaps: list[str]) -> Answer:
@@ -136,7 +160,7 @@ def _of_sequence(rule: SequenceResult, incidents: list[Incident], gaps: list[str
     return "fail" if rule.status == "broken" else "inconclusive", told
 
 
-def _of_processes(folder: Path) -> Answer:
+def _of_processes(_: Criterion, folder: Path) -> Answer:
     left = read_run_result(folder, (RECORD,)).data.get("left_running")
     if not isinstance(left, list):
         return "inconclusive", "The run's processes were not watched. That takes `lbs test run` on Linux."

@@ -3,7 +3,7 @@
 import os
 from collections.abc import Iterator
 from contextlib import contextmanager
-from pathlib import Path
+from pathlib import Path, PureWindowsPath
 
 import webencodings
 
@@ -26,6 +26,12 @@ def read_text(path: Path, limit: int = MAX_ASSET_BYTES) -> str:
         line = data.count(b"\n", 0, error.start) + 1
         raise FileError(path, line, "is not UTF-8. Save the file as UTF-8.") from error
     return text.replace("\r\n", "\n").replace("\r", "\n")
+
+
+def stays_inside(name: str) -> bool:
+    """Whether a relative path names something beneath its folder, on any system."""
+    path = PureWindowsPath(name)
+    return bool(path.parts) and not (path.anchor or ".." in path.parts or "\0" in name)
 
 
 @contextmanager

@@ -14,6 +14,7 @@ from lbs.request import Request
 FINAL = "result.json"
 AUTOMATION = "automation-result.json"
 RECORD = "lbs-run.json"
+EARLIER = "earlier"
 SET_ASIDE = ("blocked", "env_issue", "flaky")
 RESULTS = ("pass", "fail", *SET_ASIDE)
 STOP_KEYS = ("stopReason", "stop_reason")

@@ -195,6 +195,7 @@ class Report(Struct, kw_only=True):
 
     schema_version: int = SCHEMA_VERSION
     verdict: Verdict
+    expect_verdict: VerdictStatus | None = None
     generated_at: str
     run_id: str | None
     evidence_dir: str | None

@@ -48,7 +48,7 @@ def build_report(
     if guard is None:
         from lbs.pipeline import run_guard
 
-        request = _with_window(workspace, replace(request, case=case), record)
+        request = run_request(workspace, replace(request, case=case))
         guard = (ledger.scan if ledger else run_guard)(workspace, request)
     verdict = decide(case, result, guard)
     verdict.reasons += notes
@@ -72,6 +72,7 @@ def build_report(
     verdict.reasons = [scrubber.text(reason)[:_MAX_REASON] for reason in verdict.reasons]
     report = Report(
         verdict=verdict,
+        expect_verdict=case.expect_verdict if case else None,
         generated_at=utc(now()),
         result_options=list(RESULTS),
         log_guard=guard,
@@ -80,6 +81,14 @@ def build_report(
     if ledger:
         ledger.record(workspace, request, report)
     return report
+
+
+def run_request(workspace: Workspace, request: Request) -> Request:
+    """What `build_report` asks of the guard: the run's case, logs and window."""
+    folder = result_folder(request)
+    record = RunRecord.load(folder)
+    case = request.case or _named_case(workspace, _effective_result(folder, record))[0]
+    return _with_window(workspace, replace(request, case=case), record)
 
 
 def own_result(result: RunResult, case: Case | None, run_ids: tuple[str, ...] = ()) -> RunResult:

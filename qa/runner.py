@@ -10,10 +10,13 @@ from pathlib import Path
 from typing import Any
 
 from lbs.assets import Case
+from lbs.criteria import files_of
 from lbs.errors import FileError, LbsError
 from lbs.files import write_text
+from lbs.ingest.discovery import in_folder
 from lbs.marks import remember
 from lbs.qa.automation import SetupStep, setup_steps
+from lbs.qa.leftovers import Leftovers
 from lbs.qa.plans import describe_run, describe_setup, setup_run
 from lbs.qa.reports import build_report
 from lbs.qa.runs import RECORD, Run, RunRecord, local, now, times, write_json
@@ -21,7 +24,7 @@ from lbs.qa.scripts import OUTPUT_LOG, Execution, RunOptions, run_script
 from lbs.qa.services import Services
 from lbs.report import render
 from lbs.request import Request
-from lbs.run_result import AUTOMATION, FINAL, read_run_result
+from lbs.run_result import AUTOMATION, EARLIER, FINAL, read_run_result
 from lbs.schemas import SCHEMA_VERSION, Mark, Report
 from lbs.secrecy import Scrubber
 from lbs.workspace import Workspace
@@ -76,9 +79,9 @@ def run_case(
     Unless more cases follow, the services stop before the scan, so that it covers their shutdown.
     """
     check_runnable(workspace, case)
-    _check_guard_settings(workspace, request)
+    _check_guard_settings(workspace, replace(request, case=case))
     plan = describe_run(workspace, case, run)
-    _make_room(run, services.log_names() if services else [])
+    _make_room(run, [*(services.log_names() if services else []), *_old_proof(case, run, request)])
     logs = {source: [os.path.abspath(path) for path in paths] for source, paths in request.logs.items()}
     since = request.started_at or local(run.started)
     record = RunRecord(case_id=case.id, run_id=run.id, started_at_local=since, logs=logs)
@@ -87,6 +90,7 @@ def run_case(
 
     setups: list[tuple[SetupStep, Execution]] = []
     automation = services.begin_case(run.folder, options.stop) if services else None
+    leftovers = Leftovers(case)
     if not automation:
         inner = replace(
             request, started_at=None, marks=None, logs=services.with_own(logs) if services else logs
@@ -96,6 +100,7 @@ def run_case(
     time.sleep(_SETTLE_SECONDS)
     if services:
         record.losses = services.end_case(last=not more_follow or options.stop.is_set())
+    record.left_running = leftovers.names()
     finished = now()
 
     workspace = Workspace(workspace.root)
@@ -182,17 +187,30 @@ def _record_failed_setup(
         write_json(run.folder / name, Scrubber(Workspace(workspace.root).env).data(result))
 
 
-def _make_room(run: Run, service_logs: Sequence[str] = ()) -> None:
+def _old_proof(case: Case, run: Run, request: Request) -> list[str]:
+    """The files of an earlier run in this folder that could meet the case's criteria. A named log stays."""
+    if not ((case.criteria or case.sequences) and (run.folder / RECORD).exists()):
+        return []
+    folder = Path(os.path.abspath(run.folder))
+    paths = [file.path for file in in_folder(folder)]
+    paths += [
+        path for each in case.criteria for name in (each.file, each.json) for path in files_of(name, folder)
+    ]
+    named = {Path(os.path.abspath(name)) for names in request.logs.values() for name in names}
+    return [str(path.relative_to(folder)) for path in paths if path not in named]
+
+
+def _make_room(run: Run, others: Sequence[str] = ()) -> None:
     """Sets an earlier run's files aside, so that its pass cannot stand for this one."""
-    names = [FINAL, AUTOMATION, RECORD, REPORT_JSON, REPORT_MARKDOWN, OUTPUT_LOG, *service_logs]
+    names = [FINAL, AUTOMATION, RECORD, REPORT_JSON, REPORT_MARKDOWN, OUTPUT_LOG, *others]
     if (run.folder / RECORD).exists():
         names += ["console.log", "network.log", "screenshot.png"]
-    aside = run.folder / "earlier" / re.sub(r"\D", "-", local(now()))
+    aside = run.folder / EARLIER / re.sub(r"\D", "-", local(now()))
     try:
         run.folder.mkdir(parents=True, exist_ok=True)
         for name in names:
             if (run.folder / name).exists():
-                aside.mkdir(parents=True, exist_ok=True)
+                (aside / name).parent.mkdir(parents=True, exist_ok=True)
                 (run.folder / name).rename(aside / name)
     except OSError as error:
         raise FileError(

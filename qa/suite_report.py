@@ -62,6 +62,8 @@ def report_suite(
         run_ids = (own.id, case.id) if check_run_id else ()
         result = own_result(read_run_result(own.folder, (FINAL,)), case, run_ids)
         row: dict[str, Any] = member | {"evidence_dir": str(own.folder), "result": _result(case, result)}
+        if case.expect_verdict:
+            row |= {"expect_verdict": case.expect_verdict, "expectation_met": False}
         if case.id in unrun or not any(own.folder.glob("*")):
             verdict = {"status": "inconclusive", "reasons": [unrun.get(case.id) or "It has not been run."]}
             rows.append(row | {"guard_status": "not_run", "verdict": verdict, "outcome": "incomplete"})
@@ -77,7 +79,10 @@ def report_suite(
             asked = _window_by_hand(with_run_window(asked), manifest.text("started_at_local"), ends)
         report = build_report(workspace, asked, guard=guard, run_ids=run_ids)
         rows.append(row | _judged(row["result"], report))
-    statuses = {each["status"] for each in executions or ()}
+    expecting = [row for row in rows if "expect_verdict" in row]
+    met = {row["id"] for row in expecting if row["expectation_met"]}
+    # The script of a negative control may fail, as it is meant to.
+    statuses = {each["status"] for each in executions or () if each["id"] not in met}
     execution = "fail" if "nonzero" in statuses else "incomplete" if "skipped" in statuses else "ok"
     outcomes = {row["outcome"] for row in rows} | {execution}
     status = next((each for each in _WORST_FIRST if each in outcomes), "not_run")
@@ -90,6 +95,7 @@ def report_suite(
         "status": status,
         "decision": "GO" if status == "pass" else "NO-GO",
         "counts": dict(Counter(row["result"]["status"] for row in rows)),
+        "expectations": {"met": len(met), "total": len(expecting)},
         "cases": rows,
         "execution_status": execution,
         "decision_policy": guidance.DECISION_POLICY,
@@ -146,9 +152,28 @@ def _stored_guard(path: Path) -> Guard | None:
 def _judged(result: dict[str, Any], report: Report) -> dict[str, Any]:
     outcome: str = report.verdict.status
     reasons = report.verdict.reasons
+    if report.expect_verdict:
+        outcome, reasons = _against_expectation(report)
     if outcome in ("pass", "inconclusive") and result["status"] == "missing":
         outcome, reasons = "incomplete", [result["reason"], *reasons]
     elif outcome == "pass" and (missing := result.get("evidence_missing")):
         outcome, reasons = "incomplete", [f"Its result lacks this evidence: {', '.join(missing)}.", *reasons]
     verdict = {"status": report.verdict.status, "reasons": reasons}
-    return {"guard_status": report.log_guard.status, "verdict": verdict, "outcome": outcome}
+    judged = {"guard_status": report.log_guard.status, "verdict": verdict, "outcome": outcome}
+    return judged | ({"expectation_met": outcome == "pass"} if report.expect_verdict else {})
+
+
+def _against_expectation(report: Report) -> tuple[str, list[str]]:
+    status, reasons, own = report.verdict.status, report.verdict.reasons, report.run_result
+    if status != report.expect_verdict:
+        # A run that could not be judged keeps its own word, and its exit code.
+        outcome = "fail" if status == "pass" else status
+        return outcome, [f"The case expects {report.expect_verdict}, and the verdict is {status}.", *reasons]
+    findings = report.log_guard.findings
+    if any(each.kind == "secret_leak" for each in findings):
+        return "fail", ["A secret is in the logs, and no expectation excuses that.", *reasons]
+    unread = any(each.severity == "missing_input" for each in findings)
+    broke_down = own["status"] != "loaded" or own.get("source") in ("runner", "setup_automation")
+    if status != "pass" and (broke_down or unread):
+        return "incomplete", ["The run itself broke down, so its verdict meets no expectation.", *reasons]
+    return "pass", reasons

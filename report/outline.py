@@ -177,6 +177,7 @@ def run_facts(report: Report) -> Facts:
             "Browser result",
             ": ".join(filter(None, (str(outcome or "").replace("_", " "), result.get("reason")))),
         ),
+        ("Expected verdict", report.expect_verdict),
         ("Log guard", report.log_guard.status),
         ("Evidence", report.evidence_dir),
         ("Environment", ", ".join(f"{name}={value}" for name, value in report.environment.items() if value)),

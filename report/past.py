@@ -127,7 +127,9 @@ def difference(diff: Diff) -> list[Section]:
     title = " → ".join(f"{run.run_id} ({label(run.verdict)})" for run in (diff.before, diff.after))
     page = [Section(title, notes)]
     if criteria := [(each.name, label(each.before or ""), label(each.after or "")) for each in diff.criteria]:
-        page.append(Section("Criteria", [], ("Criterion", "Before", "After"), criteria))
+        changed = [name for name, before, after in criteria if before != after]
+        told = f"Changed: {'; '.join(changed) or 'none'}."
+        page.append(Section("Criteria", [told], ("Criterion", "Before", "After"), criteria))
     header = ("Severity", "Incident", "Before", "After", "Fingerprint")
     for name, changes in groups.items():
         rows = [

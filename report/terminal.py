@@ -42,7 +42,9 @@ def _rows(result: Guard | Report, width: int) -> Iterator[Row]:
     yield []
     yield from ([(_PLAIN, note)] for note in say.left_out(guard, MAX_INCIDENTS))
     facts = (
-        [fact for fact in say.run_facts(page.report) if fact[0] == "Browser result"] if page.report else []
+        [fact for fact in say.run_facts(page.report) if fact[0] in ("Browser result", "Expected verdict")]
+        if page.report
+        else []
     )
     rows = map(say.source_row, guard.sources[:10])
     facts += [

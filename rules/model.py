@@ -98,7 +98,7 @@ class SequenceRule(Entry, kw_only=True):
     effect: Literal["unexpected", "warning"] = "unexpected"
     always: bool = False
     per_file: bool = False
-    within: Seconds | None = None
+    within: Annotated[float, Meta(gt=0, le=1e8)] | None = None
     grace: Seconds = 0
     start: list[str] = []
     allowed: dict[str, list[str]] = {}
@@ -109,6 +109,18 @@ class SequenceRule(Entry, kw_only=True):
             raise ValueError("pairing and same-value need `then`, and the other checks take none")
         if self.check == "transitions" and not self.allowed:
             raise ValueError("transitions needs `allowed`")
+        owners = {
+            "within": ["pairing"],
+            "grace": ["pairing"],
+            "start": ["transitions", "chain"],
+            "allowed": ["transitions"],
+            "unresolved": ["transitions"],
+        }
+        for name, checks in owners.items():
+            if getattr(self, name) and self.check not in checks:
+                raise ValueError(f"`{name}` goes with {' or '.join(checks)}, not with {self.check}")
+        if self.then and self.then.gives("key") != self.records.gives("key"):
+            raise ValueError("`records` and `then` need a `key` each, or neither has one")
         needed = {"same-value": ["value"], "transitions": ["value"], "chain": ["value", "previous"]}
         for selector in filter(None, (self.records, self.then)):
             for part in needed.get(self.check, []):
