@@ -1,5 +1,6 @@
 """What all commands share: the global flags, and where output goes."""
 
+import json
 import sys
 from dataclasses import dataclass
 from pathlib import Path
@@ -8,7 +9,7 @@ from typing import Annotated
 import msgspec
 import typer
 
-from lbs.files import write_text
+from lbs.files import is_stream, write_text
 
 Json = Annotated[bool, typer.Option("--json", help="Print JSON.")]
 Output = Annotated[Path | None, typer.Option(help="Write to this file, and print its path.")]
@@ -29,11 +30,22 @@ def group(description: str) -> typer.Typer:
 
 
 def to_json(value: object) -> str:
-    return msgspec.json.format(msgspec.json.encode(value), indent=2).decode() + "\n"
+    try:
+        data = msgspec.json.encode(value)
+    except UnicodeEncodeError:  # It holds a name or a variable that is no UTF-8.
+        data = json.dumps(msgspec.to_builtins(value), ensure_ascii=False).encode(errors="replace")
+    return msgspec.json.format(data, indent=2).decode() + "\n"
 
 
 def emit(text: str, output: Path | None = None) -> None:
     if output:
         write_text(output, text)
-        text = f"{output.absolute()}\n"
-    sys.stdout.write(text)
+        announce(output)
+    else:
+        sys.stdout.write(text)
+
+
+def announce(output: Path) -> None:
+    """Prints the path of a written file. A stream may be stdout itself, where the path would spoil the data."""
+    if not is_stream(output):
+        sys.stdout.write(f"{output.absolute()}\n")

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Annotated, Any, Literal
 
 import typer
 
-from lbs.cli.common import GLOBALS, Json, Output, emit, group, to_json
+from lbs.cli.common import GLOBALS, Json, Output, announce, emit, group, to_json
 from lbs.cli.history_flags import Folder, parse_labels
 from lbs.cli.output import choose, show_page
 from lbs.errors import LbsError
@@ -123,7 +123,7 @@ def export(
     else:
         rows = getattr(contents, table).lazy()
     export(rows, output)
-    print(output.absolute())
+    announce(output)
 
 
 def _folder(history: Path | None) -> Path:

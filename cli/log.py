@@ -7,7 +7,7 @@ from typing import Annotated
 import typer
 
 from lbs.cli import scan_flags
-from lbs.cli.common import GLOBALS, Json, Output, emit, group
+from lbs.cli.common import GLOBALS, Json, Output, announce, group
 from lbs.cli.history_flags import takes_history
 from lbs.cli.output import Format, show
 from lbs.cli.scan_flags import takes_request
@@ -58,4 +58,4 @@ def export(
     from lbs.pipeline import record_blocks
 
     write_records(record_blocks(Workspace.open(GLOBALS.root), with_run_window(request)), output)
-    emit(f"{output.absolute()}\n")
+    announce(output)

@@ -8,10 +8,9 @@ from typing import Annotated, Any
 import typer
 
 from lbs.cli import scan_flags
-from lbs.cli.common import GLOBALS, Json, Output, emit, group, to_json
+from lbs.cli.common import GLOBALS, Json, Output, announce, emit, group, to_json
 from lbs.cli.log import CaseId, for_case
 from lbs.cli.scan_flags import takes_request
-from lbs.errors import FileError
 from lbs.files import replacing
 from lbs.report.escape import line, visible
 from lbs.request import Request
@@ -81,13 +80,9 @@ def redact(
     with settle(Workspace.open(GLOBALS.root), request) as settings:
         require_sound(settings)
         if output:
-            if any(output.resolve() == each.path.resolve() for each in settings.files):
-                raise FileError(
-                    output, None, "is the log itself, which lbs never changes. Name another file."
-                )
             with replacing(output) as scratch, scratch.open("w", encoding="utf-8", newline="") as target:
                 summary = copy_clean(settings, target.write)
-            emit(f"{output.absolute()}\n")
+            announce(output)
         else:
             summary = copy_clean(
                 settings, lambda text: sys.stdout.write(visible(text) if sys.stdout.isatty() else text)

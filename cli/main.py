@@ -1,6 +1,7 @@
 """The `lbs` command: global flags, the list of commands, and errors as one line."""
 
 import io
+import os
 import sys
 from pathlib import Path
 from typing import Annotated, Literal
@@ -10,7 +11,7 @@ import typer
 from lbs import diagnostics
 from lbs.cli import capture, catalogue, history, log, log_live, log_tools, rules, suite, test, workspace
 from lbs.cli.common import GLOBALS, group
-from lbs.errors import LbsError
+from lbs.errors import LbsError, explained
 
 app = group(
     "Says whether anything went wrong behind the UI of a test run, what it was, and whether it is new."
@@ -70,6 +71,18 @@ def main() -> None:
             stream.reconfigure(encoding="utf-8", errors="replace")
     try:
         app(_globals_first(sys.argv[1:]), prog_name="lbs")
-    except LbsError as error:
-        print(f"ERROR: {error}", file=sys.stderr)
-        sys.exit(1)
+    except (LbsError, OSError, UnicodeEncodeError) as error:
+        sys.exit(f"ERROR: {_without_secrets(explained(error))}")
+
+
+def _without_secrets(message: str) -> str:
+    """A message may quote a path, an id or a piece of the user's file."""
+    from lbs.report.escape import visible
+    from lbs.secrecy import Scrubber
+    from lbs.workspace import Workspace
+
+    try:
+        env = Workspace.open(GLOBALS.root).env
+    except (LbsError, OSError):
+        env = os.environ
+    return visible(Scrubber(env).text(message))

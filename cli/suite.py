@@ -103,7 +103,7 @@ def start(
     print_page(
         workspace,
         "suite-start",
-        start_suite(workspace, suite, Run.new(suite.id, run_id, folder)),
+        start_suite(workspace, suite, Run.new(suite.id, run_id, folder), Request()),
         json,
         output,
     )

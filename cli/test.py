@@ -82,7 +82,7 @@ def run(
     case = workspace.case(*id_and_skill(ref))
     this = Run.new(case.id, run_id, output)
     if dry_run:
-        print_page(workspace, "test-dry-run", describe_run(workspace, case, this), json, plan_output)
+        print_page(workspace, "test-dry-run", describe_run(workspace, case, this, request), json, plan_output)
         return
     from lbs.history.ledger import Ledger
     from lbs.qa.process import interruptions

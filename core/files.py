@@ -1,8 +1,10 @@
 """Reading the small files that people edit, and writing ours whole or not at all."""
 
 import os
-from collections.abc import Iterator
-from contextlib import contextmanager
+import re
+import stat
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager, suppress
 from pathlib import Path, PureWindowsPath
 
 import webencodings
@@ -10,6 +12,7 @@ import webencodings
 from lbs.errors import FileError
 
 MAX_ASSET_BYTES = 8 * 2**20
+_LOGS: set[Path | int] = set()
 
 
 def read_text(path: Path, limit: int = MAX_ASSET_BYTES) -> str:
@@ -34,20 +37,70 @@ def stays_inside(name: str) -> bool:
     return bool(path.parts) and not (path.anchor or ".." in path.parts or "\0" in name)
 
 
+def protect(logs: Iterable[Path | int]) -> None:
+    """From now on, `replacing` refuses these paths or descriptors, under whatever name they are given."""
+    _LOGS.update(logs)
+
+
 @contextmanager
 def replacing(path: Path) -> Iterator[Path]:
-    """Yields a scratch path that takes the place of `path` once the block has succeeded."""
-    scratch = path.parent / f".{path.name[:100]}.{os.urandom(6).hex()}.tmp"
+    """Yields a scratch path. Once the block has succeeded, its content is at `path`, or where that links to."""
     try:
-        path.parent.mkdir(parents=True, exist_ok=True)
-        try:
+        with (_passing_to if is_stream(path) else _renaming_to)(path) as scratch:
             yield scratch
-            scratch.replace(path)
-        finally:
-            scratch.unlink(missing_ok=True)
+            # Only now is every log known: the block may be what reads them.
+            _refuse_log(path)
     except OSError as error:
-        cause = error.strerror or error
+        cause = "a part of its path is a file" if isinstance(error, FileExistsError) else error.strerror
         raise FileError(path, None, f"cannot be written: {cause}. Choose another path.") from error
+
+
+def is_stream(path: Path) -> bool:
+    """A pipe, a device, or a link to our own output such as /dev/stdout. It must never be replaced."""
+    with suppress(OSError):
+        status = path.stat()
+        if not stat.S_ISREG(status.st_mode):
+            return not stat.S_ISDIR(status.st_mode)
+        return path.is_symlink() and any(os.path.samestat(status, os.fstat(own)) for own in (1, 2))
+    return False
+
+
+def _refuse_log(path: Path) -> None:
+    for log in tuple(_LOGS) if path.is_file() else ():
+        with suppress(OSError):
+            if os.path.samefile(path, log):
+                raise FileError(path, None, "is one of the logs, which lbs never changes. Name another file.")
+
+
+@contextmanager
+def _renaming_to(path: Path) -> Iterator[Path]:
+    target = Path(os.path.realpath(path))
+    scratch = target.parent / f".{target.name[:50]}.{os.urandom(6).hex()}.tmp"
+    target.parent.mkdir(parents=True, exist_ok=True)
+    try:
+        yield scratch
+        # A private file stays private. A loop of links fails here.
+        with suppress(FileNotFoundError):
+            scratch.chmod(stat.S_IMODE(target.stat().st_mode))
+        scratch.replace(target)
+    finally:
+        scratch.unlink(missing_ok=True)
+
+
+@contextmanager
+def _passing_to(stream: Path) -> Iterator[Path]:
+    import shutil
+    import tempfile
+
+    with tempfile.TemporaryDirectory() as folder:
+        yield (scratch := Path(folder, "output"))
+        with scratch.open("rb") as source, stream.open("ab") as target:
+            shutil.copyfileobj(source, target)
+
+
+def encodable(text: str) -> str:
+    """Python keeps the bytes of a name or a variable that are no UTF-8 as surrogates, which nothing can write."""
+    return re.sub("[\ud800-\udfff]", lambda found: f"\\x{ord(found[0]) & 0xFF:02x}", text)
 
 
 def write_text(path: Path, text: str) -> None:

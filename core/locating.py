@@ -5,6 +5,7 @@ from dataclasses import replace
 from pathlib import Path
 
 from lbs.config import load_config
+from lbs.files import protect
 from lbs.ingest import discovery
 from lbs.ingest.files import LogFile
 from lbs.request import Request
@@ -41,6 +42,7 @@ def locate(
             files += found
             absent += [] if found else [_missing(source, base / name)]
         files += [file for file in stored if file.source == source]
+    protect(0 if file.name == discovery.STDIN else file.path for file in files)
     own = {file.path.resolve() for file in stored}
     return [replace(file, own=file.path.resolve() in own) for file in discovery.in_time_order(files)], absent
 

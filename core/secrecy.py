@@ -5,6 +5,7 @@ from collections.abc import Mapping
 from functools import cache
 from typing import Any
 
+from lbs.files import encodable
 from lbs.rules.loader import built_in
 from lbs.rules.redaction import FENCES, SECRET_NAME, fenced_steps, known_values, marker
 
@@ -22,6 +23,7 @@ class Scrubber:
         self._known = known_values(env)
 
     def text(self, text: str) -> str:
+        text = encodable(text)
         if len(text) < 8:
             return text
         text = re.sub(FENCES, "", text)
@@ -43,6 +45,9 @@ class Scrubber:
     def data(self, value: Any, key: str = "") -> Any:
         if isinstance(value, str):
             return self.value(key, value)
+        # A number under `token` is a count, but one under `password` is the password.
+        if type(value) is int and re.search(r"(?i)(?:password|secret|api[_-]?key)$", key):
+            return "[redacted]"
         if isinstance(value, Mapping):
             return {self.text(str(name)): self.data(item, str(name)) for name, item in value.items()}
         if isinstance(value, list | tuple):

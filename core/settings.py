@@ -14,6 +14,7 @@ import webencodings
 from lbs.classify.lookout import Declaration, Lookout
 from lbs.config import Config, load_config
 from lbs.errors import LbsError
+from lbs.files import protect
 from lbs.ingest.files import LogFile, find_encoding, peek
 from lbs.locating import locate
 from lbs.marks import since_marks, until_marks
@@ -67,6 +68,7 @@ def settle(workspace: Workspace, request: Request) -> Iterator[Settings]:
             settings.files, settings.absent, losses = since_marks(
                 settings.files, settings.absent, request.marks
             )
+            protect(file.path for file in settings.files)
             if request.end_marks is not None:
                 settings.files, lost_since = until_marks(settings.files, request.end_marks)
                 losses = list(dict.fromkeys(losses + lost_since))

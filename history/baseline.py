@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 
 from lbs.request import Request
 from lbs.saved import BASELINE, Snapshot
-from lbs.schemas import FAILING, Guard
+from lbs.schemas import FAILING, Doubt, Guard
 
 
 @dataclass(frozen=True)
@@ -17,7 +17,8 @@ class Baseline:
     @classmethod
     def for_case(cls, runs: Sequence[Snapshot], case_id: str | None) -> "Baseline":
         """One run serves any case. Of a suite's runs, only the case's own does."""
-        own = runs if len(runs) == 1 else [each for each in runs if each.run.case_id == case_id]
+        alone = len(runs) == 1 and not runs[0].run.suite_id
+        own = runs if alone else [each for each in runs if each.run.case_id == case_id]
         incidents = [incident for each in own for incident in each.incidents]
         return cls(
             frozenset(each.fingerprint for each in incidents),
@@ -37,3 +38,17 @@ class Baseline:
             incident.in_baseline = incident.fingerprint in known
             if incident.excused_by in declared:
                 incident.excused_by = BASELINE
+
+
+def doubt_what_is_left_out(guard: Guard) -> None:
+    """A report that lists only some of its incidents cannot show that none is new."""
+    if not (count := guard.left_out.get("incidents")):
+        return
+    reason = (
+        f"The report leaves out {count:,} of the incidents, so it cannot show that none is new. "
+        "Narrow the window, or scan the logs one at a time."
+    )
+    guard.doubts.append(Doubt("lost", reason))
+    if guard.status in ("pass", "warning"):
+        guard.status, guard.reasons = "inconclusive", []
+    guard.reasons.append(reason)

@@ -5,7 +5,7 @@ from pathlib import Path
 
 from lbs.errors import LbsError
 from lbs.history import commit, novelty, snapshots, store
-from lbs.history.baseline import Baseline
+from lbs.history.baseline import Baseline, doubt_what_is_left_out
 from lbs.history.options import DEFAULT_FOLDER, HistoryOptions
 from lbs.pipeline import record_blocks, run_guard
 from lbs.request import Request
@@ -49,6 +49,8 @@ class Ledger:
         lenient = baseline.declare(request) if self._options.only_new_fails else request
         guard = scan(workspace, lenient)
         baseline.mark(guard, set(lenient.expected_failures) - set(request.expected_failures))
+        if self._options.only_new_fails:
+            doubt_what_is_left_out(guard)
         return guard
 
     def record(self, workspace: Workspace, request: Request, result: Guard | Report) -> None:

@@ -18,7 +18,8 @@ from pathlib import Path
 
 import polars as pl
 
-from lbs.files import replacing
+from lbs.errors import FileError
+from lbs.files import encodable, replacing
 from lbs.history import parts, tables
 from lbs.history.tables import FORMAT_VERSION, IDENTITY, INCIDENTS, ORDER, RUNS
 from lbs.saved import Snapshot
@@ -86,6 +87,8 @@ def save(
 
 
 def read(folder: Path) -> Contents:
+    if folder.is_dir() and encodable(name := str(folder.absolute())) != name:
+        raise FileError(folder, None, "has a path that is no UTF-8, which polars cannot read. Move it.")
     for _ in range(_READ_ATTEMPTS):
         # Runs first: the incidents of a listed run are there by then.
         (runs, unlisted), (incidents, more) = (parts.listed(folder / name) for name in ("runs", "incidents"))

@@ -12,10 +12,12 @@ from pathlib import Path
 from tempfile import NamedTemporaryFile
 from typing import BinaryIO
 
+from lbs.files import encodable
 from lbs.ingest import sse
 from lbs.ingest.files import LogFile
 from lbs.schemas import Source
 
+STDIN = "<stdin>"
 SCRIPT_OUTPUT = "automation.log"
 # Output that we captured adds to a source's log files, and does not stand in for them.
 CAPTURED = ".captured.log"
@@ -27,7 +29,7 @@ _DATE = re.compile(r"[._-]?\d{4}-?\d\d-?\d\d(?:[_T-][\d_-]+)?")
 def expand(source: Source, name: str, scratch: Path | None, base: Path) -> list[LogFile]:
     """The files that a path, a glob or `-` stands for. Without `scratch`, streams are left unread."""
     if name == "-" and scratch:
-        return [_spooled(source, "<stdin>", sys.stdin.buffer, scratch)]
+        return [_spooled(source, STDIN, sys.stdin.buffer, scratch)]
     name = os.path.expanduser(name)
     path = Path(os.path.abspath(base / name))
     if scratch and path.exists() and not (path.is_file() or path.is_dir()):
@@ -55,7 +57,7 @@ def _described(source: Source, paths: Iterable[Path]) -> list[LogFile]:
 
 
 def family_of(path: Path) -> str:
-    return str(path.parent / _DATE.sub("", _ROTATION.sub("", path.name, count=1)))
+    return encodable(str(path.parent / _DATE.sub("", _ROTATION.sub("", path.name, count=1))))
 
 
 def in_folder(folder: Path) -> list[LogFile]:
@@ -67,7 +69,8 @@ def in_folder(folder: Path) -> list[LogFile]:
 def describe(source: Source, path: Path) -> LogFile:
     path = Path(os.path.abspath(path))
     status = path.stat()
-    return LogFile(source, path, str(path), family_of(path), status.st_mtime, status.st_size, status.st_ino)
+    name = encodable(str(path))
+    return LogFile(source, path, name, family_of(path), status.st_mtime, status.st_size, status.st_ino)
 
 
 def in_time_order(files: Iterable[LogFile]) -> list[LogFile]:

@@ -7,6 +7,7 @@ from pathlib import Path
 from lbs.assets import Case
 from lbs.qa.runs import Run, local
 from lbs.qa.sessions import IN_RUN
+from lbs.request import Request
 from lbs.workspace import Workspace
 
 
@@ -21,8 +22,15 @@ class Commands:
         pairs = (word for name, value in flags.items() for word in (f"--{name.replace('_', '-')}", value))
         return shlex.join(map(str, (*self._start, *words, *pairs)))
 
-    def run(self, case_id: str, run: Run) -> str:
-        return self.line("test", "run", case_id, run_id=run.id, output=run.folder)
+    def run(self, case_id: str, run: Run, request: Request) -> str:
+        """It reads the logs as `request` does: without them, it could pass where this run would not."""
+        flags = [(f"--{source}-log", name) for source, names in request.logs.items() for name in names]
+        flags += [("--rules", str(path)) for path in request.rules]
+        flags += [
+            (flag, text) for flag, text in (("--tz", request.tz), ("--encoding", request.encoding)) if text
+        ]
+        words = [word for pair in flags for word in pair] + ["--no-auto-log"] * (not request.auto_log)
+        return self.line("test", "run", case_id, *words, run_id=run.id, output=run.folder)
 
     def report(self, case: Case, run: Run) -> str:
         # An explicit window would override the offsets that the start has remembered.

@@ -58,7 +58,7 @@ def start_case(workspace: Workspace, case: Case, run: Run, request: Request) -> 
     commands = Commands(workspace)
     automation = {
         "script": case.automation,
-        "command": commands.run(case.id, run),
+        "command": commands.run(case.id, run, request),
         "evidence_dir": str(run.folder),
     }
     return {
@@ -76,7 +76,7 @@ def start_case(workspace: Workspace, case: Case, run: Run, request: Request) -> 
     }
 
 
-def describe_run(workspace: Workspace, case: Case, run: Run) -> dict[str, Any]:
+def describe_run(workspace: Workspace, case: Case, run: Run, request: Request) -> dict[str, Any]:
     commands, scrubber = Commands(workspace), Scrubber(workspace.env)
     state = readiness(workspace, case, scrubber)["automation_readiness"]
     files = {
@@ -89,7 +89,7 @@ def describe_run(workspace: Workspace, case: Case, run: Run) -> dict[str, Any]:
     return {
         **run.header(),
         "case": case.summary(),
-        "setup_automation": [describe_setup(workspace, step, run) for step in setup_steps(case)],
+        "setup_automation": [describe_setup(workspace, step, run, request) for step in setup_steps(case)],
         "automation": {
             "script": case.automation,
             "script_path": str(workspace.root / case.automation) if case.automation else "",
@@ -97,7 +97,7 @@ def describe_run(workspace: Workspace, case: Case, run: Run) -> dict[str, Any]:
             "required_env": case.automation_env + case.automation_env_any,
             "evidence_dir": str(run.folder),
             **{key: str(run.folder / name) for key, name in files.items()},
-            "command": commands.run(case.id, run),
+            "command": commands.run(case.id, run, request),
             "report_command": commands.report(case, run),
             "env_defaults": env_defaults(case, workspace.env, scrubber.value),
             "env_aliases": state["env_aliases"],
@@ -110,10 +110,11 @@ def setup_run(step: SetupStep, run: Run) -> Run:
     return Run(f"{run.id}-{step.target}" if step.kind == "case" else run.id, run.folder / step.folder)
 
 
-def describe_setup(workspace: Workspace, step: SetupStep, run: Run) -> dict[str, Any]:
+def describe_setup(workspace: Workspace, step: SetupStep, run: Run, request: Request) -> dict[str, Any]:
     nested = setup_run(step, run)
     if step.kind == "case":
-        command, exists = Commands(workspace).run(step.target, nested), _has_case(workspace, step.target)
+        command = Commands(workspace).run(step.target, nested, request)
+        exists = _has_case(workspace, step.target)
     else:
         command = shlex.join([step.kind, step.target, *step.args])
         exists = (workspace.root / step.target).is_file()

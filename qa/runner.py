@@ -80,7 +80,7 @@ def run_case(
     """
     check_runnable(workspace, case)
     _check_guard_settings(workspace, replace(request, case=case))
-    plan = describe_run(workspace, case, run)
+    plan = describe_run(workspace, case, run, request)
     _make_room(run, [*(services.log_names() if services else []), *_old_proof(case, run, request)])
     logs = {source: [os.path.abspath(path) for path in paths] for source, paths in request.logs.items()}
     since = request.started_at or local(run.started)
@@ -145,7 +145,7 @@ def _run_scripts(
         done = _run_setup(workspace, case, step, setup_run(step, run), request, options)
         setups.append((step, done))
         if done.exit_status:
-            _record_failed_setup(workspace, case, run, step, done)
+            _record_failed_setup(workspace, case, run, request, step, done)
             return setups, None
     return setups, run_script(workspace.root, case, run, case.automation, [], options)
 
@@ -169,7 +169,7 @@ def _run_setup(
 
 
 def _record_failed_setup(
-    workspace: Workspace, case: Case, run: Run, step: SetupStep, done: Execution
+    workspace: Workspace, case: Case, run: Run, request: Request, step: SetupStep, done: Execution
 ) -> None:
     result = {
         "schema_version": SCHEMA_VERSION,
@@ -177,7 +177,7 @@ def _record_failed_setup(
         "case_id": case.id,
         "status": done.result,
         "reason": f"The set-up step {step.entry} did not pass. {done.reason}",
-        "failed_setup": describe_setup(workspace, step, run),
+        "failed_setup": describe_setup(workspace, step, run, request),
         "exit_status": done.exit_status,
         **run.header(),
         **times("finished_at", now()),

@@ -73,7 +73,7 @@ def plan_suite(workspace: Workspace, suite: Suite) -> dict[str, Any]:
     }
 
 
-def start_suite(workspace: Workspace, suite: Suite, run: Run) -> dict[str, Any]:
+def start_suite(workspace: Workspace, suite: Suite, run: Run, request: Request) -> dict[str, Any]:
     commands = Commands(workspace)
     cases = []
     for case, member in suite_members(workspace, suite):
@@ -85,7 +85,7 @@ def start_suite(workspace: Workspace, suite: Suite, run: Run) -> dict[str, Any]:
                 "evidence_dir": str(own.folder),
                 "plan_command": commands.line("test", "plan", case.id),
                 "start_command": commands.line("test", "start", case.id),
-                "automation_command": commands.run(case.id, own) if case.automation else "",
+                "automation_command": commands.run(case.id, own, request) if case.automation else "",
                 "report_command": commands.report(case, own),
                 "result_command_template": commands.result(case, own),
             }
@@ -135,7 +135,7 @@ def run_suite(
         if not _why_skipped(member, included):
             check_runnable(workspace, case)
     if not dry_run:
-        start_suite(workspace, suite, run)
+        start_suite(workspace, suite, run, request)
     executions: list[dict[str, Any]] = []
     opened = run.started
     for number, (case, member) in enumerate(members, 1):
@@ -148,7 +148,7 @@ def run_suite(
             if not dry_run:
                 progress(f"{label}: skipped. {reason}")
         elif dry_run:
-            command = Commands(workspace).run(case.id, own)
+            command = Commands(workspace).run(case.id, own, request)
             executions.append({"id": case.id, "status": "planned", "reason": "", "command": command})
         else:
             progress(f"{label} ...")

@@ -1,5 +1,6 @@
 """Is it new? Marks in reports, baselines, trends, differences and batches."""
 
+import itertools
 import json
 import os
 import re
@@ -84,6 +85,14 @@ def test_only_what_the_baseline_lacks_fails(lbs, baseline):
     }
 
 
+def test_a_scan_that_leaves_incidents_out_cannot_show_that_none_is_new(lbs):
+    words = map("".join, itertools.product("ghjkmnpqr", repeat=3))
+    noise = "".join(f"2026-03-01 10:55:00,000 - app - ERROR - no {word}\n" for word in words)
+    assert scan(lbs, write_log("a.log", "disk"), "--output", "a.json").returncode == 0
+    done = scan(lbs, write_log("b.log", "disk", extra=noise), "--baseline", "a.json", *NEW_ONLY)
+    assert (done.returncode, done.json["left_out"]) == (3, {"incidents": 230})
+
+
 def test_a_baseline_alone_only_marks(lbs):
     scan(lbs, write_log("a.log", "disk"), "--output", "a.json")
     done = scan(lbs, "a.log", "--baseline", "a.json", "--strict", "--json")
@@ -132,6 +141,8 @@ def test_runs_and_suites_save_themselves_and_a_suite_is_a_baseline_case_by_case(
     new_only = (*logs, "--baseline", "r1", "--fail-on", "new")
     assert lbs("test", "run", "first", *new_only, "--run-id", "r2").returncode == 0
     assert lbs("test", "run", "second", *new_only, "--no-save").returncode == 1
+    another_case = (*logs, "--baseline", "r1-first", "--fail-on", "new", "--no-save")
+    assert lbs("test", "run", "second", *another_case).returncode == 1
     assert History().runs.select("run_id", "suite_id", "verdict").collect().rows() == [
         ("r1-first", "daily", "fail"),
         ("r1-second", "daily", "pass"),

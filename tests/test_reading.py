@@ -237,13 +237,6 @@ def test_export_writes_the_table_of_the_api(lbs):
     assert table.select(["line", "end_line"]).to_pydict() == {"line": [1, 2], "end_line": [1, 6]}
 
 
-def test_output_never_replaces_a_log(lbs):
-    path = write("a.log", CHINESE)
-    for command in (["scan", "--backend-log"], ["export", "--backend-log"], ["redact"]):
-        assert lbs("log", *command, path, "--output", path).returncode == 1
-    assert path.read_text("utf-8") == CHINESE
-
-
 def test_the_guard_reads_its_own_diagnostics(lbs):
     done = lbs("log", "scan", "--backend-log", write("a.log", CHINESE), "-v", "--log-format", "json")
     result = scanned(done.stderr)

@@ -2,6 +2,7 @@
 
 import json
 import os
+import shlex
 import shutil
 import signal
 import subprocess
@@ -12,7 +13,7 @@ from pathlib import Path
 import psutil
 import pytest
 from conftest import LBS
-from workspaces import add_case, write
+from workspaces import TRACEBACK, add_case, write
 
 RUN = ("test", "run", "order", "--output", "run", "--json")
 REPORT = ("test", "report", "--evidence-dir", "run", "--json")
@@ -171,6 +172,13 @@ def test_output_is_redacted_even_in_pieces_and_a_server_left_behind_does_not_blo
     assert done.returncode == 0 and done.stdout.startswith(stored)
     assert stored.startswith("got [lbs-redacted") and stored.endswith("left out]\nthe end\n")
     assert "zq7" not in stored
+
+
+def test_the_suggested_command_reads_the_same_logs(lbs):
+    add_case(script=f"log('ERROR', {TRACEBACK!r}); result('pass')")
+    write("backend.log", "")
+    plan = lbs(*RUN, "--backend-log", "backend.log", "--dry-run").json
+    assert "OutOfTea" in lbs(*shlex.split(plan["automation"]["command"])[1:]).stdout
 
 
 def test_a_bad_setting_is_refused_before_the_script_runs(lbs):
