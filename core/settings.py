@@ -121,6 +121,10 @@ def _lookout(rules: Rules, config: Config, request: Request) -> Lookout:
         for each in config.allow
         if not each.cases or (case and case.id in each.cases)
     ]
+    declarations += [
+        Declaration(fingerprint, "a set-up case", max_count=count)
+        for fingerprint, count in request.excused_in_setup.items()
+    ]
     asked = [*case.sequences, *(each.holds for each in case.criteria if each.holds)] if case else []
     for name in {*asked, *config.sequences} - {rule.id for rule in rules.sequences}:
         raise LbsError(f"There is no sequence rule {name!r}. Add its folder to `rules` in lbs.toml.")

@@ -1,23 +1,22 @@
 """Every run folder beneath a folder, reported in one process."""
 
 import os
-from collections.abc import Callable, Generator
+from collections.abc import Generator
 from concurrent.futures import ThreadPoolExecutor, wait
 from dataclasses import replace
 from datetime import UTC, datetime
-from functools import partial
 from pathlib import Path
 
-from lbs.errors import FileError, LbsError
+from lbs.errors import FileError, explained
 from lbs.history.ledger import Ledger
 from lbs.history.options import HistoryOptions
 from lbs.history.snapshots import utc
 from lbs.ingest.discovery import LOG_NAME
-from lbs.qa.reports import build_report
+from lbs.qa.reports import build_report, run_request
 from lbs.qa.runs import RECORD
 from lbs.request import Request
 from lbs.run_result import AUTOMATION, FINAL, with_run_window
-from lbs.schemas import BatchRun, Guard, Report
+from lbs.schemas import BatchRun, Report
 from lbs.secrecy import Scrubber
 from lbs.workspace import Workspace
 
@@ -55,10 +54,12 @@ def report_folders(
     workspace: Workspace, folders: list[Path], request: Request, options: HistoryOptions
 ) -> Generator[BatchRun, None, None]:
     """Scans a few folders at a time, and takes them to the history in the order given."""
-    ledger, scrub = _Postponing(workspace.root, replace(options, old_runs=True)), Scrubber(workspace.env).text
+    ledger, scrub = Ledger(workspace.root, replace(options, old_runs=True)), Scrubber(workspace.env).text
 
-    def scanned(folder: Path) -> Report:
-        return build_report(workspace, replace(request, evidence_dir=folder), ledger=ledger)
+    def scanned(folder: Path) -> tuple[Request, Report]:
+        own = replace(request, evidence_dir=folder)
+        asked = run_request(workspace, own)
+        return asked, build_report(workspace, own, guard=ledger.scan(workspace, asked))
 
     pool = ThreadPoolExecutor(_THREADS)
     try:
@@ -67,23 +68,14 @@ def report_folders(
         scans += [pool.submit(scanned, folder) for folder in folders[1:]]
         for folder, scan in zip(folders, scans, strict=True):
             try:
-                report = scan.result()
-                ledger.postponed.pop(folder)()
-            except (LbsError, OSError) as error:
-                yield BatchRun(scrub(str(folder)), "error", scrub(str(error)), None)
+                asked, report = scan.result()
+                ledger.record(workspace, asked, report)
+            except Exception as error:  # noqa: BLE001 - whatever one folder holds, the rest are reported
+                yield BatchRun(scrub(str(folder)), "error", scrub(explained(error)), None)
             else:
                 yield BatchRun(scrub(str(folder)), report.verdict.status, None, report)
     finally:
         pool.shutdown(cancel_futures=True)
-
-
-class _Postponing(Ledger):
-    def __init__(self, root: Path, options: HistoryOptions) -> None:
-        super().__init__(root, options)
-        self.postponed: dict[Path | None, Callable[[], None]] = {}
-
-    def record(self, workspace: Workspace, request: Request, result: Guard | Report) -> None:
-        self.postponed[request.evidence_dir] = partial(super().record, workspace, request, result)
 
 
 def _started(folder: Path) -> datetime:

@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Any
 from lbs.assets import Case
 from lbs.errors import FileError, LbsError
 from lbs.qa import guidance
+from lbs.qa.inherited import inheriting
 from lbs.qa.plans import listed_troubleshooting
 from lbs.qa.readiness import environment
 from lbs.qa.runs import RECORD, RunRecord, now, utc
@@ -131,7 +132,7 @@ def _with_window(workspace: Workspace, request: Request, record: RunRecord | Non
         return session.resume(workspace, request) if session else with_run_window(request)
     if "backend" in request.logs:
         request = with_run_window(request)
-    return replace(
+    request = replace(
         request,
         logs={**(record.logs if request.auto_log else {}), **request.logs},
         losses=[*request.losses, *record.losses],
@@ -140,6 +141,7 @@ def _with_window(workspace: Workspace, request: Request, record: RunRecord | Non
         marks=record.marks,
         end_marks=record.end_marks,
     )
+    return inheriting(workspace, request, record.excused_in_setup)
 
 
 def _described(result: RunResult) -> dict[str, Any]:

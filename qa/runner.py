@@ -16,10 +16,11 @@ from lbs.files import write_text
 from lbs.ingest.discovery import in_folder
 from lbs.marks import remember
 from lbs.qa.automation import SetupStep, setup_steps
+from lbs.qa.inherited import excused_in
 from lbs.qa.leftovers import Leftovers
 from lbs.qa.plans import describe_run, describe_setup, setup_run
-from lbs.qa.reports import build_report
-from lbs.qa.runs import RECORD, Run, RunRecord, local, now, times, write_json
+from lbs.qa.reports import build_report, run_request
+from lbs.qa.runs import RECORD, Excused, Run, RunRecord, local, now, times, write_json
 from lbs.qa.scripts import OUTPUT_LOG, Execution, RunOptions, run_script
 from lbs.qa.services import Services
 from lbs.report import render
@@ -96,6 +97,7 @@ def run_case(
             request, started_at=None, marks=None, logs=services.with_own(logs) if services else logs
         )
         setups, automation = _run_scripts(workspace, case, run, inner, options)
+        record.excused_in_setup = _excused_in_setup(workspace, run, inner, options, setups)
     last = automation or setups[-1][1]
     time.sleep(_SETTLE_SECONDS)
     if services:
@@ -166,6 +168,23 @@ def _run_setup(
     if done.ended_itself and done.exit_status and own.result and own.result != "pass":
         return replace(done, result=own.result, reason=own.text("reason") or done.reason)
     return done
+
+
+def _excused_in_setup(
+    workspace: Workspace,
+    run: Run,
+    request: Request,
+    options: RunOptions,
+    setups: list[tuple[SetupStep, Execution]],
+) -> list[Excused]:
+    """Scans each set-up case's window again without its own folder, which this case does not read."""
+    from lbs.pipeline import run_guard
+
+    scan, excused = options.ledger.scan if options.ledger else run_guard, []
+    for step in (step for step, _ in setups if step.kind == "case"):
+        own = replace(request, case=workspace.case(step.target), evidence_dir=setup_run(step, run).folder)
+        excused += excused_in(scan(workspace, replace(run_request(workspace, own), evidence_dir=None)))
+    return excused
 
 
 def _record_failed_setup(

@@ -68,6 +68,14 @@ class Run:
         return {"run_id": self.id, **times("started_at", self.started)}
 
 
+class Excused(msgspec.Struct):
+    """An incident that a set-up case declared, and the log that holds it."""
+
+    fingerprint: str
+    count: int
+    path: str
+
+
 class RunRecord(msgspec.Struct, kw_only=True):
     """What the runner saw for itself. A later report needs it to reach the same verdict."""
 
@@ -81,6 +89,7 @@ class RunRecord(msgspec.Struct, kw_only=True):
     end_marks: list[Mark] | None = None
     # What is missing from the services' captured output.
     losses: list[str] = []
+    excused_in_setup: list[Excused] = []
     # How the scripts ended, as a result. These defaults stay on disk if the runner itself is killed.
     status: str = "fail"
     reason: str = "The run has not finished."

@@ -152,6 +152,18 @@ def test_a_failed_set_up_case_ends_the_run(lbs):
     assert (result["status"], result["failed_setup"]["target"]) == ("blocked", "stock")
 
 
+@pytest.mark.parametrize(
+    ("where", "again", "code"), [("", False, 0), ("", True, 1), ("os.chdir(folder); ", True, 1)]
+)
+def test_a_set_up_case_excuses_its_own_faults_and_no_more(lbs, where, again, code):
+    provoke = f"log('ERROR', {TRACEBACK!r}); log('INFO', 'next'); "
+    add_case("stock", script=f"{where}{provoke}result('pass')", expected_failures=["oolong"])
+    add_case(script=f"{provoke * again}result('pass')", setup_automation=["case:stock"])
+    done = lbs(*RUN, "--backend-log", write("backend.log", ""))
+    assert (done.json["setup_executions"][0]["exit_status"], done.returncode) == (0, code)
+    assert lbs(*REPORT, "--strict").returncode == code
+
+
 def test_output_is_redacted_even_in_pieces_and_a_server_left_behind_does_not_block(lbs):
     write("skills/.env", "SHOP_PASSWORD=zq7-plain-words\n")
     script = """
