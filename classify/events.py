@@ -2,19 +2,20 @@
 
 import polars as pl
 
+from lbs.classify import aftermath
 from lbs.classify.grading import Rank
 from lbs.classify.requests import request_links
 from lbs.classify.retold import retold_links
+from lbs.rules.model import Rules
 
 NEAR = 2_000_000  # microseconds
 _RETRY_GAP = 60_000_000
-_EXIT_GAP = 5_000_000
 _NEAR_RECORDS = 3
 _MIN_GIST = 8
 _moment, _event, _traced = pl.col("moment"), pl.col("event"), pl.col("traced")
 
 
-def with_events(hits: pl.DataFrame) -> pl.DataFrame:
+def with_events(hits: pl.DataFrame, rules: Rules) -> pl.DataFrame:
     files = {path: number for number, path in enumerate(hits["path"].unique(maintain_order=True))}
     hits = hits.with_columns(
         file=pl.col("path").replace_strict(files), service=pl.col("service").fill_null("")
@@ -27,10 +28,10 @@ def with_events(hits: pl.DataFrame) -> pl.DataFrame:
         .drop("order")
     )
     hits = hits.filter(pl.col("breach").is_null())
-    return pl.concat([_merged(hits), breaches], how="diagonal") if hits.height else breaches
+    return pl.concat([_merged(hits, rules), breaches], how="diagonal") if hits.height else breaches
 
 
-def _merged(hits: pl.DataFrame) -> pl.DataFrame:
+def _merged(hits: pl.DataFrame, rules: Rules) -> pl.DataFrame:
     hits = hits.sort("file", "line", "service", "position", maintain_order=True)
     hits = hits.with_columns(event=pl.int_range(pl.len()), moment=pl.col("timestamp").dt.epoch("us"))
     hits = _copies(_dated_by_twin(hits))
@@ -40,7 +41,9 @@ def _merged(hits: pl.DataFrame) -> pl.DataFrame:
     hits = _echoes(hits, leads=~_traced & failing, follows=~_traced & ~failing)
     hits = _linked(hits, request_links(hits, NEAR))
     hits = _linked(hits, retold_links(hits))
-    return _console_follow_ups(_last_words(hits))
+    hits = _linked(hits, aftermath.of_rules(hits, rules))
+    hits = _linked(hits, aftermath.of_crashes(hits, rules))
+    return _linked(hits, aftermath.of_requests(hits, rules, NEAR))
 
 
 def _linked(hits: pl.DataFrame, links: pl.DataFrame) -> pl.DataFrame:
@@ -160,30 +163,3 @@ def _echoes(hits: pl.DataFrame, leads: pl.Expr, follows: pl.Expr) -> pl.DataFram
                 near.filter(repeats).select("event", "lead", distance=(pl.col(on) - pl.col("at")).abs())
             )
     return _linked(hits, pl.concat(candidates).sort("distance", maintain_order=True))
-
-
-def _last_words(hits: pl.DataFrame) -> pl.DataFrame:
-    """Our note of a process's end belongs to the crash that the process has just printed, if it did."""
-    ended = pl.col("claimant").eq_missing("captured-exit")
-    fatal = (_traced & pl.col("format").is_null()) | pl.col("kind").is_in(
-        ["process_crash", "startup_failure"]
-    )
-    dated = hits.drop_nulls("moment").sort("moment", maintain_order=True)
-    leaders = dated.filter(~ended, fatal, pl.col("rank") <= Rank.FAILS).select("file", "moment", lead=_event)
-    # Nothing that a process prints leads to SIGKILL.
-    followers = dated.filter(ended, ~pl.col("brief").str.contains("SIGKILL")).select(
-        "file", "moment", "event"
-    )
-    links = followers.join_asof(leaders, on="moment", by="file", tolerance=_EXIT_GAP, check_sortedness=False)
-    return _linked(hits, links.drop_nulls("lead"))
-
-
-def _console_follow_ups(hits: pl.DataFrame) -> pl.DataFrame:
-    """What a page logs about a request that has just failed."""
-    in_browser = pl.col("source").is_in(["console", "network"]) & _moment.is_not_null()
-    failed = (pl.col("http_status") >= 500) | (pl.col("kind") == "backend_unreachable")
-    leaders = hits.filter(in_browser, failed).select("moment", lead=_event).sort("moment")
-    plain = (pl.col("kind") == "error_log") | (pl.col("kind") == "troubleshooting_pattern")
-    followers = hits.filter(in_browser, plain).select("event", "moment").sort("moment")
-    links = followers.join_asof(leaders, on="moment", strategy="nearest", tolerance=NEAR)
-    return _linked(hits, links.drop_nulls("lead"))

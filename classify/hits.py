@@ -14,7 +14,7 @@ from lbs.tables import group, message, with_fields
 EXCERPT_CHARACTERS = 300
 SAMPLE_CHARACTERS = 8000
 _WHOLE_TEXTS_KEPT = 12
-_PLACE = ("source", "path", "service", "line", "position", "timestamp")
+_PLACE = ("source", "path", "service", "line", "end_line", "position", "timestamp")
 
 
 class Hits:

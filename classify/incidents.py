@@ -45,7 +45,7 @@ def judge(hits: pl.DataFrame | None, lookout: Lookout, before: Before, zone: tzi
     hits, claims = (None, {}) if hits is None else graded(hits, lookout)
     if hits is None or hits.is_empty():
         return Outcome(declarations.uses(lookout, [0] * len(lookout.declarations)))
-    hits = _leads_first(with_events(hits))
+    hits = _leads_first(with_events(hits, lookout.rules))
     events, uses = declarations.excused(_events(hits), hits, claims, lookout)
     severity = pl.col("rank").replace_strict({int(rank): name for rank, name in _SEVERITY.items()})
     ignored = pl.col("excused_by").is_not_null() & severity.is_not_null()
@@ -107,6 +107,7 @@ def _events(hits: pl.DataFrame) -> pl.DataFrame:
     events = hits.with_columns(
         pl.col("rank").min().over("event"),
         pl.col("timestamp").fill_null(pl.col("timestamp").min().over("event")),
+        sides=pl.col("source").n_unique().over("event").cast(pl.Int8),
     ).filter(first)
 
     def joined(*parts: pl.Expr | str) -> pl.Expr:
@@ -122,7 +123,7 @@ def _events(hits: pl.DataFrame) -> pl.DataFrame:
         .otherwise(joined("claimant", "exception_type", pl.coalesce(masked(pl.col("key")), "shape")))
     )  # fmt: skip
     events = events.select(
-        "event", "rank", "kind", "timestamp", whole=pl.col("text").is_not_null(), identity=identity
+        "event", "rank", "kind", "timestamp", "sides", whole=pl.col("text").is_not_null(), identity=identity
     )
     prints = {each: fingerprint(each) for each in events["identity"].unique()}
     return events.with_columns(fingerprint=pl.col("identity").replace_strict(prints)).sort(
@@ -164,7 +165,10 @@ def _claims_by_group(hits: pl.DataFrame, claims: dict[str, list[Claim]]) -> dict
 
 
 def _sample_members(hits: pl.DataFrame, events: pl.DataFrame) -> dict[int, dict[int, list[Row]]]:
-    chosen = events.drop_nulls(["group", "severity"]).sort(~pl.col("whole"), maintain_order=True)
+    # An event that the browser saw too is the better sample.
+    chosen = events.drop_nulls(["group", "severity"]).sort(
+        ~pl.col("whole"), -pl.col("sides"), maintain_order=True
+    )
     chosen = chosen.filter(pl.int_range(pl.len()).over("group") < _SAMPLES).select("event")
     rows = chosen.join(hits, "event", maintain_order="left_right")
     # One copy of each text is enough, and each side of the request gets its say.
@@ -226,6 +230,8 @@ def _title(lead: Row, claim: Claim) -> str:
         return f"{claim.title} (rule {claim.pattern})"
     if claim.kind == "secret_leak":
         detail = lead["leaks"]
+    elif (lead["exception_type"] or "").endswith("ExceptionGroup"):
+        detail = lead["root_cause"]
     elif lead["exception_type"]:
         detail = ": ".join(
             filter(None, (lead["exception_type"].rpartition(".")[2], lead["exception_message"]))

@@ -12,7 +12,7 @@ from lbs.window import Window
 _YEAR, _DAY = timedelta(days=365), timedelta(days=1)
 _MONTHS = ["jan", "feb", "mar", "apr", "may", "jun", "jul", "aug", "sep", "oct", "nov", "dec"]
 _CLOCK = r"(?P<half>[上下]午)? ?(?P<h>[0-9]{1,2}):(?P<m>[0-9]{2})(?::(?P<s>[0-9]{2})(?:[.,](?P<f>[0-9]+))?)?\s?(?P<half_2>[AP]M)?"
-_PARTS = rf"^(?P<date>.*?[0-9][0-9]|.*[a-z] +[0-9]|[0-9/.-]+[0-9])??(?:^|[T:_]|,? +){_CLOCK} ?(?P<zone>Z|UTC|GMT|[+-][0-9]{{2}}:?[0-9]{{2}})?$"
+_PARTS = rf"^(?P<date>.*?[0-9][0-9日]|.*[a-z] +[0-9]|[0-9/.-]+[0-9])??(?:^|[T:_]|,? +){_CLOCK} ?(?P<zone>Z|UTC|GMT|[+-][0-9]{{2}}:?[0-9]{{2}})?$"
 _stamp, _naive = pl.col("stamp"), pl.col("naive")
 
 
@@ -106,6 +106,7 @@ class Clock:
         )
 
     def _day(self, text: str) -> datetime | None:
+        text = re.sub(r"^(?:20)?([0-9]{2})([0-9]{2})([0-9]{2})$", r"20\1-\2-\3", text)
         numbers = [int(number) for number in re.findall(r"[0-9]+", text)]
         numbers = numbers if len(numbers) < 4 and max(numbers, default=10_000) < 10_000 else []
         month = next((index for index, name in enumerate(_MONTHS, 1) if name in text.lower()), None)

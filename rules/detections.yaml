@@ -108,17 +108,34 @@ detections:
   - id: crash
     kind: process_crash
     title: A process crashed
-    keywords: [fatal, segmentation, killed, aborted, bus error, illegal instr, exited, worker, child process]
-    pattern: '^(?:Fatal Python error|Windows fatal exception)|^(?:.*: (?:line )?\d+:? +(?:\d+ +)?)?(?:Segmentation fault|Killed|Aborted|Bus error|Illegal instruction)(?:$|\n|  | \(core|: \d)|^WORKER TIMEOUT|^Worker (?:\(pid:\d+\)|with pid \d+) was (?:sent SIG|terminated due to signal )(?:KILL|SEGV|ABRT|BUS|9|11|6)\b|^Child process \[\d+\] died|Main process exited, code=(?:dumped|killed, status=9|exited, status=[1-9]\d?/)|Out of memory: Killed process|\bOOMKilled\b|^FATAL ERROR: .*heap|^[\w.-]+ exited with code (?:[1-9]\d?|13[2-9])\b'
+    keywords: [fatal, segmentation, killed, aborted, bus error, illegal instr]
+    pattern: '^(?:Fatal Python error|Windows fatal exception)|^(?:.*: (?:line )?\d+:? +(?:\d+ +)?)?(?:Segmentation fault|Killed|Aborted|Bus error|Illegal instruction)(?:$|\n|  | \(core|: \d)|Out of memory: Killed process|\bOOMKilled\b|^FATAL ERROR: .*heap'
     unless: 'OOMKilled\W+(?i:false)'
-    examples: ['Fatal Python error: Segmentation fault', 'WORKER TIMEOUT (pid:8)', 'Worker (pid:8) was sent SIGKILL! Perhaps out of memory?', 'web-1 exited with code 137']
-    counterexamples: ['web-1 exited with code 0', 'web-1 exited with code 143', 'Worker (pid:8) was sent SIGTERM!', 'Killed 3 idle workers']
+    examples: ['Fatal Python error: Segmentation fault', 'Out of memory: Killed process 8 (python)']
+    counterexamples: ['Killed 3 idle workers']
+  - id: worker-timeout
+    kind: process_crash
+    title: A worker hung and was ended
+    keywords: [worker timeout]
+    pattern: '^WORKER TIMEOUT'
+    leads_to: '(?m)^SystemExit: 1$|^Worker (?:\(pid:\d+\)|with pid \d+) (?:was|exited)'
+    examples: ['WORKER TIMEOUT (pid:8)']
+    counterexamples: ['Worker timeout is 30 seconds']
+  - id: supervised-exit
+    kind: process_crash
+    title: A process crashed
+    keywords: [exited, worker, child process]
+    pattern: '^Worker (?:\(pid:\d+\)|with pid \d+) was (?:sent SIG|terminated due to signal )(?:KILL|SEGV|ABRT|BUS|9|11|6)\b|^Child process \[\d+\] died|Main process exited, code=(?:dumped|killed, status=9|exited, status=[1-9]\d?/)|^[\w.-]+ exited with code (?:[1-9]\d?|13[2-9])\b'
+    ends_process: true
+    examples: ['Worker (pid:8) was sent SIGKILL! Perhaps out of memory?', 'web-1 exited with code 137']
+    counterexamples: ['web-1 exited with code 0', 'web-1 exited with code 143', 'Worker (pid:8) was sent SIGTERM!']
   - id: captured-exit
     kind: process_crash
     title: The process ended without being asked to
     keywords: ['[lbs] ']
     pattern: '^\[lbs\] The process (?:was killed|exited|could not)'
     background: true
+    ends_process: true
     examples: ['[lbs] The process was killed by signal SIGKILL']
     counterexamples: ['[lbs] The process started']
   - id: port-taken

@@ -89,6 +89,11 @@ formats:
     pattern: '^\[(?P<stamp>{stamp}): (?P<level>{level})/(?P<logger>[\w-]+)\] ?'
     examples: ['[2026-03-01 10:00:00,100: INFO/MainProcess] up']
     counterexamples: ['[2026-03-01 10:00:00,100] up']
+  - id: tornado
+    pattern: '^\[(?P<level>[DIWEC] )(?P<stamp>\d{6} \d\d:\d\d:\d\d) (?P<logger>[\w.]+):\d+\] ?'
+    rewrite: [['\n {4}', "\n"]]
+    examples: ['[I 260301 10:00:00 web:2595] up']
+    counterexamples: ['[I 10:00:00 web] up']
   - id: structlog-console
     pattern: '^(?:(?P<stamp>{stamp}) )?\[(?P<level>debug|info|warning|error|critical|exception) *\] '
     examples: ['2026-03-01 10:00:00 [info     ] up', '[warning  ] late']
@@ -125,6 +130,8 @@ formats:
   - id: chrome-console
     pattern: '^(?:(?P<stamp>\d\d:\d\d:\d\d\.\d{3}) )?(?:(?P<logger>[^\s:]+\.(?:m?js|[jt]sx?|vue|html)(?:\?\S*)?|VM\d+|\(index\)|[\w-]+):\d+ +|(?P<message>Navigated to |Uncaught ))'
     sources: [console]
+    # Chrome saves a failed request some blank lines below its place.
+    rewrite: [['^(.*:\d+ ) *\n\s*', '${1}']]
     examples: ['index-Ab12.js:40 list loaded', 'Navigated to http://localhost:3000/']
     counterexamples: ['Qx @ index-Ab12.js:2210']
   - id: stamp

@@ -16,7 +16,7 @@ from lbs.rules.model import Entry, RuleFile, Rules, native
 BUILT_IN = Path(__file__).parent
 SECTIONS = [section.name for section in fields(Rules)]
 _PATTERN_FIELDS = (
-    *("pattern", "unless", "glued", "owns_traceback", "recovered_by", "disagree"),
+    *("pattern", "unless", "glued", "owns_traceback", "recovered_by", "leads_to", "disagree"),
     *("before", "secret", "after", "harmless"),
 )
 

@@ -31,6 +31,11 @@ markers:
     pattern: '^(?:Fatal Python error|Windows fatal exception|Timeout \(\d+:[\d:.]+\)!|(?:.*: (?:line )?\d+:? +(?:\d+ +)?)?(?:Segmentation fault|Killed|Aborted|Bus error|Illegal instruction)(?:$|  | \(core|: \d)|[\w.-]+ exited with code \d)'
     examples: ['Fatal Python error: Aborted', 'Killed', 'start.sh: line 3:  41 Segmentation fault      (core dumped) python a.py']
     counterexamples: ['Killed 3 idle workers']
+  - id: killed-outright
+    role: kill
+    pattern: 'SIGKILL|signal 9\b|status=9/|code 137\b'
+    examples: ['Worker (pid:8) was sent SIGKILL!', 'web-1 exited with code 137']
+    counterexamples: ['web-1 exited with code 1']
   - id: captured-exit
     role: opener
     pattern: '^\[lbs\] The process (?:was killed|exited|could not)'
@@ -61,6 +66,11 @@ markers:
     pattern: '(?:^|[ |])(?P<method>{method}) (?P<url>{url})"? (?:(?:->|-|→|=>|status[=:]|status_code=) ?)?(?P<status>{status})(?: [^m]|$|,)'
     examples: [' GET /a 500 in 12ms', 'GET http://localhost:5300/a 502 (Bad Gateway)', 'POST /a -> 503']
     counterexamples: ['GET /a took 500 ms', 'GET /a 500 ms']
+  - id: status-first-access-line
+    role: request
+    pattern: '^(?P<status>{status}) (?P<method>{method}) (?P<url>/\S*) \('
+    examples: ['500 GET /a (127.0.0.1) 3.07ms']
+    counterexamples: ['500 GET /a requests were sent']
   - id: qa-response
     role: request
     pattern: '\[response\] (?P<status>{status}) (?:(?P<method>{method}) )?(?P<url>\S+)'
@@ -78,9 +88,14 @@ markers:
     counterexamples: ['GET /a']
   - id: failed-handler
     role: request
-    pattern: 'method=(?P<method>{method}) path=(?P<url>/\S*)|^Exception on request (?P<method_2>{method}) (?P<url_2>/\S*)|^Exception on (?P<url_3>/\S*) \[(?P<method_3>{method})\]|(?:^Internal Server Error|http proxy error): (?P<url_4>/\S*)'
-    examples: ['Unhandled HTTP error method=GET path=/a', 'Exception on /a [GET]', '[vite] http proxy error: /api/a']
+    pattern: 'method=(?P<method>{method}) path=(?P<url>/\S*)|^(?:Exception on request|Uncaught exception|Error handling request) (?:(?P<method_2>{method}) )?(?P<url_2>/\S*)|^Exception on (?P<url_3>/\S*) \[(?P<method_3>{method})\]|(?:^Internal Server Error|http proxy error): (?P<url_4>/\S*)'
+    examples: ['Unhandled HTTP error method=GET path=/a', 'Exception on /a [GET]', 'Error handling request /a', '[vite] http proxy error: /api/a']
     counterexamples: ['Exception on startup']
+  - id: rejected-request
+    role: follow-up
+    pattern: '(?i)\b(?:status(?: code| of)?|HTTP(?: error)?)\W{1,3}5\d\d\b|Failed to fetch$|Network Error'
+    examples: ['Uncaught (in promise) AxiosError: Request failed with status code 500', 'Error: HTTP 502']
+    counterexamples: ['TypeError: Cannot read properties of undefined']
   - id: own-address
     role: listening
     pattern: '(?:[Rr]unning on|Local Address:|Listening at:|development server at) (https?://[\w.:\[\]-]+)'

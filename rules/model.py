@@ -34,7 +34,7 @@ class Format(Entry, kw_only=True):
 
 
 class Marker(Entry, kw_only=True):
-    role: Literal["chat", "opener", "introducer", "request", "listening", "application"]
+    role: Literal["chat", "opener", "introducer", "request", "follow-up", "kill", "listening", "application"]
     pattern: Text
 
 
@@ -56,6 +56,8 @@ class Detection(Searching, kw_only=True):
     recovered_kind: Name = "recovered_retry"
     retries: bool = False
     background: bool = False
+    ends_process: bool = False
+    leads_to: Text | None = None
     backend_only: bool = False
 
 

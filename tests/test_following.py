@@ -135,8 +135,16 @@ class Writer:
 
     def __init__(self, folder, rng):
         self.path, self.rng, self.count, self.rest, self.destroyed = folder / "app.log", rng, 0, "", False
+        self.born, self.traceless = 0, set()
         write(self.path, "")
         self.write()
+        self.looked_at()
+
+    def looked_at(self):
+        self.witnessed = self.path.stat().st_size > 0
+
+    def start_anew(self):
+        self.born, self.witnessed = self.count, False
 
     def write(self):
         self.partial()
@@ -160,11 +168,16 @@ class Writer:
         for old, new in ((".1", ".2"), ("", ".1")):
             if Path(f"{self.path}{old}").exists():
                 os.replace(f"{self.path}{old}", f"{self.path}{new}")
+        self.start_anew()
         self.write()
 
     def truncate(self):
         self.finish()
         self.destroyed = True
+        # What comes and goes between two looks, in a file that held nothing at the first, leaves no trace.
+        if not self.witnessed:
+            self.traceless.update(range(self.born, self.count))
+        self.start_anew()
         write(self.path, "")
 
     def act(self):
@@ -178,6 +191,7 @@ def followed(workspace, request, writer, rng):
             writer.act()
             if rng.random() < 0.4:
                 texts += [text for block in follower.poll() for text in block["text"]]
+                writer.looked_at()
         writer.finish()
         texts += [text for block in follower.finish() for text in block["text"]]
         return texts, settings.request.losses
@@ -204,7 +218,9 @@ def test_each_record_is_read_exactly_once_or_a_loss_is_reported(tmp_path, read, 
             Workspace(tmp_path), Request(logs={"backend": [str(writer.path)]}, tz="UTC"), writer, rng
         )
         seen = Counter(texts)
-        written = Counter(entry(f"record {number}").rstrip() for number in range(1, writer.count))
+        written = Counter(
+            entry(f"record {number}").rstrip() for number in set(range(1, writer.count)) - writer.traceless
+        )
         assert max(seen.values(), default=1) == 1, seed
         assert seen == written or (losses and writer.destroyed), seed
         assert writer.destroyed or not losses, seed

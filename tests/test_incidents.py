@@ -175,7 +175,7 @@ def test_a_failure_pattern_fails_in_any_case_and_alphabet():
 
 def test_a_report_is_bounded_and_says_what_it_left_out():
     words = ("".join(chr(103 + int(digit)) for digit in str(number)) for number in range(600))
-    result = scanned("".join(entry(f"{word} broke", "ERROR") for word in words) + TRACEBACK)
+    result = scanned("".join(entry(f"{word} broke", "ERROR") for word in words) + entry("up") + TRACEBACK)
     assert (len(result["incidents"]), result["left_out"], result["status"]) == (
         500,
         {"incidents": 101},

@@ -1,0 +1,62 @@
+"""What a fault brings about belongs to it. Each function gives rows of an `event` and its `lead`."""
+
+import polars as pl
+
+from lbs.classify.grading import Rank
+from lbs.rules.model import Rules, native
+
+_GAP = 5_000_000  # microseconds
+_GAP_LINES = 5
+_NO_LINKS = pl.DataFrame(schema={"event": pl.Int64, "lead": pl.Int64})
+_brief, _claimant, _kind, _moment = map(pl.col, ("brief", "claimant", "kind", "moment"))
+
+
+def of_rules(hits: pl.DataFrame, rules: Rules) -> pl.DataFrame:
+    """What a rule says that its hit leads to."""
+    links = [
+        _soon_after(hits, _claimant == rule.id, _brief.str.contains(native(rule.leads_to)))
+        for rule in rules.detections
+        if rule.leads_to and rule.id in hits["claimant"]
+    ]
+    return pl.concat([_NO_LINKS, *links])
+
+
+def of_crashes(hits: pl.DataFrame, rules: Rules) -> pl.DataFrame:
+    """The note of a process's end belongs to the crash that the process has just printed, if it did."""
+    ended = _claimant.is_in([rule.id for rule in rules.detections if rule.ends_process])
+    if hits.filter(ended).is_empty():
+        return _NO_LINKS
+    fatal = (pl.col("traced") & pl.col("format").is_null()) | _kind.is_in(
+        ["process_crash", "startup_failure"]
+    )
+    # Nothing that a process prints leads to its being killed.
+    killed = _brief.str.contains(rules.any_marked("kill"))
+    return _soon_after(hits, ~ended & fatal & (pl.col("rank") <= Rank.FAILS), ended & ~killed)
+
+
+def of_requests(hits: pl.DataFrame, rules: Rules, near: int) -> pl.DataFrame:
+    """What a page logs about a request that has just failed."""
+    hits = hits.filter(pl.col("source").is_in(["console", "network"]), _moment.is_not_null()).sort("moment")
+    if hits.is_empty():
+        return _NO_LINKS
+    failed = ((pl.col("http_status") >= 500) | (_kind == "backend_unreachable")).fill_null(False)
+    plain = _kind.is_in(["error_log", "troubleshooting_pattern"])
+    rejected = (
+        ~failed & (_kind != "secret_leak") & pl.col("opening").str.contains(rules.any_marked("follow-up"))
+    )
+    leaders = hits.filter(failed).select("moment", lead="event")
+    followers = hits.filter(plain | rejected).select("event", "moment")
+    links = followers.join_asof(leaders, on="moment", strategy="nearest", tolerance=near)
+    return links.drop_nulls("lead").select("event", "lead")
+
+
+def _soon_after(hits: pl.DataFrame, leads: pl.Expr, follows: pl.Expr) -> pl.DataFrame:
+    """By time where both have one, else by lines."""
+    hits = hits.filter(_kind != "secret_leak")
+    leaders = hits.filter(leads).select("file", "line", lead="event", led_at="moment", led_until="end_line")
+    followers = hits.filter(follows).select("file", "line", "moment", "event")
+    links = followers.join_asof(leaders, on="line", by="file", check_sortedness=False)
+    soon = pl.coalesce(
+        (_moment - pl.col("led_at")).abs() <= _GAP, pl.col("line") - pl.col("led_until") <= _GAP_LINES
+    )
+    return links.filter(soon).select("event", "lead")
