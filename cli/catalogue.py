@@ -109,11 +109,19 @@ def list_entries(skill: Skill = None) -> None:
 
 @trouble.command("show")
 def show_entry(ref: Ref) -> None:
-    """Print an entry's file."""
+    """Print an entry's file, or the built-in entry."""
+    import msgspec
+
     from lbs.assets import Trouble
+    from lbs.rules.loader import built_in
+    from lbs.schemas import Advice
 
     workspace = open_workspace()
-    print_file(workspace, workspace.find(Trouble, *id_and_skill(ref)).path)
+    entry = next((each for each in built_in("troubleshooting").troubleshooting if [each.id] == ref), None)
+    if entry and all(each.id != entry.id for each in workspace.troubleshooting):
+        emit(msgspec.yaml.encode(msgspec.convert(entry, Advice, from_attributes=True)).decode())
+    else:
+        print_file(workspace, workspace.find(Trouble, *id_and_skill(ref)).path)
 
 
 @trouble.command()

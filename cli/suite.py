@@ -3,7 +3,7 @@
 import sys
 from dataclasses import replace
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any
 
 import typer
 from typer import Option
@@ -21,11 +21,13 @@ from lbs.cli.assets import (
 )
 from lbs.cli.common import Json, Output, emit, group, to_json
 from lbs.cli.history_flags import takes_history
+from lbs.cli.output import Format, choose
 from lbs.cli.scan_flags import takes_request
 from lbs.cli.test import RUN_FLAGS, DryRun, Headed, RunId, Strict, Timeout
 from lbs.history.options import HistoryOptions
 from lbs.request import Request
 from lbs.schemas import STRICT_EXIT
+from lbs.workspace import Workspace
 
 app = group("Plan, run and report a suite of cases.")
 
@@ -129,6 +131,7 @@ def run(
     ] = False,
     json: Json = False,
     output: Output = None,
+    format: Format = None,
 ) -> None:
     """Run each case with the guard, and decide GO or NO-GO."""
     from lbs.files import write_text
@@ -143,6 +146,9 @@ def run(
     from lbs.qa.text import markdown
     from lbs.report.escape import line
 
+    chosen = choose(json, output, format)
+    if dry_run and chosen in ("html", "junit"):
+        raise typer.BadParameter(f"A dry run has no {chosen}. Ask for Markdown or JSON.")
     workspace = open_workspace()
     suite = workspace.suite(*id_and_skill(ref))
     this = Run.new(suite.id, run_id, folder)
@@ -154,7 +160,7 @@ def run(
             suite,
             this,
             request,
-            RunOptions(headed, timeout, not json, stop, ledger),
+            RunOptions(headed, timeout, not json and (bool(output) or chosen == "markdown"), stop, ledger),
             services,
             included={kind for kind, wanted in included.items() if wanted},
             dry_run=dry_run,
@@ -170,7 +176,7 @@ def run(
     }
     if not dry_run:
         write_text(this.report_path, markdown("suite-run", scrubbed(workspace, result)))
-    print_page(workspace, "suite-dry-run" if dry_run else "suite-run", result, json, output)
+    _show(workspace, "suite-dry-run" if dry_run else "suite-run", result, chosen, output)
     raise typer.Exit(INTERRUPTED if stop.is_set() else 0 if dry_run else EXIT.get(report["status"], 1))
 
 
@@ -184,6 +190,7 @@ def report(
     strict: Strict = False,
     json: Json = False,
     output: Output = None,
+    format: Format = None,
 ) -> None:
     """Show each case's result, guard status and verdict, and decide GO or NO-GO."""
     from lbs.qa.suite_report import find_run, report_suite
@@ -193,5 +200,18 @@ def report(
     result = report_suite(
         workspace, suite, find_run(suite, run_id, folder), request, check_run_id=bool(run_id)
     )
-    print_page(workspace, "suite-report", result, json, output)
+    _show(workspace, "suite-report", result, choose(json, output, format), output)
     raise typer.Exit(STRICT_EXIT.get(result["status"], 1) if strict else 0)
+
+
+def _show(
+    workspace: Workspace, template: str, data: dict[str, Any], format: str, output: Path | None
+) -> None:
+    from lbs.qa.text import markdown
+    from lbs.report.suite import render
+
+    data = scrubbed(workspace, data)
+    if format in ("html", "junit"):
+        emit(render(data.get("report", data), format), output)
+    else:
+        emit(to_json(data) if format == "json" else markdown(template, data), output)

@@ -44,7 +44,7 @@ def build_report(
     folder = result_folder(request)
     record = RunRecord.load(folder)
     result = _effective_result(folder, record)
-    case, notes = (request.case, []) if request.case else _named_case(workspace, result)
+    case, notes = (request.case, []) if request.case else _named_case(workspace, folder, result, record)
     result = own_result(result, case, run_ids)
     if guard is None:
         from lbs.pipeline import run_guard
@@ -88,7 +88,7 @@ def run_request(workspace: Workspace, request: Request) -> Request:
     """What `build_report` asks of the guard: the run's case, logs and window."""
     folder = result_folder(request)
     record = RunRecord.load(folder)
-    case = request.case or _named_case(workspace, _effective_result(folder, record))[0]
+    case = request.case or _named_case(workspace, folder, _effective_result(folder, record), record)[0]
     return _with_window(workspace, replace(request, case=case), record)
 
 
@@ -114,8 +114,12 @@ def _effective_result(folder: Path | None, record: RunRecord | None) -> RunResul
     return RunResult("loaded", folder / RECORD, seen | result.data | overruling)
 
 
-def _named_case(workspace: Workspace, result: RunResult) -> tuple[Case | None, list[str]]:
-    if not (id := result.text("case_id")):
+def _named_case(
+    workspace: Workspace, folder: Path | None, result: RunResult, record: RunRecord | None
+) -> tuple[Case | None, list[str]]:
+    """A result need not name its case. If we ran or started the run, we know it ourselves."""
+    ours = record or Session.of_run(folder)
+    if not (id := (ours and ours.case_id) or result.text("case_id")):
         return None, []
     try:
         return workspace.case(id), []

@@ -23,6 +23,19 @@ def render_all(results: Sequence[Guard | Report], unreported: Mapping[str, str])
     root.extend(_suite(say.outline(result)) for result in results)
     for name, error in unreported.items():
         _test(SubElement(root, "testsuite", name=line(name)), "verdict", "error", error, error)
+    return _document(root)
+
+
+def render_outcomes(name: str, tests: Sequence[tuple[str, str, Sequence[str]]]) -> str:
+    """One suite of tests, each given as its name, its status and the reasons."""
+    root = Element("testsuites", name="lbs")
+    suite = SubElement(root, "testsuite", name=line(name))
+    for test, status, reasons in tests:
+        _test(suite, test, status, " ".join(reasons[:3]), "\n".join(reasons[:30]))
+    return _document(root)
+
+
+def _document(root: Element) -> str:
     for group in (root, *root):
         group.attrib |= {name: str(len(group.findall(f".//{tag}"))) for name, tag in _COUNTS.items()}
     del root.attrib["skipped"]  # The schema has it on a suite only.

@@ -8,6 +8,7 @@ import sys
 import threading
 from pathlib import Path
 
+import yaml
 from conftest import ROOT
 from workspaces import SKILL, add_case, add_suite, write
 
@@ -152,3 +153,8 @@ def test_doctor_asks_the_servers_and_compares_proxies(lbs, monkeypatch):
 def test_recommend_says_why_it_is_left_out(lbs):
     done = lbs("test", "recommend", "--file", "a.py")
     assert done.returncode == 1 and "LangBot's source tree" in done.stderr
+
+
+def test_a_built_in_entry_that_a_report_names_can_be_shown(lbs):
+    entry = yaml.safe_load(lbs("trouble", "show", "plugin-runtime-timeout").stdout)
+    assert entry["fix_steps"][0].startswith("Stop LangBot")

@@ -116,6 +116,14 @@ def test_an_earlier_result_in_the_folder_does_not_count(lbs):
     assert len(list(Path("run/earlier").glob("*/result.json"))) == 1
 
 
+def test_a_later_report_knows_the_case_though_the_result_does_not_name_it(lbs):
+    script = "log('INFO', 'charged twice'); result('pass', case_id=None)"
+    add_case(script=script, failure_patterns=["charged twice"])
+    assert lbs(*RUN, "--backend-log", "backend.log").returncode == 1
+    later = lbs(*REPORT).json
+    assert (later["case"]["id"], later["verdict"]["status"]) == ("order", "fail")
+
+
 def test_missing_node_is_blocked(lbs):
     add_case(automation=str(write("scripts/order.mjs", "")))
     done = lbs(*RUN, env=os.environ | {"PATH": ""})

@@ -3,6 +3,7 @@
 import shlex
 from pathlib import Path
 
+from junitparser import JUnitXml
 from workspaces import TRACEBACK, add_case, add_suite, write
 
 HEALTHY = "log('INFO', 'order placed'); result('pass')"
@@ -37,6 +38,14 @@ def test_only_a_complete_set_of_passes_is_go(lbs):
     done = lbs(*RUN, "--run-id", "r1")
     assert done.returncode == 1 and done.stdout.startswith("# NO-GO")
     assert Path("reports/r1.md").read_text() == done.stdout
+    lbs("suite", "report", "daily", "--output", "junit.xml")
+    [suite] = JUnitXml.fromfile("junit.xml")
+    assert {each.name: each.is_passed for each in suite} == {
+        "scripted": True,
+        "by-hand": False,
+        "decision": False,
+    }
+    assert "NO-GO: daily</" in lbs("suite", "report", "daily", "--format", "html").stdout
     result = ("test", "result", "by-hand", "--result", "pass", "--reason", "seen", "--evidence", "ui")
     report = ("suite", "report", "daily", "--run-id", "r1", "--strict")
     lbs(*result, "--evidence-dir", "reports/evidence/r1/by-hand", "--run-id", "another")
