@@ -9,12 +9,14 @@ import unicodedata
 from collections.abc import Callable
 from contextlib import suppress
 from datetime import datetime, timedelta
+from decimal import MAX_PREC, Context, Decimal
 
 import polars as pl
 
 from lbs.rules.model import SequenceRule
 
 Check = Callable[[pl.DataFrame, SequenceRule, datetime | None], pl.DataFrame]
+_EXACT = Context(prec=MAX_PREC)
 _KEY = ("scope", "key")
 _number, _value, _time = pl.col("number"), pl.col("value"), pl.col("timestamp")
 _opens = pl.col("side") == "records"
@@ -99,8 +101,10 @@ def _canonical(text: str) -> str:
             return [normal(item) for item in value]
         return unicodedata.normalize("NFC", value) if isinstance(value, str) else value
 
-    with suppress(ValueError, RecursionError):
-        return json.dumps(normal(json.loads(text)), sort_keys=True, ensure_ascii=False, separators=(",", ":"))
+    # A float would make one value of two long amounts, and of two hashes such as 12e345 and 67e890.
+    with suppress(ValueError, ArithmeticError, RecursionError):
+        value = normal(json.loads(text, parse_float=lambda digits: Decimal(digits).normalize(_EXACT)))
+        return json.dumps(value, sort_keys=True, default=repr)
     return unicodedata.normalize("NFC", text)
 
 

@@ -138,7 +138,9 @@ def _selected(outline: pl.DataFrame, selector: Selector, side: str) -> pl.DataFr
     if pattern or selector.where:
         return found
     # With nothing else to go by, a record is selected by having the fields.
-    return found.drop_nulls(["key", "value"] if selector.value else ["key"])
+    if selector.value:
+        found = found.filter(pl.coalesce("value", "previous").is_not_null())
+    return found.drop_nulls("key")
 
 
 def _field(name: str) -> pl.Expr:

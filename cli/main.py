@@ -9,7 +9,19 @@ from typing import Annotated, Literal
 import typer
 
 from lbs import diagnostics
-from lbs.cli import capture, catalogue, history, log, log_live, log_tools, rules, suite, test, workspace
+from lbs.cli import (
+    capture,
+    catalogue,
+    evidence,
+    history,
+    log,
+    log_live,
+    log_tools,
+    rules,
+    suite,
+    test,
+    workspace,
+)
 from lbs.cli.common import GLOBALS, group
 from lbs.errors import LbsError, explained
 
@@ -24,6 +36,7 @@ app.add_typer(rules.app, name="rules")
 app.add_typer(history.app, name="history")
 app.add_typer(test.app, name="test")
 app.add_typer(suite.app, name="suite")
+app.add_typer(evidence.app, name="evidence")
 app.add_typer(catalogue.case, name="case")
 app.add_typer(catalogue.trouble, name="trouble")
 app.add_typer(catalogue.fixture, name="fixture")

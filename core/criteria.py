@@ -103,13 +103,18 @@ class Criteria:
             held = _at(value, criterion.at.split(".") if criterion.at else [])
         except LookupError:
             return "fail", f"There is no {place}."
-        # With its key, so that a secret is known by its name too.
-        named = pl.DataFrame({"text": [json.dumps({criterion.at: held}, ensure_ascii=False)]})
-        clean = self._settings.redactor.redact(named, "text")
-        shown = _short(json.dumps(held, ensure_ascii=False)) if clean.equals(named) else "[redacted]"
+        shown = self._shown(criterion.at, held, json.dumps(held, ensure_ascii=False))
         if _equal(held, criterion.equals):
             return "pass", f"{place} is {shown}."
-        return "fail", f"{place} is {shown}, not {criterion.equals}."
+        return (
+            "fail",
+            f"{place} is {shown}, not {self._shown(criterion.at, criterion.equals, str(criterion.equals))}.",
+        )
+
+    def _shown(self, key: str, value: object, text: str) -> str:
+        """The value is tried with its key, so that a secret is known by its name too."""
+        named = pl.DataFrame({"text": [json.dumps({key: value}, ensure_ascii=False)]})
+        return _short(text) if self._settings.redactor.redact(named, "text").equals(named) else "[redacted]"
 
 
 def files_of(pattern: str, folder: Path) -> list[Path]:

@@ -114,13 +114,17 @@ class Scan:
         return _without_secrets(guard, settings)
 
 
+def guard_of(settings: Settings) -> Guard:
+    reading, scan = Reading(settings), Scan(settings)
+    for block in reading.blocks():
+        scan.add(block)
+    return scan.guard(list(reading.tallies.values()))
+
+
 def run_guard(workspace: Workspace, request: Request) -> Guard:
     started = time.monotonic()
     with settle(workspace, request) as settings:
-        reading, scan = Reading(settings), Scan(settings)
-        for block in reading.blocks():
-            scan.add(block)
-        guard = scan.guard(list(reading.tallies.values()))
+        guard = guard_of(settings)
     diagnostics.note(
         "scan done",
         outcome=guard.status,

@@ -92,6 +92,11 @@ def run_request(workspace: Workspace, request: Request) -> Request:
     return _with_window(workspace, replace(request, case=case), record)
 
 
+def result_of(folder: Path, case: Case | None) -> RunResult:
+    """The result that a report on this folder goes by."""
+    return own_result(_effective_result(folder, RunRecord.load(folder)), case)
+
+
 def own_result(result: RunResult, case: Case | None, run_ids: tuple[str, ...] = ()) -> RunResult:
     """Refuses a result that names another case or run."""
     for key, allowed in (("case_id", (case.id,) if case else ()), ("run_id", run_ids)):

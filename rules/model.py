@@ -87,6 +87,11 @@ class Selector(Struct, forbid_unknown_fields=True):
     value: FieldName | None = None
     previous: FieldName | None = None
 
+    def __post_init__(self) -> None:
+        for form, name in re.findall(r"(?<!\\)\(\?(P?)<(\w+)>", self.pattern or ""):
+            if not form or name not in ("key", "value", "previous"):
+                raise ValueError(f"write the group `{name}` as (?P<key>…), (?P<value>…) or (?P<previous>…)")
+
     def gives(self, part: str) -> bool:
         return bool(getattr(self, part)) or f"(?P<{part}>" in (self.pattern or "")
 
@@ -121,6 +126,9 @@ class SequenceRule(Entry, kw_only=True):
         for name, checks in owners.items():
             if getattr(self, name) and self.check not in checks:
                 raise ValueError(f"`{name}` goes with {' or '.join(checks)}, not with {self.check}")
+        states = {*self.start, *self.allowed, *(state for each in self.allowed.values() for state in each)}
+        for state in sorted(set(self.unresolved) - states):
+            raise ValueError(f"`unresolved` has the state {state}, which is not in `start` or `allowed`")
         if self.then and self.then.gives("key") != self.records.gives("key"):
             raise ValueError("`records` and `then` need a `key` each, or neither has one")
         needed = {"same-value": ["value"], "transitions": ["value"], "chain": ["value", "previous"]}
