@@ -1,5 +1,6 @@
 """Creates or refreshes .venv. The argument is the checksum to record once that has worked."""
 
+import compileall
 import fcntl
 import subprocess
 import sys
@@ -33,6 +34,8 @@ def main(checksum: str) -> None:
             venv.create(VENV, with_pip=True, symlinks=True)
             pip_install("setuptools>=77", "pip>=25.1")
         pip_install("--no-build-isolation", "-e", ".", "--config-settings", "editable_mode=strict")
+        # Python may be told to write no bytecode, and would then compile the source on each call.
+        compileall.compile_dir(ROOT / "build", quiet=2)
         installed.write_text(checksum)
 
 

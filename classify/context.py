@@ -12,6 +12,13 @@ from lbs.tables import holds_any, with_fields
 Redact = Callable[[pl.DataFrame], pl.DataFrame]
 _BEFORE = 2
 SIGNALS_PER_PATTERN = 3
+_searched = with_fields(pl.col("text"))
+
+
+def with_neighbours(outline: pl.DataFrame) -> pl.DataFrame:
+    """The suspect records, and those that may be quoted as standing before one, here or in the next block."""
+    near = pl.any_horizontal(pl.col("suspect").shift(-step, fill_value=True) for step in range(_BEFORE + 1))
+    return outline.filter(near.over("service") if outline["service"].n_unique() > 1 else near)
 
 
 class Context:
@@ -38,9 +45,6 @@ class Context:
                     pl.col("position").is_in(wanted["position"].implode()), pl.col("path") == path
                 )
                 self._quoted.append(self._excerpts(near.join(wanted, ["service", "position"], how="semi")))
-            outline = (
-                outline.filter(~pl.col("line").is_in(hits["line"].implode())) if self._patterns else outline
-            )
         several = recent["service"].n_unique() > 1
         self._last = (
             recent.filter(
@@ -50,12 +54,30 @@ class Context:
             if several
             else recent.tail(_BEFORE)
         )
-        for pattern in self._patterns:
-            signals = self._signals.setdefault((path, pattern), [])
-            if room := SIGNALS_PER_PATTERN - len(signals):
-                found = outline.filter(holds_any(with_fields(pl.col("text")), [pattern])).head(room)
-                for source, _, _, _, line, text in self._excerpts(found).iter_rows() if found.height else ():
-                    signals.append(Signal(source, path, "case_success_pattern", pattern, line, text))
+
+    def has_signals(self, outline: pl.DataFrame) -> bool:
+        wanted = self._wanted(outline["path"][0])
+        return bool(wanted) and outline.select(holds_any(_searched, list(wanted)).any()).item()
+
+    def note_signals(self, outline: pl.DataFrame, hits: pl.DataFrame | None) -> None:
+        """Those in hits are left to the hits' own fate."""
+        path = outline["path"][0]
+        if hits is not None:
+            outline = outline.filter(~pl.col("line").is_in(hits["line"].implode()))
+        for pattern, room in self._wanted(path).items():
+            found = outline.filter(holds_any(_searched, [pattern])).head(room)
+            for source, _, _, _, line, text in self._excerpts(found).iter_rows() if found.height else ():
+                self._signals[path, pattern].append(
+                    Signal(source, path, "case_success_pattern", pattern, line, text)
+                )
+
+    def _wanted(self, path: str) -> dict[str, int]:
+        counts = {pattern: len(self._signals.setdefault((path, pattern), [])) for pattern in self._patterns}
+        return {
+            pattern: SIGNALS_PER_PATTERN - count
+            for pattern, count in counts.items()
+            if count < SIGNALS_PER_PATTERN
+        }
 
     def signals(self) -> list[Signal]:
         return [signal for signals in self._signals.values() for signal in signals]
@@ -71,7 +93,7 @@ class Context:
         return [self._by_place[place] for place in places if place in self._by_place and hit["text"]]
 
     def _excerpts(self, outline: pl.DataFrame) -> pl.DataFrame:
-        text = excerpt(with_fields(pl.col("text")).str.replace(r"\n\{", " {"))
+        text = excerpt(_searched.str.replace(r"\n\{", " {"))
         return self._redact(outline).select(
             "source", "path", pl.col("service") + "", "position", "line", text
         )

@@ -9,7 +9,7 @@ from lbs.classify.fingerprints import Trace, masked, read_trace
 from lbs.classify.lookout import Lookout
 from lbs.classify.marks import has, with_marks
 from lbs.rules.model import native
-from lbs.tables import group, message, with_fields
+from lbs.tables import group, holds_any, with_fields
 
 EXCERPT_CHARACTERS = 300
 SAMPLE_CHARACTERS = 8000
@@ -58,18 +58,26 @@ class Hits:
         )
         return self._reduced(records).with_columns(text=_cut(pl.col("text")), breach=records["breach"])
 
+    def may_await_recovery(self, suspects: pl.DataFrame) -> bool:
+        """Whether these records could be a first hit of a rule with `recovered_by`."""
+        rules = [
+            r for r in self._lookout.rules.detections if r.recovered_by and r.id not in self._unrecovered
+        ]
+        keywords = [keyword for rule in rules for keyword in rule.keywords or [""]]
+        return suspects.filter(holds_any(with_fields(pl.col("text")), keywords)).height > 0
+
     def note_recoveries(self, outline: pl.DataFrame) -> bool:
         """A recovery is an ordinary record, so it is sought in all of them, but only once a rule has had a hit."""
         before = len(self._recoveries)
         for rule in self._lookout.rules.detections:
             if rule.recovered_by and rule.id in self._unrecovered:
                 pattern = native(rule.recovered_by)
-                found = outline.filter(message().str.contains(pattern))
+                found = outline.filter(pl.col("message").str.contains(pattern))
                 if found.is_empty():
                     continue
                 key = pl.lit(None, pl.String)
                 if "(?P<key" in pattern:
-                    key = group(message().str.extract_groups(pattern), pattern, "key")
+                    key = group(pl.col("message").str.extract_groups(pattern), pattern, "key")
                 found = found.select(
                     "source", "path", "line", "timestamp", rule=pl.lit(rule.id), key=key + ""
                 )

@@ -64,10 +64,8 @@ def pairing(sightings: pl.DataFrame, rule: SequenceRule, end: datetime | None) -
     ])  # fmt: skip
 
 
-def still_open(sightings: pl.DataFrame, rule: SequenceRule) -> pl.DataFrame:
+def still_open(sightings: pl.DataFrame) -> pl.DataFrame:
     """Without the pairs that are in order, so that a long log needs little memory."""
-    if rule.within:
-        return sightings
     by_key = sightings.sort("key", "scope", maintain_order=True)
     same = (pl.col("key") == pl.col("key").shift(-1)) & (pl.col("scope") == pl.col("scope").shift(-1))
     closed = (same & ~_opens.shift(-1)).fill_null(False)

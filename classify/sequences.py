@@ -1,5 +1,6 @@
 """Collects the records that sequence rules select, and finds those that prove a breach."""
 
+import re
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from datetime import UTC, datetime
@@ -9,7 +10,7 @@ import polars as pl
 from lbs.classify.sequence_checks import check, still_open
 from lbs.rules.model import Selector, SequenceRule, native
 from lbs.schemas import Doubt, SequenceResult
-from lbs.tables import FIELD_NAMES, group, message
+from lbs.tables import FIELD_NAMES, compacted, group
 
 _SIGHTING = ("number", "side", "family", "scope", "key", "value", "previous")
 
@@ -24,28 +25,37 @@ class Sequences:
     def add(self, outline: pl.DataFrame, family: str) -> None:
         for rule in self._rules:
             sides = {"records": rule.records, **({"then": rule.then} if rule.then else {})}
-            found = pl.concat(
-                _selected(outline.with_row_index("number"), selector, side)
-                for side, selector in sides.items()
-            )
+            found = pl.concat(_selected(outline, selector, side) for side, selector in sides.items())
             if found.is_empty():
                 continue
-            # A process's two streams are one writer.
-            writer = family + " " + pl.col("service").str.replace(r" ?std(?:out|err)$", "")
-            found = found.sort("number", maintain_order=True).with_columns(
-                number=pl.int_range(pl.len()) + self.counts[rule.id],
-                family=pl.lit(family),
-                scope=writer if rule.per_file or rule.check == "chain" else pl.lit(""),
+            scope = (
+                _writers(found["service"], family) if rule.per_file or rule.check == "chain" else pl.lit("")
+            )
+            found = (
+                found.with_columns(scope=scope)
+                .drop("service")
+                .sort("row", maintain_order=True)
+                .with_columns(number=pl.int_range(pl.len()) + self.counts[rule.id])
             )
             self.counts[rule.id] += found.height
             # Closings alone, or approvals alone, put a rule to no test.
             if ("then" if rule.check == "same-value" else "records") in found["side"]:
                 self._exercised.add(rule.id)
             kept = self._sightings[rule.id]
-            if rule.check == "pairing" and rule.per_file:
-                found = still_open(pl.concat([*kept, found]), rule)
-                kept.clear()
-            kept.append(found.with_columns(pl.col(pl.String) + ""))
+            pairs_off = rule.check == "pairing" and rule.per_file and not rule.within
+            if pairs_off and kept:
+                earlier = kept[0].select(
+                    pl.lit(None, pl.UInt32).alias(name) if name == "row" else name for name in found.columns
+                )
+                found = pl.concat([earlier, found])
+            if pairs_off:
+                found = still_open(found)
+                kept[:] = [each.filter(pl.col("number").is_in(found["number"].implode())) for each in kept]
+                found = found.drop_nulls("row")
+            records = outline[found["row"]].with_columns(found.drop("row"), family=pl.lit(family))
+            kept.append(compacted(records))
+            if pairs_off:
+                kept[:] = [pl.concat(kept)]
 
     def breaches(self, end: datetime | None) -> Iterator[pl.DataFrame]:
         """Outline records with `marks`, and a `breach` number that a record shares with its proof."""
@@ -112,14 +122,24 @@ def _in_order(sightings: pl.DataFrame, rule: SequenceRule) -> pl.DataFrame:
     return sightings.sort(pl.col("timestamp").cum_max().over("path"), maintain_order=True)
 
 
+def _writers(services: pl.Series, family: str) -> pl.Expr:
+    """A process's two streams are one writer."""
+    names = {each: f"{family} {re.sub(r' ?std(?:out|err)$', '', each)}" for each in services.unique()}
+    return pl.lit(*names.values()) if len(names) == 1 else pl.col("service").replace_strict(names)
+
+
 def _selected(outline: pl.DataFrame, selector: Selector, side: str) -> pl.DataFrame:
-    pattern = native(selector.pattern or "")
+    """The `row` of each record that the selector takes, and what it says."""
+    pattern, said = native(selector.pattern or ""), pl.col("message")
+    names = [selector.key] if isinstance(selector.key, str) else selector.key
+    if not (names or selector.where or selector.value or selector.previous):
+        outline = outline.select("service", "message")
+    outline = outline.with_row_index("row")
     if pattern:
-        outline = outline.filter(message().str.contains(pattern))
+        outline = outline.filter(outline["message"].str.contains(pattern))
     for name, wanted in selector.where.items():
         outline = outline.filter(_field(name).is_in([wanted] if isinstance(wanted, str) else wanted))
-    names = [selector.key] if isinstance(selector.key, str) else selector.key
-    groups = message().str.extract_groups(pattern)
+    groups = said.str.extract_groups(pattern)
 
     def part(name: str, field: str | None) -> pl.Expr:
         return _field(field) if field else group(groups, pattern, name)
@@ -129,7 +149,9 @@ def _selected(outline: pl.DataFrame, selector: Selector, side: str) -> pl.DataFr
         if names
         else group(groups, pattern, "key").fill_null("")
     )
-    found = outline.with_columns(
+    found = outline.select_seq(
+        "row",
+        "service",
         side=pl.lit(side),
         key=key,
         value=part("value", selector.value),
@@ -150,7 +172,7 @@ def _field(name: str) -> pl.Expr:
     paths = dict.fromkeys(("$" + "".join(f"['{step}']" for step in name.split(".")), f"$['{name}']"))
     values = [whole.str.json_path_match(path) for path in paths]
     moved = {
-        "message": message().str.extract(r"^.*", 0),
+        "message": pl.col("message").str.extract(r"^.*", 0),
         "level": pl.col("level"),
         "logger": pl.col("logger"),
     }

@@ -42,7 +42,7 @@ def explain(workspace: Workspace, request: Request, path: Path, line: int) -> di
         name = next((file.name for file in settings.files if file.path.resolve() == path.resolve()), None)
         reading, scan, found = Reading(settings), Scan(settings), None
         for block in reading.blocks():
-            scan.add(block)
+            scan.add([block])
             around = block.filter(pl.col("path") == name, pl.col("line") <= line, pl.col("end_line") >= line)
             if around.height and (found is None or around["line"][-1] > found["line"][0]):
                 found = around.tail(1)

@@ -145,7 +145,7 @@ class Follower:
         lines = stream.splitter.feed(data, final) if data or final else LINES.to_frame()
         stream.tally.count_lines(lines, stream.splitter)
         if lines.height or closing or (final and stream.outliner.folder.open_records()):
-            records = stream.outliner.feed(lines, final, closing or ())
+            records = stream.outliner.feed(stream.outliner.parse(lines), final, closing or ())
             if records.height:
                 stream.tally.count(records)
                 note_addresses(records, stream.tally, self._settings)
@@ -167,13 +167,12 @@ class Watch:
         self._told: set[object] = set()
 
     def poll(self) -> list[Incident]:
-        if sum(self._scan.add(block) for block in self.follower.poll()):
+        if self._scan.add(self.follower.poll()):
             self._incidents = self._guard().incidents
         return self._untold(at_once=self.follower.is_at_rest)
 
     def finish(self) -> tuple[list[Incident], Guard]:
-        for block in self.follower.finish():
-            self._scan.add(block)
+        self._scan.add(self.follower.finish())
         guard = self._guard()
         self._incidents = guard.incidents
         return self._untold(at_once=True), guard

@@ -1,7 +1,7 @@
 """Chains the stages: logs in, the guard's result or the records table out."""
 
 import time
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from datetime import datetime
 from functools import partial
 from pathlib import Path
@@ -11,7 +11,8 @@ import polars as pl
 
 from lbs import diagnostics
 from lbs.classify import grading, status
-from lbs.classify.context import SIGNALS_PER_PATTERN, Context
+from lbs.classify.context import SIGNALS_PER_PATTERN, Context, with_neighbours
+from lbs.classify.gate import Gate
 from lbs.classify.hits import Hits
 from lbs.classify.incidents import Outcome, iso, judge
 from lbs.classify.sequences import Sequences
@@ -20,12 +21,15 @@ from lbs.doubts import doubts_of, warnings_of
 from lbs.errors import LbsError
 from lbs.ingest.discovery import family_of
 from lbs.normalize.refine import redacted, refine
+from lbs.parallel import in_parallel
 from lbs.reading import Reading, Tally
 from lbs.request import Request
 from lbs.schemas import SOURCES, Advice, Finding, Guard, ScanSummary, Signal, SourceSummary
 from lbs.settings import Settings, missing_message, require_sound, settle
-from lbs.tables import RECORDS, with_fields
+from lbs.tables import RECORDS, compacted, with_fields
 from lbs.workspace import Workspace
+
+_BATCH_BYTES = 2 * 2**20
 
 
 class Scan:
@@ -33,6 +37,8 @@ class Scan:
 
     def __init__(self, settings: Settings) -> None:
         self._settings = settings
+        self._gate = Gate(settings.lookout)
+        self._held: list[pl.DataFrame] = []
         self._hits = Hits(settings.lookout)
         self._sequences = Sequences(settings.lookout.sequences)
         self._criteria = Criteria(settings)
@@ -40,19 +46,50 @@ class Scan:
             list(settings.lookout.success_patterns), partial(redacted, redactor=settings.redactor)
         )
 
-    def add(self, outline: pl.DataFrame) -> bool:
+    def add(self, blocks: Iterable[pl.DataFrame]) -> bool:
         """True if the outcome may have changed."""
-        lookout, redactor = self._settings.lookout, self._settings.redactor
-        suspects = outline.filter(lookout.gate | redactor.suspects(with_fields(pl.col("text"))))
-        hits = self._hits.add(refine(suspects, lookout.rules, redactor)) if suspects.height else None
-        recovered = self._hits.note_recoveries(outline)
-        self._context.add(outline, hits)
+        return sum(self._add(screened) for screened in in_parallel(self._screened, blocks)) > 0
+
+    def _screened(self, outline: pl.DataFrame) -> pl.DataFrame:
+        leaks = self._settings.redactor.suspects(with_fields(pl.col("text")))
+        return outline.with_columns(
+            suspect=self._gate.passes(outline) | outline.select_seq(leaks).to_series()
+        )
+
+    def _add(self, outline: pl.DataFrame) -> bool:
+        if self._held and self._held[0]["path"][0] != outline["path"][0]:
+            self._examine()
+        self._held.append(with_neighbours(outline))
+        suspects = self._held[-1].filter("suspect")
+        # Recoveries and signs of success are sought in the whole block, so its hits must be known now.
+        signals = self._context.has_signals(outline)
+        if signals or self._hits.may_await_recovery(suspects) or _weight(self._held) > _BATCH_BYTES:
+            hits = self._examine()
+            if signals:
+                self._context.note_signals(outline, hits)
+        else:
+            self._held[-1] = compacted(self._held[-1])
         self._criteria.add(outline)
         self._sequences.add(outline, family_of(Path(outline["path"][0])))
-        return hits is not None or recovered
+        return self._hits.note_recoveries(outline) or suspects.height > 0
+
+    def _examine(self) -> pl.DataFrame | None:
+        """A close look costs much however few the records are, so those of several blocks share one."""
+        if not self._held:
+            return None
+        held, self._held = pl.concat(self._held, rechunk=True), []
+        suspects, settings = held.filter("suspect"), self._settings
+        hits = (
+            self._hits.add(refine(suspects, settings.lookout.rules, settings.redactor))
+            if suspects.height
+            else None
+        )
+        self._context.add(held, hits)
+        return hits
 
     def outcome(self, tallies: list[Tally]) -> Outcome:
         settings = self._settings
+        self._examine()
         end = settings.window.until or max((tally.span[1] for tally in tallies if tally.span), default=None)
         breaches = [
             refine(each, settings.lookout.rules, settings.redactor) for each in self._sequences.breaches(end)
@@ -116,8 +153,7 @@ class Scan:
 
 def guard_of(settings: Settings) -> Guard:
     reading, scan = Reading(settings), Scan(settings)
-    for block in reading.blocks():
-        scan.add(block)
+    scan.add(reading.blocks())
     return scan.guard(list(reading.tallies.values()))
 
 
@@ -139,11 +175,16 @@ def record_blocks(workspace: Workspace, request: Request) -> Iterator[pl.DataFra
     with settle(workspace, request) as settings:
         require_sound(settings)
         reading = Reading(settings)
-        for block in reading.blocks():
-            yield refine(block, settings.lookout.rules, settings.redactor).select(RECORDS.names())
+        refined = partial(refine, rules=settings.lookout.rules, redactor=settings.redactor)
+        for records in in_parallel(refined, reading.blocks()):
+            yield records.select(RECORDS.names())
         for doubt in doubts_of(list(reading.tallies.values()), settings):
             if doubt.kind == "unreadable":
                 raise LbsError(doubt.reason)
+
+
+def _weight(blocks: list[pl.DataFrame]) -> float:
+    return sum(block["text"].estimated_size() for block in blocks)
 
 
 def _without_secrets(guard: Guard, settings: Settings) -> Guard:

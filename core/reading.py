@@ -16,6 +16,7 @@ from lbs.ingest.files import LogFile, peek, tail_start
 from lbs.ingest.lines import LineSplitter, read_blocks
 from lbs.normalize.outline import Outliner
 from lbs.normalize.times import Clock, inside
+from lbs.parallel import in_parallel
 from lbs.rules.model import native
 from lbs.settings import Settings
 from lbs.window import Window
@@ -141,17 +142,18 @@ class Reading:
         tally.assumptions = clock.assumptions
         outliner = Outliner(file.source, file.name, settings.lookout.rules, clock)
         waiting = None
-        try:
-            for lines in self._lines(file, tally):
-                if lines.is_empty():
-                    continue
-                if waiting is not None:
-                    yield outliner.feed(waiting)
-                waiting = lines
-        except FileError as error:  # What came before the damage still counts.
-            tally.problem = str(error)
+        for parsed in in_parallel(outliner.parse, self._readable_lines(file, tally)):
+            if waiting is not None:
+                yield outliner.feed(waiting)
+            waiting = parsed
         if waiting is not None:
             yield outliner.feed(waiting, final=True)
+
+    def _readable_lines(self, file: LogFile, tally: Tally) -> Iterator[pl.DataFrame]:
+        try:
+            yield from (lines for lines in self._lines(file, tally) if lines.height)
+        except FileError as error:  # What came before the damage still counts.
+            tally.problem = str(error)
 
     def _lines(self, file: LogFile, tally: Tally) -> Iterator[pl.DataFrame]:
         if self._is_har(file):

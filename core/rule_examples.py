@@ -6,6 +6,7 @@ from datetime import UTC, datetime
 
 import polars as pl
 
+from lbs.classify.gate import Gate
 from lbs.classify.hits import Hits
 from lbs.classify.lookout import Lookout
 from lbs.classify.sequences import Sequences
@@ -63,7 +64,7 @@ def _matches(entry: Entry, example: str, rules: Rules) -> bool:
     assert isinstance(entry, Detection | Trouble)
     is_rule = isinstance(entry, Detection)
     lookout, outline = Lookout(rules), _outline(example, rules, getattr(entry, "sources", []))
-    hits = Hits(lookout).add(refine(outline.filter(lookout.gate), rules, Redactor([], [])))
+    hits = Hits(lookout).add(refine(outline.filter(Gate(lookout).passes(outline)), rules, Redactor([], [])))
     return hits is not None and (f"rule:{entry.id} " if is_rule else f"trouble:{entry.id}:") in "".join(
         hits["marks"]
     )
@@ -75,6 +76,5 @@ def _lines(text: str) -> pl.DataFrame:
 
 def _outline(text: str, rules: Rules, sources: Sequence[str]) -> pl.DataFrame:
     clock = Clock("", datetime.now(UTC).timestamp(), UTC, Window())
-    return Outliner(sources[0] if sources else "backend", "example", rules, clock).feed(
-        _lines(text or "."), final=True
-    )
+    outliner = Outliner(sources[0] if sources else "backend", "example", rules, clock)
+    return outliner.feed(outliner.parse(_lines(text or ".")), final=True)

@@ -1,7 +1,7 @@
 """The tables in which the stages meet, and the few expressions that several stages need.
 
 lines    ingest -> normalize   `line`, `text`
-outline  normalize             every record, placed and dated, but not yet redacted or searched
+outline  normalize             every record, placed and dated, with its `message`, but not yet redacted or searched
 records  normalize -> classify the public table below, and DETAILS
 """
 
@@ -83,12 +83,27 @@ def holds_any(text: pl.Expr, pieces: Sequence[str]) -> pl.Expr:
 def amend(
     frame: pl.DataFrame, where: pl.Expr, change: Callable[[pl.DataFrame], pl.DataFrame]
 ) -> pl.DataFrame:
-    """Changes only some rows, so that the rest cost nothing. New columns are null in the rest."""
+    """Changes only some rows, so that the rest cost nothing. `change` keeps their number and order. New columns are null in the rest."""
     chosen = frame.with_columns(chosen=where.fill_null(False))["chosen"]
     if not chosen.any():
         return frame
     if chosen.all():
         return change(frame)
-    numbered = frame.with_row_index(order := f"order_{frame.width}")
-    parts = [numbered.filter(~chosen), change(numbered.filter(chosen))]
-    return pl.concat(parts, how="diagonal_relaxed").sort(order, maintain_order=True).drop(order)
+    rows = frame.filter(chosen)
+    changed, places = change(rows), chosen.arg_true()
+
+    def merged(new: pl.Series) -> pl.Series:
+        old = frame[new.name].clone() if new.name in frame else new.clear(frame.height)
+        if new.dtype.is_nested():
+            order = pl.int_range(frame.height, eager=True)
+            return old.append(new)[order.scatter(places, pl.int_range(new.len(), eager=True) + frame.height)]
+        return old.scatter(places, new)
+
+    return frame.with_columns(
+        merged(new) for new in changed if new.name not in rows or not new.equals(rows[new.name])
+    )
+
+
+def compacted(frame: pl.DataFrame) -> pl.DataFrame:
+    """A text that was filtered or cut keeps its whole block in memory, until it is copied."""
+    return frame.with_columns(pl.col(pl.String) + "")

@@ -13,7 +13,6 @@ from tempfile import NamedTemporaryFile
 from typing import BinaryIO
 
 from lbs.files import encodable
-from lbs.ingest import sse
 from lbs.ingest.files import LogFile
 from lbs.schemas import Source
 
@@ -21,7 +20,8 @@ STDIN = "<stdin>"
 SCRIPT_OUTPUT = "automation.log"
 # Output that we captured adds to a source's log files, and does not stand in for them.
 CAPTURED = ".captured.log"
-LOG_NAME = re.compile(r".*\.(?:log(?:\.\d+)?|jsonl|har)(?:\.gz)?|" + sse.NAME.pattern)
+SSE_NAME = re.compile(r".*(?:\.sse|(?<![a-z])sse(?![a-z]).*\.txt)(?:\.gz)?")
+LOG_NAME = re.compile(r".*\.(?:log(?:\.\d+)?|jsonl|har)(?:\.gz)?|" + SSE_NAME.pattern)
 _ROTATION = re.compile(r"(?:\.(\d{1,3}))?(?:\.gz)?$")
 _DATE = re.compile(r"[._-]?\d{4}-?\d\d-?\d\d(?:[_T-][\d_-]+)?")
 

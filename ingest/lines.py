@@ -9,7 +9,8 @@ from lbs.errors import FileError
 from lbs.ingest.files import LogFile, read_chunks
 from lbs.tables import LINES
 
-MAX_LINE_CHARACTERS = 64 * 2**20
+MAX_LINE_BYTES = 64 * 2**20
+_REPLACEMENT = "\ufffd".encode()
 
 
 class LineSplitter:
@@ -18,36 +19,58 @@ class LineSplitter:
     def __init__(self, name: str, encoding: webencodings.Encoding) -> None:
         self._name = name
         self._decoder = webencodings.IncrementalDecoder(encoding)
-        self._unfinished = ""
+        self._is_in_step = False
+        self._unfinished = b""
         self.line_count = 0
         self.undecodable_count = 0
         self.saw_nul = False
 
     def feed(self, data: bytes, final: bool = False) -> pl.DataFrame:
-        text = self._whole_lines(data, final)
-        self.undecodable_count += text.count("\ufffd")
-        self.saw_nul |= "\0" in text
-        if not text:
+        whole = self._whole_lines(data, final)
+        if not whole:
             return LINES.to_frame()
-        lines = pl.read_lines(text.encode(errors="replace"), name="text")
+        try:
+            lines = pl.read_lines(whole, name="text")
+        except pl.exceptions.ComputeError:
+            whole = whole.decode(errors="replace").encode()
+            lines = pl.read_lines(whole, name="text")
+        self.undecodable_count += whole.count(_REPLACEMENT)
+        self.saw_nul |= b"\0" in whole
         first, self.line_count = self.line_count + 1, self.line_count + lines.height
-        return lines.select(pl.int_range(first, self.line_count + 1).alias("line"), "text")
+        return lines.rechunk().select(pl.int_range(first, self.line_count + 1).alias("line"), "text")
 
     @property
     def is_mid_line(self) -> bool:
         return bool(self._unfinished)
 
     def skip(self, data: bytes) -> None:
-        self.line_count += self._whole_lines(data, final=False).count("\n")
+        data = self._in_utf8(data, final=False)
+        self.line_count += data.count(b"\n")
+        self._hold(data[end + 1 :] if (end := data.rfind(b"\n")) >= 0 else self._unfinished + data)
 
-    def _whole_lines(self, data: bytes, final: bool) -> str:
-        text: str = self._unfinished + self._decoder.decode(data, final)
-        end = len(text) if final else text.rfind("\n") + 1
-        self._unfinished = text[end:]
-        if len(self._unfinished) > MAX_LINE_CHARACTERS:
-            problem = f"has a line over the limit of {MAX_LINE_CHARACTERS // 2**20} MiB. Is this a log?"
+    def _whole_lines(self, data: bytes, final: bool) -> bytes:
+        data = self._in_utf8(data, final)
+        end = len(data) if final else data.rfind(b"\n") + 1
+        whole = b"".join((self._unfinished, memoryview(data)[:end])) if end or final else b""
+        self._hold(data[end:] if end or final else self._unfinished + data)
+        return whole
+
+    def _in_utf8(self, data: bytes, final: bool) -> bytes:
+        """UTF-8 needs the decoder only for its first line. Decoding the rest would be a fifth of a scan."""
+        if self._is_in_step:
+            return data
+        end = data.find(b"\n") + 1
+        text: str = self._decoder.decode(data[:end])
+        if end and self._decoder.encoding == webencodings.UTF8:
+            self._is_in_step = True
+            return text.encode() + data[end:]
+        return (text + str(self._decoder.decode(data[end:], final))).encode(errors="replace")
+
+    def _hold(self, unfinished: bytes) -> None:
+        self._unfinished = unfinished
+        if len(unfinished) > MAX_LINE_BYTES:
+            problem = f"has a line over the limit of {MAX_LINE_BYTES // 2**20} MiB. Is this a log?"
             raise FileError(self._name, self.line_count + 1, problem)
-        return text[:end]
 
 
 def read_blocks(file: LogFile, splitter: LineSplitter) -> Iterator[pl.DataFrame]:

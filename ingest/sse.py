@@ -7,9 +7,9 @@ from typing import Any
 import msgspec
 import polars as pl
 
+from lbs.ingest.discovery import SSE_NAME
 from lbs.tables import LINES
 
-NAME = re.compile(r".*(?:\.sse|(?<![a-z])sse(?![a-z]).*\.txt)(?:\.gz)?")
 _FIELD = re.compile(r"(data|event|id|retry|)(?:: ?(.*))?")
 _FAILURE = re.compile(r"(?i)(?:(?:run|response|stream|agent)[._-])?(?:error|failed)")
 
@@ -17,7 +17,9 @@ _FAILURE = re.compile(r"(?i)(?:(?:run|response|stream|agent)[._-])?(?:error|fail
 def is_sse(name: str, head: str) -> bool:
     first_lines = [line for line in head.splitlines()[:20] if line.strip()]
     fields = [_FIELD.fullmatch(line) for line in first_lines[:-1] or first_lines]
-    return bool(NAME.fullmatch(name)) or (all(fields) and any(each and each[1] == "data" for each in fields))
+    return bool(SSE_NAME.fullmatch(name)) or (
+        all(fields) and any(each and each[1] == "data" for each in fields)
+    )
 
 
 class Events:

@@ -9,6 +9,7 @@ from lbs.tables import amend, group
 # Colour and cursor codes, also as JSON and journald spell them, and a BOM left by joining files.
 ESCAPES = r"(?:\x1b|\\u001[bB]|#033)\[[0-9;:?]*[A-Za-z]|\x1b\][^\x07\x1b]*(?:\x07|\x1b\\)|[\x00\x{feff}]"
 _MAX_PREFIXES = 4
+_SAMPLE = 100
 _LEVELS = {
     "debug": ["debug", "dbug", "trace", "verbose", "d "],
     "info": ["info", "information", "notice", "success", "log", "i "],
@@ -24,12 +25,9 @@ _HEADER = ("format", "header", "stamp", "level", "logger", "fields")
 def parse_lines(lines: pl.DataFrame, rules: Rules, source: str) -> pl.DataFrame:
     """Adds `service`, `prefix_stamp` and the _HEADER columns. `format` is null on a line without a header."""
     formats = [each for each in rules.formats if not each.sources or source in each.sources]
-    lines = lines.with_columns(
-        _text.str.replace_all(ESCAPES, ""),
-        service=pl.lit(""),
-        **dict.fromkeys(("prefix_stamp", *_HEADER), pl.lit(None, pl.String)),
+    lines = _cleaned(lines, formats).with_columns(
+        service=pl.lit(""), **dict.fromkeys(("prefix_stamp", *_HEADER), pl.lit(None, pl.String))
     )
-    lines = _split_glued(lines, formats)
     for _ in range(_MAX_PREFIXES):
         lines, before = _peel(lines, rules.prefixes, formats), lines
         if lines is before:
@@ -39,21 +37,27 @@ def parse_lines(lines: pl.DataFrame, rules: Rules, source: str) -> pl.DataFrame:
     return lines.with_columns(_normal_level(lines["level"]))
 
 
-def _split_glued(lines: pl.DataFrame, formats: list[Format]) -> pl.DataFrame:
-    """A lone CR, or a writer that lost its newline, puts two records on one line. Both keep its number."""
+def _cleaned(lines: pl.DataFrame, formats: list[Format]) -> pl.DataFrame:
+    """Without escapes. A lone CR, or a writer that lost its newline, makes two lines with one number."""
+    texts = lines["text"]
+    # A log uses few colours, and a search for just those is faster than the pattern.
+    colours = texts.head(_SAMPLE).str.extract_all(r"\x1b\[[0-9;]*m").explode().drop_nulls().unique()
+    if colours.len():
+        texts = texts.str.replace_many(colours.to_list(), [""])
+    if texts.str.contains(ESCAPES).any():
+        texts = texts.str.replace_all(ESCAPES, "")
+    lines = lines.with_columns(texts)
     glued = union([each.glued for each in formats if each.glued])
+    if not (texts.str.contains("\r", literal=True).any() or texts.str.slice(1).str.contains(glued).any()):
+        return lines
     split = _text.str.replace_all(rf"([^\s'\x22`:：])({glued})", "${1}\r${2}").str.strip_chars_end("\r")
-    return amend(
-        lines,
-        _text.str.contains("\r", literal=True) | _text.str.slice(1).str.contains(glued),
-        lambda rows: rows.with_columns(split.str.split("\r")).explode("text"),
-    )
+    return lines.with_columns(split.str.split("\r")).explode("text")
 
 
 def _peel(lines: pl.DataFrame, prefixes: list[Prefix], formats: list[Format]) -> pl.DataFrame:
     """Takes one prefix off each line. Returns the same frame if no line has one."""
-    candidate = _text.str.contains(union([*(each.pattern for each in prefixes), structured.DOCKER_LINE]))
-    if not lines.select(candidate.any()).item():
+    candidate = union([*(each.pattern for each in prefixes), structured.DOCKER_LINE])
+    if not lines["text"].str.contains(candidate).any():
         return lines
     peeled = amend(lines, _text.str.contains(structured.DOCKER_LINE), structured.unwrap_docker)
     for prefix in prefixes:
@@ -61,11 +65,7 @@ def _peel(lines: pl.DataFrame, prefixes: list[Prefix], formats: list[Format]) ->
         if prefix.unless:
             found &= ~_text.str.contains(native(prefix.unless))
         peeled = amend(peeled, found, lambda rows, prefix=prefix: _without(rows, prefix))  # type: ignore[misc]
-    return (
-        peeled
-        if peeled is lines
-        else _split_glued(peeled.with_columns(_text.str.replace_all(ESCAPES, "")), formats)
-    )
+    return peeled if peeled is lines else _cleaned(peeled, formats)
 
 
 def _without(rows: pl.DataFrame, prefix: Prefix) -> pl.DataFrame:
@@ -84,30 +84,43 @@ def _without(rows: pl.DataFrame, prefix: Prefix) -> pl.DataFrame:
 
 
 def _match_formats(lines: pl.DataFrame, formats: list[Format]) -> pl.DataFrame:
-    rest, done = lines.with_row_index("row"), []
-    for each in formats:
-        matched = rest["text"].str.contains(native(each.pattern))
-        if matched.any():
-            done.append(_with_header(rest.filter(matched), each))
-            rest = rest.filter(~matched)
-        if rest.is_empty():
+    """Polars keeps few patterns compiled. So in a long log, one search rules out the formats that it lacks."""
+    texts, found = lines["text"], []
+    places = pl.int_range(lines.height, eager=True)
+    for number, each in enumerate(formats):
+        if number == 1 and lines.height > _SAMPLE**2:
+            possible = texts.str.contains(union([other.pattern for other in formats[1:]]))
+            texts, places = texts.filter(possible), places.filter(possible)
+        if texts.is_empty():
             break
-    return pl.concat([*done, rest]).sort("row").drop("row")
+        pattern = native(each.pattern)
+        if not (texts.head(_SAMPLE).str.contains(pattern).any() or texts.str.contains(pattern).any()):
+            continue
+        headers = _headers(texts, each)
+        matched = headers["header"].is_not_null()
+        found.append((places, headers))
+        texts, places = texts.filter(~matched), places.filter(~matched)
+    for places, headers in found:
+        if places.len() < lines.height:
+            headers = pl.DataFrame([lines[new.name].clone().scatter(places, new) for new in headers])
+        lines = lines.with_columns(headers)
+    return lines
 
 
-def _with_header(rows: pl.DataFrame, each: Format) -> pl.DataFrame:
-    groups = pl.col("groups")
-    header = groups.struct.field("whole")
+def _headers(texts: pl.Series, each: Format) -> pl.DataFrame:
+    """Null where the format does not match."""
+    groups = pl.col("text")
+    header = whole = groups.struct.field("whole")
     if "(?P<message" in each.pattern:
         header = header.str.strip_suffix(group(groups, each.pattern, "message").fill_null(""))
     return (
-        rows.with_columns(groups=_text.str.extract_groups(native(f"(?P<whole>{each.pattern})")))
-        .with_columns(
-            format=pl.lit(each.id),
+        texts.str.extract_groups(native(f"(?P<whole>{each.pattern})"))
+        .to_frame()
+        .select_seq(
+            format=pl.when(whole.is_not_null()).then(pl.lit(each.id)),
             header=header,
             **{name: group(groups, each.pattern, name) for name in ("stamp", "level", "logger")},
         )
-        .drop("groups")
     )
 
 

@@ -9,7 +9,7 @@ from lbs.normalize.folding import Folder
 from lbs.normalize.headers import parse_lines
 from lbs.normalize.times import Clock
 from lbs.rules.model import Rules
-from lbs.tables import LINES
+from lbs.tables import message
 
 
 class Outliner:
@@ -23,9 +23,12 @@ class Outliner:
         self.folder = Folder(name, rules)
         self._counts: Counter[str] = Counter()
 
-    def feed(self, lines: pl.DataFrame, final: bool = False, closing: Sequence[str] = ()) -> pl.DataFrame:
-        """The records that these lines complete. With `final`, also those still open; with `closing`, those of some services."""
-        parsed = parse_lines(lines if lines.height else LINES.to_frame(), self._rules, self._source)
+    def parse(self, lines: pl.DataFrame) -> pl.DataFrame:
+        """Needs no other block, so blocks may be parsed in any order."""
+        return parse_lines(lines, self._rules, self._source)
+
+    def feed(self, parsed: pl.DataFrame, final: bool = False, closing: Sequence[str] = ()) -> pl.DataFrame:
+        """The records that these parsed lines complete. With `final`, also those still open; with `closing`, those of some services."""
         records = self.clock.date(self.folder.feed(parsed, final, closing)).drop("row")
         counts = dict(records["service"].value_counts().iter_rows())
         before = pl.col("service").replace_strict(self._counts, default=0, return_dtype=pl.Int64)
@@ -37,6 +40,7 @@ class Outliner:
         records = records.with_columns(position=position)
         self._counts.update(counts)
         return records.with_columns(
+            message=message(),
             source=pl.lit(self._source),
             path=pl.lit(self._name),
         )

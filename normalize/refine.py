@@ -16,7 +16,6 @@ _BROWSER_REQUEST = (
 
 def refine(outline: pl.DataFrame, rules: Rules, redactor: Redactor) -> pl.DataFrame:
     records = redacted(outline, redactor).with_columns(
-        message=message(),
         service=pl.col("service").replace("", None),
         secret_kinds=pl.lit([], pl.List(pl.String)),
     )
@@ -35,7 +34,10 @@ def redacted(outline: pl.DataFrame, redactor: Redactor) -> pl.DataFrame:
         outline = redactor.redact(outline, column)
     source = pl.col("source")
     own = (source == "network") | ((source == "console") & message().str.contains(_BROWSER_REQUEST))
-    return amend(outline, own, lambda rows: rows.with_columns(as_own_credentials(pl.col("text", "fields"))))
+    outline = amend(
+        outline, own, lambda rows: rows.with_columns(as_own_credentials(pl.col("text", "fields")))
+    )
+    return outline.with_columns(message=message())
 
 
 def _with_requests(records: pl.DataFrame, rules: Rules) -> pl.DataFrame:

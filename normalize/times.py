@@ -6,7 +6,7 @@ from zoneinfo import ZoneInfo
 
 import polars as pl
 
-from lbs.tables import TIME, amend
+from lbs.tables import TIME
 from lbs.window import Window
 
 _YEAR, _DAY = timedelta(days=365), timedelta(days=1)
@@ -42,7 +42,7 @@ class Clock:
             .then(pl.coalesce("prefix_stamp", _stamp))
             .otherwise(pl.coalesce(_stamp, "prefix_stamp"))
         )
-        stamps = self._parsed(stamps)
+        stamps = self._parsed(stamps.to_series())
         own = self._in_utc(stamps)
         dated = records.select(
             "service", timestamp=own, whole_second=stamps["whole_second"].set(own.is_null(), None)
@@ -59,34 +59,22 @@ class Clock:
             stamped=own.is_not_null(),
         )
 
-    def _parsed(self, stamps: pl.DataFrame) -> pl.DataFrame:
-        """The two commonest spellings go straight to strptime. The rest are taken apart first."""
-        stamps = stamps.with_columns(
-            naive=pl.lit(None, pl.Datetime("us")),
-            offset=pl.lit(None, pl.Duration("us")),
-            whole_second=pl.when(_stamp.is_not_null()).then(False),
-        )
-        stamps = amend(
-            stamps, _stamp.str.contains(r"^[01][0-9]-[0-9]{2} [0-9:]{8}\.[0-9]+$"), self._month_and_day
-        )
-        stamps = amend(
-            stamps,
-            _naive.is_null() & _stamp.str.contains(r"^[0-9]{4}-[0-9-]{5} [0-9:]{8}[.,][0-9]+$"),
-            _year_first,
-        )
-        return amend(stamps, _naive.is_null() & _stamp.is_not_null(), self._any_spelling)
+    def _parsed(self, stamps: pl.Series) -> pl.DataFrame:
+        """Where all stamps end in seconds with a fraction of one length, each minute is read only once."""
+        ending = stamps.drop_nulls().head(1).str.extract(r":[0-9]{2}[.,][0-9]{1,6}$", 0).str.len_bytes().max()
+        if not isinstance(ending, int):
+            return self._any_spelling(stamps)
+        endings = stamps.str.tail(ending)
+        if not endings.str.contains(r"^:[0-9]{2}[.,][0-9]+$").all():
+            return self._any_spelling(stamps)
+        minutes = stamps.str.head(-ending).rle().struct.unnest()
+        runs = pl.int_range(minutes.height, eager=True).repeat_by(minutes["len"]).explode()
+        seconds = endings.str.slice(1).str.replace(",", ".", literal=True).cast(pl.Float64)
+        within = (seconds * 1e6).round().cast(pl.Int64).cast(pl.Duration("us"))
+        return self._any_spelling(minutes["value"] + ":00.0")[runs].with_columns(_naive + within)
 
-    def _month_and_day(self, stamps: pl.DataFrame) -> pl.DataFrame:
-        end = self._end_of(_YEAR)
-        year = (
-            pl.when(_stamp > f"{end:%m-%d}~")
-            .then(pl.lit(f"{end.year - 1}-"))
-            .otherwise(pl.lit(f"{end.year}-"))
-        )
-        return stamps.with_columns(naive=_strptime(year + _stamp))
-
-    def _any_spelling(self, stamps: pl.DataFrame) -> pl.DataFrame:
-        parts = stamps["stamp"].str.extract_groups(_PARTS).struct.unnest()
+    def _any_spelling(self, stamps: pl.Series) -> pl.DataFrame:
+        parts = stamps.str.extract_groups(_PARTS).struct.unnest()
         days = {text: self._day(text) for text in parts["date"].drop_nulls().unique()}
         half, hour = pl.coalesce("half", "half_2"), pl.col("h").cast(pl.Int64)
         hour = pl.when(half.is_null()).then(hour).otherwise(hour % 12 + 12 * half.is_in(["PM", "下午"]))
@@ -101,9 +89,7 @@ class Clock:
         if parts.select((pl.col("date").is_null() & pl.col("h").is_not_null()).any()).item():
             naive = pl.when(pl.col("date").is_null()).then(self._on_its_day(clock)).otherwise(naive)
         offset = pl.duration(minutes=digits.sign() * (digits.abs() // 100 * 60 + digits.abs() % 100))
-        return stamps.with_columns(
-            parts.select(naive=naive, offset=offset, whole_second=pl.col("f").is_null())
-        )
+        return parts.select(naive=naive, offset=offset, whole_second=pl.col("f").is_null())
 
     def _day(self, text: str) -> datetime | None:
         text = re.sub(r"^(?:20)?([0-9]{2})([0-9]{2})([0-9]{2})$", r"20\1-\2-\3", text)
@@ -237,14 +223,6 @@ def inside(window: Window) -> pl.Expr:
     if window.until:
         within &= time <= window.until.astimezone(UTC)
     return within | time.is_null()
-
-
-def _year_first(stamps: pl.DataFrame) -> pl.DataFrame:
-    return stamps.with_columns(naive=_strptime(_stamp.str.replace(",", ".", literal=True)))
-
-
-def _strptime(text: pl.Expr) -> pl.Expr:
-    return text.str.to_datetime("%Y-%m-%d %H:%M:%S%.f", time_unit="us", strict=False, cache=False)
 
 
 def _date_in(name: str) -> datetime | None:

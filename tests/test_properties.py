@@ -2,13 +2,12 @@ import json
 import re
 from unittest.mock import patch
 
-import polars as pl
 from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 from logs import TRACEBACK, entry, events, invented, scanned, write
 
 from lbs import LbsError, read_logs, scan
-from lbs.classify.lookout import Lookout
+from lbs.classify.gate import Gate
 from lbs.report import render
 
 seeded = settings(
@@ -64,7 +63,10 @@ def test_any_block_size_gives_the_same_result(text, size, window, interleaved):
 @given(logs(), windows)
 def test_the_shortcuts_lose_nothing_that_a_plain_reading_finds(text, window):
     tuned = scanned(text, failure_patterns="LATE", **window)
-    with patch.object(Lookout, "gate", pl.lit(True)), patch("lbs.reading.SHORTCUTS", False):
+    with (
+        patch.object(Gate, "passes", lambda _, records: records["line"] > 0),
+        patch("lbs.reading.SHORTCUTS", False),
+    ):
         assert essence(scanned(text, failure_patterns="LATE", **window)) == essence(tuned)
 
 

@@ -215,7 +215,7 @@ def test_json_nested_past_any_parser_is_still_searched():
 
 
 @pytest.mark.parametrize(
-    ("module", "limit"), [("ingest.lines", "MAX_LINE_CHARACTERS"), ("normalize.folding", "MAX_RECORD_BYTES")]
+    ("module", "limit"), [("ingest.lines", "MAX_LINE_BYTES"), ("normalize.folding", "MAX_RECORD_BYTES")]
 )
 def test_past_a_limit_the_scan_is_inconclusive(monkeypatch, module, limit):
     monkeypatch.setattr("lbs.ingest.files.BLOCK_BYTES", 500)

@@ -1,0 +1,55 @@
+"""The cheap test that tells which records deserve a closer look. It may let too many through, never too few."""
+
+import polars as pl
+
+from lbs.classify.lookout import Lookout
+from lbs.rules.loader import terms
+from lbs.rules.model import union
+from lbs.tables import QUIET_LEVELS, holds_any, with_fields
+
+_FOLDED_OR_THROWN = r"\n|^\W*(?:Uncaught (?:\(in promise\) )?)?[\w.]*(?:Error|Exception)"
+_text, _message = with_fields(pl.col("text")), pl.col("message")
+
+
+class Gate:
+    def __init__(self, lookout: Lookout) -> None:
+        rules = lookout.rules
+        # Rules for raised levels need no place here: every such record passes.
+        searches = [(rule.keywords, rule.pattern) for rule in rules.detections if rule.levels == "any"]
+        searches += [
+            (entry.keywords, pattern)
+            for entry in rules.troubleshooting
+            for pattern in (entry.pattern, entry.disagree)
+            if pattern
+        ]
+        self._pieces = ["Traceback (", *lookout.failure_patterns]
+        self._pieces += [piece for entry in rules.troubleshooting for piece in entry.patterns]
+        self._keywords = sorted({*self._pieces, *(word for keywords, _ in searches for word in keywords)})
+        self._after_keyword = union([pattern for keywords, pattern in searches if keywords])
+        failed_requests = [each.replace(terms()["status"], r"[45]\d\d") for each in rules.marked("request")]
+        self._keywordless = [pattern for keywords, pattern in searches if not keywords]
+        self._anywhere = union(
+            [
+                *(each for each in failed_requests if "(?P<status" in each),
+                *self._keywordless,
+                _FOLDED_OR_THROWN,
+            ]
+        )
+
+    def passes(self, outline: pl.DataFrame) -> pl.Series:
+        """For each outline record, whether any rule could claim it."""
+        keyed = outline.select_seq(holds_any(_text, self._keywords)).to_series()
+        # Words such as "chunk" are common in healthy lines, so the rules' own patterns have a say.
+        confirmed = _message.str.contains(self._after_keyword) | holds_any(_text, self._pieces)
+        in_fields = pl.col("fields").is_not_null()
+        passed = outline.select_seq(
+            ~pl.col("level").is_in(QUIET_LEVELS).fill_null(False)
+            | _message.str.contains(self._anywhere)
+            | (in_fields & (keyed | bool(self._keywordless)))
+            | pl.col("fields").str.contains(r'(?:status|status_code|statusCode)":"?[45]').fill_null(False)
+        ).to_series()
+        places = (keyed & ~passed).arg_true()
+        if places.len():
+            rows = outline.select("text", "fields", "message")[places]
+            passed = passed.scatter(places, rows.select_seq(confirmed).to_series())
+        return passed
