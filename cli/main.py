@@ -47,6 +47,14 @@ _SWITCHES = ("-v", "--verbose")
 _VALUED = ("--root", "--log-format")
 
 
+def _print_version(asked: bool) -> None:
+    if asked:
+        from importlib.metadata import version
+
+        print(f"lbs {version('langbot-log-guard')}")
+        raise typer.Exit
+
+
 @app.callback()
 def configure(
     root: Annotated[
@@ -55,6 +63,9 @@ def configure(
     ] = None,
     verbose: Annotated[bool, typer.Option("--verbose", "-v", help="Say on stderr what lbs does.")] = False,
     log_format: Annotated[Literal["text", "json"], typer.Option(help="The format of -v.")] = "text",
+    version: Annotated[
+        bool, typer.Option("--version", callback=_print_version, is_eager=True, help="Print the version.")
+    ] = False,
 ) -> None:
     GLOBALS.root = root
     if verbose:

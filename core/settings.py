@@ -216,4 +216,6 @@ def require_sound(settings: Settings) -> None:
 
 
 def missing_message(source: SourceSummary) -> str:
+    if Path(source.path).is_dir():
+        return f"The {source.source} log {source.path} is a folder. Give a quoted glob, or --evidence-dir."
     return f"There is no {source.source} log at {source.path}. Check the path."

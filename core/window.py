@@ -8,6 +8,10 @@ from zoneinfo import ZoneInfo
 
 from lbs.errors import LbsError
 
+_WHOLE_DAY = r"(?i)\d{1,4}[-/.年]\d\d?[-/.月]\d{1,4}日?|today|yesterday|[今昨前]天"
+# A name that several zones share, or a date that can be read day-first or month-first.
+_AMBIGUOUS = r"(?i)\b(?:CST|IST)\b|^0?([1-9]|1[0-2])[-/.](?!0?\1[-/.])0?(?:[1-9]|1[0-2])[-/.]\d\d"
+
 
 @dataclass(frozen=True)
 class Window:
@@ -49,10 +53,15 @@ def parse_time(text: str, zone: tzinfo, end_of_day: bool = False) -> datetime | 
     text = text.strip()
     if len(text) > 100 or re.fullmatch(r"[\d.+-]?[\d.]*", text):
         return None
+    # `date` prints the zone's own abbreviation. Any other reading of it would move the window by hours.
+    own = {zone.tzname(datetime(datetime.now(zone).year, month, 1)) for month in (1, 7)}
+    text = re.sub(r" ([A-Z]{3,4})\b", lambda word: "" if word[1] in own else word[0], text)
+    if re.search(_AMBIGUOUS, text):
+        return None
     try:
         time = _parse(text, zone)
-        if time and end_of_day and re.fullmatch(r"\d{4}-\d\d-\d\d", text):
-            time += timedelta(days=1, microseconds=-1)
+        if time and re.fullmatch(_WHOLE_DAY, text):
+            time = datetime.combine(time, (datetime.max if end_of_day else datetime.min).time())
     except (OverflowError, ValueError):
         return None
     if time is None or not 1970 < time.year < 9000:

@@ -152,8 +152,31 @@ def test_since_takes_a_span(since):
     assert read_logs(backend=write("a.log", text), since=since)["message"].to_pylist() == ["5"]
 
 
+@pytest.mark.parametrize("day", ["yesterday", "昨天", "{:%Y/%m/%d}"])
+def test_a_day_is_taken_whole(day):
+    start = datetime.now(UTC).replace(hour=0, minute=0, second=0, microsecond=0) - timedelta(days=1)
+    seconds = ["-1", "0", "86399", "86400"]
+    text = "".join(
+        f"{(start + timedelta(seconds=int(each))).isoformat()} INFO at {each}\n" for each in seconds
+    )
+    day = day.format(start)
+    table = read_logs(backend=write("a.log", text), since=day, until=day, tz="UTC")
+    assert table["message"].to_pylist() == ["at 0", "at 86399"]
+
+
+def test_the_zones_own_abbreviation_means_that_zone():
+    assert (
+        scanned(CHINESE, since="Sun Mar  1 09:59:00 CST 2026", until="2026-03-01 10:01 CST")["status"]
+        == "fail"
+    )
+
+
 @pytest.mark.parametrize(
-    "options", [{"since": "10"}, {"until": "soon"}, {"tail_lines": 0}, {"console": "absent.log"}]
+    "options",
+    [
+        *({"since": "10"}, {"until": "soon"}, {"since": "03/04/2026"}, {"since": "10:00 CST", "tz": "UTC"}),
+        *({"tail_lines": 0}, {"console": "absent.log"}, {"console": "."}),
+    ],
 )
 def test_bad_input_is_a_finding_for_a_scan_and_an_error_for_a_table(options):
     path = write("a.log", entry("up"))
