@@ -26,7 +26,7 @@ MAX_PROBLEMS = 50
 @takes_request()
 def pack(
     request: Request,
-    output: Annotated[Path, typer.Option(metavar="DIR", help="The bundle: a folder that is new or empty.")],
+    output: Annotated[Path, typer.Option(metavar="DIR", help="The bundle: a new folder.")],
     ref: Annotated[
         list[str] | None,
         typer.Argument(

@@ -4,7 +4,7 @@ from datetime import timedelta
 
 from lbs.reading import Tally
 from lbs.run_result import is_result
-from lbs.schemas import Doubt
+from lbs.schemas import Doubt, SequenceResult
 from lbs.settings import Settings
 
 
@@ -34,6 +34,14 @@ def warnings_of(tallies: list[Tally], settings: Settings) -> list[str]:
                 f"{name} is in no known format. Its text was searched, but its levels are unknown."
             )
     return warnings
+
+
+def idle_rules(results: list[SequenceResult], settings: Settings) -> list[str]:
+    """A project's rule that selects nothing may be mistaken. One that the case asked for is a doubt already."""
+    lookout = settings.lookout
+    own = {rule.id for rule in lookout.sequences if rule.origin}.difference(lookout.asked_sequences)
+    idle = [each.id for each in results if each.status == "idle" and each.id in own]
+    return [f"These sequence rules met no record, and prove nothing: {', '.join(idle)}."] if idle else []
 
 
 def _unreadable(tally: Tally) -> str | None:

@@ -17,7 +17,7 @@ from lbs.classify.hits import Hits
 from lbs.classify.incidents import Outcome, iso, judge
 from lbs.classify.sequences import Sequences
 from lbs.criteria import Criteria
-from lbs.doubts import doubts_of, warnings_of
+from lbs.doubts import doubts_of, idle_rules, warnings_of
 from lbs.errors import LbsError
 from lbs.ingest.discovery import family_of
 from lbs.normalize.refine import redacted, refine
@@ -130,10 +130,12 @@ class Scan:
         word, reasons = status.decide(outcome.incidents, findings, doubts, criteria, bool(tallies))
         matched = dict.fromkeys(each.troubleshooting_id for each in findings if each.troubleshooting_id)
         sources = [_source_summary(tally, settings) for tally in tallies] + settings.absent
+        scan = _scan_summary(settings, tallies)
+        scan.warnings += idle_rules(sequences, settings)
         guard = Guard(
             status=word,
             reasons=reasons,
-            scan=_scan_summary(settings, tallies),
+            scan=scan,
             sources=sorted(sources, key=lambda each: SOURCES.index(each.source)),
             success_signals=signals,
             findings=findings,

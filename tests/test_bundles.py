@@ -191,15 +191,20 @@ def test_a_watched_run_is_packed_by_its_offsets_and_its_exit(lbs):
         (entry("fine") + "\0\1\2\n" * 500, {}, "inconclusive"),
         (entry("fine"), {"status": "passed"}, "fail"),
         (entry("fine"), {"result": {"errorMessage": "KeyError: 'a'"}}, "fail"),
-        (None, {}, "fail"),
     ],
-    ids=["declared", "pattern", "tail", "silent", "binary", "bad-result", "result-error", "missing-log"],
+    ids=["declared", "pattern", "tail", "silent", "binary", "bad-result", "result-error"],
 )
 def test_a_bundle_keeps_whatever_the_verdict_rests_on(log, options, verdict):
-    if log:
-        write("app.log", log)
-    summary = packed_run("app.log", **options)
+    summary = packed_run(write("app.log", log), **options)
     assert (summary.verdict, summary.notes) == (verdict, [])
+
+
+def test_a_missing_log_fails_the_packed_run_and_is_named():
+    summary = packed_run("app.log")
+    assert (summary.verdict, summary.notes) == (
+        "fail",
+        ["There is no backend log at app.log. Check the path."],
+    )
 
 
 def test_a_log_that_was_provably_not_written_to_stays_so():
@@ -280,11 +285,14 @@ def test_a_wrong_folder_is_an_error_and_nothing_is_replaced():
     Path("empty").mkdir()
     for folder, output, problem in (
         ("run", "run", "exists already"),
+        ("run", "b.zip", "is a folder"),
         ("empty", "b", "no log"),
         ("no", "b", "no folder"),
     ):
         with pytest.raises(LbsError, match=problem):
             packed(output, evidence_dir=Path(folder))
+    with pytest.raises(LbsError, match="--since is no time"):
+        packed(evidence_dir=Path("run"), since="5")
     with pytest.raises(LbsError, match="is no bundle"):
         verify(Path("run"))
     assert sorted(os.listdir()) == ["empty", "run"] and os.listdir("run") == ["backend.log"]

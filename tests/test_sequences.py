@@ -141,7 +141,8 @@ def test_a_rule_is_off_until_something_turns_it_on():
     assert scanned(opens() * 2, case="order")["status"] == "fail"
     write("lbs.toml", 'rules = ["rules.yaml"]\nsequences = ["rule"]\n')
     assert scanned(opens() * 2)["status"] == "fail"
-    assert scanned(closes())["status"] == "pass"
+    idle = scanned(closes())
+    assert idle["status"] == "pass" and idle["scan"]["warnings"][0].endswith("prove nothing: rule.")
     unmet = scanned(closes(), case="order")
     assert unmet["status"] == "inconclusive" and "met no record" in unmet["reasons"][0]
 

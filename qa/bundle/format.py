@@ -20,6 +20,7 @@ CASE = "case.yaml"
 RULES = "rules.yaml"
 RUN = "run"
 REPORT = "report.json"
+_AMISS = ("broken", "unresolved")
 
 Moment = Annotated[datetime, Meta(tz=True)]
 
@@ -51,7 +52,6 @@ class Scan(Struct, kw_only=True):
     logs: list[PackedLog]
     absent: list[SourceSummary]
     losses: list[str]
-    bad_options: list[str]
     captured: bool
     zone: str
     since: Moment | None
@@ -105,9 +105,6 @@ def semantic_digest(verdict: VerdictStatus, guard: Guard, case_id: str | None, r
         # A rule that a later version turns on for every run must not change an older bundle's meaning.
         "sequences": sorted([each.id, each.status] for each in guard.sequences if each.status in _AMISS),
     })  # fmt: skip
-
-
-_AMISS = ("broken", "unresolved")
 
 
 def rules_digest(rules: Rules) -> str:

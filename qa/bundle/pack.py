@@ -27,7 +27,7 @@ from lbs.qa.runs import utc, write_json
 from lbs.request import Request
 from lbs.run_result import read_run_result, result_folder
 from lbs.schemas import Guard, Report, VerdictStatus
-from lbs.settings import Settings, settle
+from lbs.settings import Settings, missing_message, settle
 from lbs.workspace import Workspace
 
 _REPORTS: dict[str, formats.Format] = {
@@ -45,6 +45,8 @@ def pack(workspace: Workspace, request: Request, output: Path) -> Summary:
             request.evidence_dir, None, "is no folder. Give --evidence-dir the folder of one run."
         )
     with _new_folder(output) as folder, settle(workspace, run_request(workspace, request)) as settings:
+        if settings.bad_options:
+            raise LbsError(" ".join(settings.bad_options))
         original = build_report(workspace, request, guard=guard_of(settings))
         if not settings.files and original.run_result["status"] in ("missing", "not_provided"):
             raise LbsError(
@@ -64,6 +66,7 @@ def pack(workspace: Workspace, request: Request, output: Path) -> Summary:
         withhold_escaped_secrets(settings_of(folder, scan), settings.redactor)
         found = replay(folder, scan)
         notes = _compared(original, found) + left_out
+        notes += [missing_message(each) for each in scan.absent if each.status == "missing"]
 
         packed = build_report(workspace, replace(request, evidence_dir=folder / RUN), guard=found.guard)
         _write_reports(folder, packed, scan, places, hider)
@@ -82,7 +85,9 @@ def pack(workspace: Workspace, request: Request, output: Path) -> Summary:
 
 @contextmanager
 def _new_folder(output: Path) -> Iterator[Path]:
-    if output.exists() and (not output.is_dir() or any(output.iterdir())):
+    if output.suffix.lower() in (".zip", ".tar", ".gz", ".tgz"):
+        raise FileError(output, None, "is an archive's name. A bundle is a folder: pack it, then archive it.")
+    if output.exists() and (not output.is_dir() or any(output.iterdir()) or output.samefile(".")):
         raise FileError(output, None, "exists already, and a bundle replaces nothing. Name a new folder.")
     try:
         output.parent.mkdir(parents=True, exist_ok=True)
@@ -101,7 +106,6 @@ def _scan(settings: Settings, guard: Guard, logs: list[PackedLog]) -> Scan:
         absent=settings.absent,
         # The copy of an unreadable log is sound text, so the doubt has to come along.
         losses=[doubt.reason for doubt in guard.doubts if doubt.kind in ("unreadable", "lost")],
-        bad_options=settings.bad_options,
         captured=settings.request.captured,
         zone=str(settings.zone),
         since=settings.explicit.since,

@@ -77,7 +77,6 @@ def settings_of(folder: Path, scan: Scan) -> Settings:
         absent=scan.absent,
         explicit=Window(scan.since, scan.until),
         window=Window(scan.since or scan.started_at, scan.until or scan.finished_at),
-        bad_options=scan.bad_options,
     )
 
 
