@@ -1,8 +1,7 @@
-"""Every run folder beneath a folder, reported in one process."""
+"""Every run folder beneath a folder, reported in one call."""
 
 import os
 from collections.abc import Generator
-from concurrent.futures import ThreadPoolExecutor, wait
 from dataclasses import replace
 from datetime import UTC, datetime
 from pathlib import Path
@@ -12,17 +11,17 @@ from lbs.history.ledger import Ledger
 from lbs.history.options import HistoryOptions
 from lbs.history.snapshots import utc
 from lbs.ingest.discovery import LOG_NAME
+from lbs.locating import locate
 from lbs.qa.reports import build_report, run_request
 from lbs.qa.runs import RECORD
+from lbs.qa.scanners import scanners
 from lbs.request import Request
 from lbs.run_result import AUTOMATION, FINAL, with_run_window
-from lbs.schemas import BatchRun, Report
+from lbs.schemas import BatchRun
 from lbs.secrecy import Scrubber
 from lbs.workspace import Workspace
 
 _PARTS_OF_A_RUN = ("setup", "earlier")
-# About half of a small scan holds the GIL, so more threads gain nothing.
-_THREADS = 2
 
 
 def run_folders(root: Path) -> list[Path]:
@@ -56,26 +55,31 @@ def report_folders(
     """Scans a few folders at a time, and takes them to the history in the order given."""
     ledger, scrub = Ledger(workspace.root, replace(options, old_runs=True)), Scrubber(workspace.env).text
 
-    def scanned(folder: Path) -> tuple[Request, Report]:
-        own = replace(request, evidence_dir=folder)
-        asked = run_request(workspace, own)
-        return asked, build_report(workspace, own, guard=ledger.scan(workspace, asked))
+    def failed(folder: Path, error: Exception) -> BatchRun:
+        return BatchRun(scrub(str(folder)), "error", scrub(explained(error)), None)
 
-    pool = ThreadPoolExecutor(_THREADS)
-    try:
-        # The first scan runs alone: it imports libraries and fills their caches.
-        wait(scans := [pool.submit(scanned, folders[0])])
-        scans += [pool.submit(scanned, folder) for folder in folders[1:]]
-        for folder, scan in zip(folders, scans, strict=True):
+    with scanners(workspace, ledger.scan, len(folders)) as begin:
+        begun, errors = {}, {}
+        for folder in folders:
             try:
-                asked, report = scan.result()
-                ledger.record(workspace, asked, report)
+                # Locating the logs here keeps this process from writing its output over one.
+                locate(workspace, replace(request, evidence_dir=folder))
+                locate(workspace, asked := run_request(workspace, replace(request, evidence_dir=folder)))
+                begun[folder] = asked, begin(asked)
             except Exception as error:  # noqa: BLE001 - whatever one folder holds, the rest are reported
-                yield BatchRun(scrub(str(folder)), "error", scrub(explained(error)), None)
+                errors[folder] = error
+        for folder in folders:
+            if folder in errors:
+                yield failed(folder, errors[folder])
+                continue
+            asked, wait = begun.pop(folder)
+            try:
+                report = build_report(workspace, replace(request, evidence_dir=folder), guard=wait())
+                ledger.record(workspace, asked, report)
+            except Exception as error:  # noqa: BLE001 - as above
+                yield failed(folder, error)
             else:
                 yield BatchRun(scrub(str(folder)), report.verdict.status, None, report)
-    finally:
-        pool.shutdown(cancel_futures=True)
 
 
 def _started(folder: Path) -> datetime:

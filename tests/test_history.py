@@ -228,6 +228,16 @@ def test_a_broken_folder_does_not_stop_a_batch(lbs):
     assert (len(list(suites)), suites.errors) == (4, 1)
 
 
+def test_a_batch_large_enough_for_workers_keeps_order_baseline_and_errors(lbs):
+    for day in range(1, 17):
+        write_run(f"evidence/r{day}", *{3: ["disk"], 9: ["net"]}.get(day, []), day=day)
+    write_run("evidence/broken", day=17).joinpath("lbs-run.json").write_text("{")
+    scan(lbs, write_log("a.log", "disk"), "--output", "a.json")
+    runs = batch(lbs, "--baseline", "a.json", *NEW_ONLY).json["runs"]
+    assert [run["status"] for run in runs] == ["pass"] * 8 + ["fail"] + ["pass"] * 7 + ["error"]
+    assert "is one of the logs" in batch(lbs, "--output", "evidence/r2/backend.log").stderr
+
+
 def test_a_batch_without_runs_is_no_pass(lbs):
     Path("evidence").mkdir()
     done = batch(lbs, "--strict")

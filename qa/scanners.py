@@ -1,0 +1,61 @@
+"""Worker processes for many small scans. Most of such a scan holds the GIL, so threads would not do."""
+
+import multiprocessing
+import os
+import signal
+import threading
+from collections.abc import Callable, Iterator
+from concurrent.futures import ProcessPoolExecutor
+from contextlib import contextmanager
+from functools import partial
+
+from lbs.errors import LbsError, explained
+from lbs.history.ledger import Scanner
+from lbs.request import Request
+from lbs.schemas import Guard
+from lbs.workspace import Workspace
+
+# A worker takes as long to start as a few scans do.
+_SCANS_PER_WORKER = 8
+_MAX_WORKERS = 8
+_scan: Callable[[Request], Guard]
+
+
+@contextmanager
+def scanners(
+    workspace: Workspace, scan: Scanner, count: int
+) -> Iterator[Callable[[Request], Callable[[], Guard]]]:
+    """Yields a function that begins one of `count` scans, and returns the function that waits for it."""
+    workers = min(os.cpu_count() or 1, _MAX_WORKERS, count // _SCANS_PER_WORKER)
+    if workers < 2:
+        yield lambda request: partial(scan, workspace, request)
+        return
+    # The workers fill the cores themselves, and must import nothing from the user's folder.
+    os.environ.update(POLARS_MAX_THREADS="1", PYTHONSAFEPATH="1")
+    # A fork would copy the locks of polars' threads.
+    context = multiprocessing.get_context("spawn")
+    pool = ProcessPoolExecutor(workers, context, _start, (partial(scan, workspace),))
+    try:
+        yield lambda request: pool.submit(_work, request).result
+    finally:
+        pool.shutdown(cancel_futures=True)
+
+
+def _start(scan: Callable[[Request], Guard]) -> None:
+    global _scan
+    _scan = scan
+    signal.signal(signal.SIGINT, signal.SIG_IGN)
+    threading.Thread(target=_end_with_parent, daemon=True).start()
+
+
+def _end_with_parent() -> None:
+    if parent := multiprocessing.parent_process():
+        parent.join()
+        os._exit(1)
+
+
+def _work(request: Request) -> Guard:
+    try:
+        return _scan(request)
+    except Exception as error:  # Not every error survives pickling.
+        raise LbsError(explained(error)) from error
