@@ -11,11 +11,29 @@ import polars as pl
 
 from lbs.clean import Cleaner
 from lbs.errors import FileError
-from lbs.ingest.streams import Streams, arrival_time
+from lbs.ingest.streams import STREAMS, Streams, arrival_time
 from lbs.normalize.headers import ESCAPES
+from lbs.normalize.redact import Redactor
 from lbs.settings import Settings
 
 _text = pl.col("text")
+
+
+def cleaners(redactor: Redactor) -> dict[str, Cleaner]:
+    """One for each stream, since a secret may span a stream's lines."""
+    return {name: Cleaner(redactor) for name in STREAMS}
+
+
+def clean_batch(batch: pl.DataFrame, per_stream: Mapping[str, Cleaner]) -> pl.DataFrame:
+    parts = batch.with_row_index().partition_by("stream")
+    parts = [part.with_columns(per_stream[part["stream"][0]].lines(part["text"])) for part in parts]
+    return pl.concat(parts).sort("index")
+
+
+def in_turns(batch: pl.DataFrame) -> Iterator[tuple[str, str]]:
+    """A stream's name and its text, for each turn that the streams took."""
+    turns = batch.group_by("stream", turn=pl.col("stream").rle_id(), maintain_order=True)
+    yield from turns.agg((_text + pl.col("ending")).str.join()).drop("turn").iter_rows()
 
 
 class Recording:
@@ -31,7 +49,7 @@ class Recording:
         self._sought = sought
         self._echo = dict(echo)
         self._mid_line: set[str] = set()
-        self._cleaners = {name: Cleaner(settings.redactor) for name in ("stdout", "stderr")}
+        self._cleaners = cleaners(settings.redactor)
         # A BOM outranks --encoding, which is the process's and not this file's.
         self._bom = "" if settings.encoding.name == "utf-8" else "\ufeff"
         self._lock = threading.RLock()
@@ -76,9 +94,7 @@ class Recording:
         self._append(f"{self._bom}{arrival_time()} stdout F [lbs] Output is captured from here on.\n")
 
     def _take(self, batch: pl.DataFrame) -> None:
-        parts = batch.with_row_index().partition_by("stream")
-        parts = [part.with_columns(self._cleaners[part["stream"][0]].lines(part["text"])) for part in parts]
-        batch = pl.concat(parts).sort("index")
+        batch = clean_batch(batch, self._cleaners)
         if self._echo:
             self._pass_on(batch)
         self._append(batch.select(pl.format("{} {} F {}\n", "arrival", "stream", "text").str.join()).item())
@@ -88,8 +104,7 @@ class Recording:
                 self.found.set()
 
     def _pass_on(self, batch: pl.DataFrame) -> None:
-        runs = batch.group_by("stream", run=pl.col("stream").rle_id(), maintain_order=True)
-        for stream, _, text in runs.agg((_text + pl.col("ending")).str.join()).iter_rows():
+        for stream, text in in_turns(batch):
             self._show(stream, text)
             self._mid_line = self._mid_line - {stream} if text.endswith("\n") else self._mid_line | {stream}
 

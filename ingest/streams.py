@@ -1,9 +1,10 @@
 """A process's output as batches of whole lines, each with its stream and the time when it arrived."""
 
 import queue
+import subprocess
 import threading
 import time
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator
 from contextlib import suppress
 from datetime import datetime
 from typing import IO, NamedTuple
@@ -11,6 +12,7 @@ from typing import IO, NamedTuple
 import polars as pl
 import webencodings
 
+STREAMS = ("stdout", "stderr")
 MAX_LINE_CHARACTERS = 8 * 2**20
 LINE_LEFT_OUT = f"[lbs] A line of over {MAX_LINE_CHARACTERS // 2**20} MiB was left out."
 _READ_BYTES = 2**16
@@ -31,13 +33,13 @@ def arrival_time() -> str:
 class Streams:
     """Threads keep the pipes empty while a batch is worked on. The queue is bounded, and so is memory."""
 
-    def __init__(self, pipes: Mapping[str, IO[bytes]], encoding: webencodings.Encoding) -> None:
+    def __init__(self, child: "subprocess.Popen[bytes]", encoding: webencodings.Encoding) -> None:
         self.lines_left_out = 0
         self._pieces = queue.Queue[_Piece | None](_QUEUED_READS)
         self._reads_left = float("inf")
         self._readers = [
-            threading.Thread(target=self._read, args=(name, pipe, encoding), daemon=True)
-            for name, pipe in pipes.items()
+            threading.Thread(target=self._read, args=(name, getattr(child, name), encoding), daemon=True)
+            for name in STREAMS
         ]
         for reader in self._readers:
             reader.start()
@@ -90,6 +92,9 @@ class Streams:
                     self.lines_left_out += 1
                 if whole:
                     self._pieces.put(_Piece(name, arrival_time(), whole))
+            # A server that a script left running would die of a closed pipe.
+            while data:
+                data = pipe.read(_READ_BYTES)
 
 
 def _lines(pieces: list[_Piece]) -> pl.DataFrame:

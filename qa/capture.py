@@ -63,7 +63,7 @@ class Capture:
             start_new_session=True,
         )
         self._tree = ProcessTree(child, only_child=foreground)
-        self._streams = Streams({name: getattr(child, name) for name in ("stdout", "stderr")}, encoding)
+        self._streams = Streams(child, encoding)
         self._recorder = threading.Thread(target=recording.take, args=(self._streams,), daemon=True)
         self._recorder.start()
 

@@ -1,26 +1,23 @@
 """Runs one script: streams its output, keeps its time limit, and ends its whole tree when it must."""
 
-import codecs
-import queue
 import signal
 import subprocess
 import threading
 import time
 from collections.abc import Callable, Iterator, Mapping
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
-from typing import IO, Literal
+from typing import TYPE_CHECKING, Literal
+
+import webencodings
 
 from lbs.ingest.process_tree import ProcessTree
 
-MAX_LINE = 2**20
-_POLL_SECONDS = 0.1
-_QUEUED_CHUNKS = 8
-# Longer than any secret, so that one which the cut of a line splits in two is left out whole.
-_CUT_MARGIN = 2**14
+if TYPE_CHECKING:
+    from lbs.normalize.redact import Redactor
 
-Chunks = queue.Queue[tuple[str, bytes]]
+_POLL_SECONDS = 0.02
 
 
 @dataclass(frozen=True)
@@ -50,10 +47,13 @@ def run_process(
     env: Mapping[str, str],
     timeout: float,
     stop: threading.Event,
-    redact: Callable[[str], str],
+    redactor: "Redactor",
     write: Callable[[str, str], None],
 ) -> Ending:
     """`write` gets a stream's name and redacted text. What a script leaves running when it ends by itself stays."""
+    from lbs.ingest.streams import Streams
+    from lbs.recording import clean_batch, cleaners, in_turns
+
     pipe = subprocess.PIPE
     child = subprocess.Popen(
         command,
@@ -65,77 +65,28 @@ def run_process(
         stderr=pipe,
         start_new_session=True,
     )
-    tree, chunks, done = ProcessTree(child), Chunks(_QUEUED_CHUNKS), threading.Event()
-    streams = {name: _Lines(redact) for name in ("stdout", "stderr")}
-    for name in streams:
-        threading.Thread(target=_pump, args=(name, getattr(child, name), chunks, done), daemon=True).start()
-
-    def pass_on(wait: float) -> bool:
-        try:
-            name, data = chunks.get(timeout=wait)
-        except queue.Empty:
-            return False
-        write(name, streams[name].feed(data) if data else streams.pop(name).close())
-        return True
-
+    tree, streams, per_stream = ProcessTree(child), Streams(child, webencodings.UTF8), cleaners(redactor)
     deadline = time.monotonic() + timeout
     stopped: Literal["timeout", "interrupt"] | None = None
+
+    def supervise() -> None:
+        nonlocal stopped
+        try:
+            while child.poll() is None:
+                tree.watch()
+                if stop.wait(_POLL_SECONDS) or time.monotonic() > deadline:
+                    stopped = "interrupt" if stop.is_set() else "timeout"
+                    tree.end()
+        finally:
+            streams.close()
+
+    # In a thread, so that a slow reader of our output cannot put the time limit off.
+    threading.Thread(target=supervise, daemon=True).start()
     try:
-        while child.poll() is None:
-            tree.watch()
-            if stop.is_set() or time.monotonic() > deadline:
-                stopped = "interrupt" if stop.is_set() else "timeout"
-                tree.end()
-            pass_on(_POLL_SECONDS if streams else 0.01)
-        # A server that the script left behind may hold the pipes open, and go on writing, for ever.
-        for _ in range(_QUEUED_CHUNKS + 6):
-            if not streams or not pass_on(0.5):
-                break
-        for name, lines in streams.items():
-            write(name, lines.close())
+        for batch in streams.batches():
+            for stream, text in in_turns(clean_batch(batch, per_stream)):
+                write(stream, text)
     finally:
-        done.set()
         if child.poll() is None:
             tree.end()
     return Ending(child.wait(), stopped)
-
-
-def _pump(name: str, pipe: IO[bytes], chunks: Chunks, done: threading.Event) -> None:
-    data = b"."
-    with pipe:
-        while data:
-            data = pipe.read(2**16)
-            while not done.is_set():
-                with suppress(queue.Full):
-                    chunks.put((name, data), timeout=_POLL_SECONDS)
-                    break
-
-
-class _Lines:
-    """Redacts whole lines only, since a secret may arrive in two pieces."""
-
-    def __init__(self, redact: Callable[[str], str]) -> None:
-        self._redact = redact
-        self._decoder = codecs.getincrementaldecoder("utf-8")("replace")
-        self._held = ""
-        self._skipping = False
-
-    def feed(self, data: bytes) -> str:
-        text = self._held + self._decoder.decode(data)
-        if self._skipping:
-            _, newline, text = text.partition("\n")
-            self._skipping = not newline
-        end = max(text.rfind("\n"), text.rfind("\r")) + 1
-        # A private key spans lines, and is known only by the first of them.
-        key = text.rfind("PRIVATE KEY", 0, end)
-        start = text.rfind("\n", 0, max(key, 0)) + 1
-        if key >= 0 and "-----BEGIN" in text[max(start, key - 30) : key] and end - key < _CUT_MARGIN:
-            end = start
-        ready, self._held = self._redact(text[:end]), text[end:]
-        if len(self._held) > MAX_LINE:
-            ready += self._redact(self._held)[:-_CUT_MARGIN] + " [lbs: the rest of this line is left out]\n"
-            self._held, self._skipping = "", True
-        return ready
-
-    def close(self) -> str:
-        return self._redact(self._held + self._decoder.decode(b"", final=True))

@@ -149,7 +149,7 @@ def _run_scripts(
         if done.exit_status:
             _record_failed_setup(workspace, case, run, request, step, done)
             return setups, None
-    return setups, run_script(workspace.root, case, run, case.automation, [], options)
+    return setups, run_script(workspace.root, case, run, case.automation, [], request, options)
 
 
 def _run_setup(
@@ -163,7 +163,7 @@ def _run_setup(
             outcome.last, exit_status=outcome.exit_status, result=result, reason=verdict.reasons[0]
         )
     _make_room(run)
-    done = run_script(workspace.root, case, run, step.target, step.args, options)
+    done = run_script(workspace.root, case, run, step.target, step.args, request, options)
     own = read_run_result(run.folder)
     if done.ended_itself and done.exit_status and own.result and own.result != "pass":
         return replace(done, result=own.result, reason=own.text("reason") or done.reason)

@@ -2,7 +2,7 @@
 
 import sys
 import threading
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -10,7 +10,7 @@ from lbs.assets import Case
 from lbs.qa.automation import script_command, script_env
 from lbs.qa.process import Ending, run_process
 from lbs.qa.runs import Run, local, utc
-from lbs.secrecy import Scrubber
+from lbs.request import Request
 from lbs.workspace import Workspace
 
 if TYPE_CHECKING:
@@ -53,12 +53,15 @@ class Execution:
 
 
 def run_script(
-    root: Path, case: Case, run: Run, script: str, args: list[str], options: RunOptions
+    root: Path, case: Case, run: Run, script: str, args: list[str], request: Request, options: RunOptions
 ) -> Execution:
+    from lbs.settings import settle
+
     if not (root / script).is_file():
         return Execution(1, "fail", f"The script {script} is not in {root}. Correct the case, or add it.")
     # An earlier script may have written .env.local.
-    env = script_env(case, Workspace(root).env) | {
+    workspace = Workspace(root)
+    workspace.env = env = script_env(case, workspace.env) | {
         "LBS_ROOT": str(root),
         "LBS_CASE_ID": case.id,
         "LBS_RUN_ID": run.id,
@@ -70,6 +73,8 @@ def run_script(
     }
     command = script_command(root / script, env) + args
     timeout = options.timeout or case.automation_timeout_seconds or DEFAULT_TIMEOUT_SECONDS
+    with settle(workspace, replace(request, logs={}, auto_log=False)) as settings:
+        redactor = settings.redactor
     tails = {"stdout": "", "stderr": ""}
     with (run.folder / OUTPUT_LOG).open("a", encoding="utf-8", newline="") as log:
 
@@ -80,9 +85,8 @@ def run_script(
                 target.flush()
 
         try:
-            redact = Scrubber(env).text
             ending = run_process(
-                command, cwd=root, env=env, timeout=timeout, stop=options.stop, redact=redact, write=write
+                command, cwd=root, env=env, timeout=timeout, stop=options.stop, redactor=redactor, write=write
             )
         except OSError as error:
             # Only a failure to start names the program.

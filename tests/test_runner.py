@@ -180,7 +180,7 @@ def test_output_is_redacted_even_in_pieces_and_a_server_left_behind_does_not_blo
         for piece in ("got zq7-pl", "ain-words\\n", "-----BEGIN" + pem, "zq7A" * 16 + "\\n", "-----END" + pem):
             print(piece, end="")
             time.sleep(0.1)
-        print("x " * 700_000, "\\nthe end")
+        print("x " * 4_500_000, "\\nthe end")
         server = subprocess.Popen([sys.executable, "-c", "import time; time.sleep(60)"], start_new_session=True)
         (folder / "pids").write_text(f"[{server.pid}]")
     """
@@ -190,7 +190,7 @@ def test_output_is_redacted_even_in_pieces_and_a_server_left_behind_does_not_blo
     os.kill(left, signal.SIGKILL)
     stored = Path("run/automation.log").read_text()
     assert done.returncode == 0 and done.stdout.startswith(stored)
-    assert stored.startswith("got [lbs-redacted") and stored.endswith("left out]\nthe end\n")
+    assert stored.startswith("got [lbs-redacted") and stored.endswith("left out.\nthe end\n")
     assert "zq7" not in stored
 
 
