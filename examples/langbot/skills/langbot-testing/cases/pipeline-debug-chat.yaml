@@ -14,11 +14,9 @@ skills:
 env:
   - LANGBOT_FRONTEND_URL
   - LANGBOT_BACKEND_URL
-preconditions:
-  - "A pipeline has a model that works."
 steps:
   - "Sign in at LANGBOT_FRONTEND_URL."
-  - "Open that pipeline, then its Debug Chat."
+  - "Open a pipeline whose model works, then its Debug Chat."
   - "Send: Reply with PONG"
 checks:
   - "The bot's whole reply appears, and it says PONG."
@@ -29,6 +27,9 @@ evidence_required:
 success_patterns:
   - "Processing request from person_websocket"
   - "Streaming completed"
+automation: scripts/debug_chat.py
+automation_prompt: "Reply with PONG"
+automation_expected_text: "PONG"
 troubleshooting:
   - plugin-runtime-timeout
   - proxy-env-mismatch

@@ -7,3 +7,4 @@ tags:
   - smoke
 cases:
   - pipeline-debug-chat
+  - pipeline-debug-chat-invalid-key
