@@ -10,6 +10,8 @@ from processes import counts
 
 from lbs.qa.capture import captured_env
 
+# The programs can run on another Python, which needs aiohttp.
+PYTHON = os.environ.get("PROBE_PYTHON", sys.executable)
 FAULTS = """
 import aiohttp
 async def send(): raise RuntimeError("no paper")
@@ -51,7 +53,7 @@ logging.captureWarnings(True)
 
 def program(set_up):
     Path("app.py").write_text(f"import asyncio, logging, os, sys, threading, warnings\n{set_up}\n{FAULTS}")
-    return [sys.executable, "app.py"]
+    return [PYTHON, "app.py"]
 
 
 def direct(command, probe, **env):
@@ -95,13 +97,13 @@ def test_a_sitecustomize_that_was_there_still_runs():
     Path("own").mkdir()
     Path("own/sitecustomize.py").write_text("print('own'); mine = True")
     code = "import sys, sitecustomize; print(sitecustomize.mine, sys.path, 'logging' in sys.modules)"
-    plain, probed = (direct([sys.executable, "-c", code], probe, PYTHONPATH="own") for probe in (False, True))
+    plain, probed = (direct([PYTHON, "-c", code], probe, PYTHONPATH="own") for probe in (False, True))
     assert plain.stdout.startswith("own\nTrue")
     assert (probed.stdout, probed.stderr) == (plain.stdout, "")
 
 
 def test_it_works_in_a_venv_without_lbs():
-    subprocess.run([sys.executable, "-m", "venv", "--without-pip", "bare"], check=True)
+    subprocess.run([PYTHON, "-m", "venv", "--without-pip", "bare"], check=True)
     code = "import warnings; warnings.simplefilter('ignore')\nasync def save(): pass\nsave()"
     assert "coroutine 'save' was never awaited" in direct(["bare/bin/python", "-c", code], True).stderr
     ast.parse((ROOT / "qa/probe/sitecustomize.py").read_text(), feature_version=(3, 9))
