@@ -26,9 +26,20 @@ for _ in range(int(os.environ["MEGABYTES"]) * 10**6 // len(block)):
 pathlib.Path("waits.json").write_text(json.dumps([time.perf_counter() - start, longest]))
 """
 CASE = {
-    **{"id": "loud", "title": "Loud", "mode": "probe", "area": "output", "type": "performance"},
-    **{"priority": "p2", "risk": "low", "ci_eligible": False, "tags": ["loud"], "skills": ["loud"]},
-    **{"steps": ["Print."], "checks": ["It ends."], "evidence_required": ["ui"], "automation": "child.py"},
+    "id": "loud",
+    "title": "Loud",
+    "mode": "probe",
+    "area": "output",
+    "type": "performance",
+    "priority": "p2",
+    "risk": "low",
+    "ci_eligible": False,
+    "tags": ["loud"],
+    "skills": ["loud"],
+    "steps": ["Print."],
+    "checks": ["It ends."],
+    "evidence_required": ["ui"],
+    "automation": "child.py",
 }
 COMMANDS = {
     "log run": ["log", "run", "--evidence-dir", "run", "--", sys.executable, "child.py"],

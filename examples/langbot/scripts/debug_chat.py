@@ -23,7 +23,9 @@ OFFLINE = [
 def call(method: str, path: str, body: object = None, token: str = "") -> Any:
     headers = {"Content-Type": "application/json", "Authorization": f"Bearer {token}"}
     data = None if body is None else json.dumps(body).encode()
-    request = urllib.request.Request(f"{ENV['LANGBOT_BACKEND_URL']}/api/v1{path}", data, headers, method=method)
+    request = urllib.request.Request(
+        f"{ENV['LANGBOT_BACKEND_URL']}/api/v1{path}", data, headers, method=method
+    )
     with urllib.request.build_opener(urllib.request.ProxyHandler({})).open(request, timeout=60) as response:
         answer = json.load(response)
     if answer["code"]:
@@ -40,9 +42,13 @@ def make_pipeline() -> str:
     key = "revoked" if ENV.get("LANGBOT_FAKE_PROVIDER_FAULT_STATUS") == "401" else ENV["PROVIDER_API_KEY"]
     name = ENV["LBS_CASE_ID"]
     provider = {"name": name, "requester": "openai-chat-completions", "api_keys": [key]}
-    provider = call("POST", "/provider/providers", provider | {"base_url": f"{ENV['PROVIDER_URL']}/v1"}, token)
+    provider = call(
+        "POST", "/provider/providers", provider | {"base_url": f"{ENV['PROVIDER_URL']}/v1"}, token
+    )
     model = {"name": "gpt-4o-mini", "provider_uuid": provider["uuid"], "abilities": [], "extra_args": {}}
-    model = call("POST", "/provider/models/llm", model | {"context_length": 8192, "prefered_ranking": 0}, token)
+    model = call(
+        "POST", "/provider/models/llm", model | {"context_length": 8192, "prefered_ranking": 0}, token
+    )
 
     uuid = call("POST", "/pipelines", {"name": name, "description": ""}, token)["uuid"]
     config = call("GET", f"/pipelines/{uuid}", None, token)["pipeline"]["config"]
@@ -99,7 +105,9 @@ def main() -> None:
         finish("blocked", "Chromium was not found. Install it, or set CHROMIUM to its path.", [])
     pipeline = make_pipeline()
     with sync_playwright() as playwright:
-        browser = playwright.chromium.launch(executable_path=chromium, args=OFFLINE, headless="LBS_HEADED" not in ENV)
+        browser = playwright.chromium.launch(
+            executable_path=chromium, args=OFFLINE, headless="LBS_HEADED" not in ENV
+        )
         page = browser.new_page(locale="en-US")
         page.set_default_timeout(60_000)
         record(page)
