@@ -64,4 +64,6 @@ def run(
     )
     guard = ledger.judge(workspace, request)
     show(guard, json, output, format)
+    if code:
+        print(f"The command exited with code {code}.", file=sys.stderr)
     raise typer.Exit(STRICT_EXIT[guard.status] or code)

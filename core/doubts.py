@@ -2,6 +2,7 @@
 
 from datetime import timedelta
 
+from lbs.ingest.discovery import CAPTURED
 from lbs.reading import Tally
 from lbs.run_result import is_result
 from lbs.schemas import Doubt, SequenceResult
@@ -29,7 +30,12 @@ def warnings_of(tallies: list[Tally], settings: Settings) -> list[str]:
             warnings.append(f"{count} If the log is from Chinese Windows, give --encoding gb18030.")
         if tally.records and not tally.span and not is_result(name) and settings.window_of(tally.file):
             warnings.append(f"{name} has no time stamps, so it was read whole.")
-        if tally.records and not tally.recognised and tally.file.source == "backend":
+        # Captured output begins with a line of our own.
+        if (
+            tally.records > name.endswith(CAPTURED)
+            and not tally.recognised
+            and tally.file.source == "backend"
+        ):
             warnings.append(
                 f"{name} is in no known format. Its text was searched, but its levels are unknown."
             )

@@ -8,6 +8,8 @@ from fnmatch import fnmatch
 from pathlib import Path
 from typing import cast
 
+from msgspec import structs
+
 from lbs.errors import FileError
 from lbs.ingest import discovery
 from lbs.ingest.files import LogFile, read_chunks
@@ -33,6 +35,12 @@ def remember(workspace: Workspace, request: Request) -> list[Mark]:
         with suppress(FileError):  # An unmarked file is later read whole, or reported as unreadable.
             marks.append(mark_of(file, file.path in live))
     return marks
+
+
+def forgive_emptied(workspace: Workspace, request: Request, marks: Sequence[Mark]) -> list[Mark]:
+    """For a server that we have just started. A log that it began anew lost only an earlier run's lines."""
+    found = find_again(marks, with_relatives(*locate(workspace, request)))
+    return [mark if index in found else structs.replace(mark, live=False) for index, mark in enumerate(marks)]
 
 
 def live_paths(files: list[LogFile]) -> set[Path]:

@@ -6,7 +6,8 @@ import signal
 import subprocess
 import sys
 import time
-from contextlib import suppress
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
 
 import psutil
 
@@ -19,6 +20,25 @@ def adopt_orphans() -> None:
     """On Linux, makes a daemon that detaches itself our child instead of init's."""
     if sys.platform == "linux":
         ctypes.CDLL(None).prctl(_PR_SET_CHILD_SUBREAPER, 1, 0, 0, 0)
+
+
+@contextmanager
+def dying_with_us(group: int) -> Iterator[None]:
+    """No handler of ours runs on SIGKILL, so a shell waits for the end of a pipe that we hold."""
+    if sys.platform == "win32":
+        yield
+        return
+    with subprocess.Popen(
+        ["/bin/sh", "-c", f"read _; kill -TERM -{group}"],
+        stdin=subprocess.PIPE,
+        stdout=subprocess.DEVNULL,
+        stderr=subprocess.DEVNULL,
+        start_new_session=True,
+    ) as shell:
+        try:
+            yield
+        finally:
+            shell.kill()
 
 
 class ProcessTree:

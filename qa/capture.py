@@ -7,18 +7,19 @@ import sys
 import threading
 import time
 from collections.abc import Mapping, Sequence
-from contextlib import suppress
+from contextlib import ExitStack, suppress
 from itertools import count
 from pathlib import Path
 
 import webencodings
 
 from lbs.ingest.discovery import CAPTURED
-from lbs.ingest.process_tree import ProcessTree
+from lbs.ingest.process_tree import ProcessTree, dying_with_us
 from lbs.ingest.streams import Streams
 from lbs.recording import Recording
 
 GRACE_SECONDS = 10
+_HURRIED_SECONDS = 1
 _PROBE = Path(__file__).absolute().parent / "probe"
 
 
@@ -62,6 +63,8 @@ class Capture:
             stderr=subprocess.PIPE,
             start_new_session=True,
         )
+        self._tie = ExitStack()
+        self._tie.enter_context(dying_with_us(child.pid))
         self._tree = ProcessTree(child, only_child=foreground)
         self._streams = Streams(child, encoding)
         self._recorder = threading.Thread(target=recording.take, args=(self._streams,), daemon=True)
@@ -77,7 +80,10 @@ class Capture:
             return
         self.signals_sent.add(number)
         if number in (signal.SIGINT, signal.SIGTERM):
-            self._deadline = min(self._deadline, time.monotonic() + GRACE_SECONDS)
+            left = self._deadline - time.monotonic()
+            # A wrapper such as `timeout` delivers one signal twice at once, which is no second request.
+            hurried = left < GRACE_SECONDS - 0.5
+            self._deadline = time.monotonic() + min(left, _HURRIED_SECONDS if hurried else GRACE_SECONDS)
         with suppress(OSError):
             if sys.platform == "win32":
                 if number != signal.SIGINT:  # The console has already told it.
@@ -87,15 +93,16 @@ class Capture:
 
     def finish(self) -> int:
         """Waits for the command, ends what is left of it, and returns its exit code as a shell would."""
-        while self.running and time.monotonic() < self._deadline:
-            self._tree.watch()
-            time.sleep(0.02)
+        with self._tie:
+            while self.running and time.monotonic() < self._deadline:
+                self._tree.watch()
+                time.sleep(0.02)
         own_code = self._child.poll()
         survivors = self._tree.end()
         self.stopped_whole = self._streams.close() and not survivors
         self._recorder.join()
         if own_code is None:
-            self.recording.note(f"It had not ended {GRACE_SECONDS} s after the signal, so lbs ended it.")
+            self.recording.note("It did not stop in time after the signal, so lbs ended it.")
         elif crash := self._crash(own_code):
             self.recording.note(crash)
         if not self.stopped_whole:

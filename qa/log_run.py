@@ -2,7 +2,7 @@
 
 import signal
 from collections.abc import Iterator, Mapping, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import IO
@@ -41,6 +41,7 @@ def run_command(workspace: Workspace, request: Request, command: Command) -> tup
     request = replace(request, logs=logs, auto_log=False, started_at=local(now()))
     with settle(workspace, replace(request, logs={})) as settings:
         marks = remember(workspace, request)
+    folder_is_new = not command.folder.exists()
     recording = Recording(path, settings, command.echo)
     adopt_orphans()
     try:
@@ -53,6 +54,9 @@ def run_command(workspace: Workspace, request: Request, command: Command) -> tup
         )
     except OSError as error:
         recording.path.unlink()
+        if folder_is_new:
+            with suppress(OSError):
+                command.folder.rmdir()
         problem = f"{command.words[0]} cannot be started: {error.strerror}."
         hint = "Check its name. For shell syntax, use: -- sh -c '...'"
         raise LbsError(Scrubber(workspace.env).text(f"{problem} {hint}")) from error

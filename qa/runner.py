@@ -14,7 +14,7 @@ from lbs.criteria import files_of
 from lbs.errors import FileError, LbsError
 from lbs.files import write_text
 from lbs.ingest.discovery import in_folder
-from lbs.marks import remember
+from lbs.marks import forgive_emptied, remember
 from lbs.qa.automation import SetupStep, setup_steps
 from lbs.qa.inherited import excused_in
 from lbs.qa.leftovers import Leftovers
@@ -91,6 +91,8 @@ def run_case(
 
     setups: list[tuple[SetupStep, Execution]] = []
     automation = services.begin_case(run.folder, options.stop) if services else None
+    if services and services.log_names() and request.marks is None:
+        record.marks = forgive_emptied(workspace, request, record.marks)
     leftovers = Leftovers(case)
     if not automation:
         inner = replace(

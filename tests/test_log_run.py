@@ -3,6 +3,7 @@ import os
 import signal
 import subprocess
 import sys
+import time
 from pathlib import Path
 from urllib.request import urlopen
 
@@ -40,14 +41,15 @@ def test_a_clean_command_keeps_its_streams_its_stdin_and_its_code(lbs):
     done = lbs("log", "run", "sh", "-c", "cat; echo aside >&2; printf end; exit 7", "-v", input="fed\n")
     assert done.returncode == 7
     assert done.stdout.startswith("fed\nend\n# PASS")
-    assert done.stderr.startswith("aside\n")
+    assert done.stderr.startswith("aside\n") and done.stderr.endswith("exited with code 7.\n")
     assert len(list(Path("reports/evidence").glob("*/backend.captured.log"))) == 1
     assert list(Path("reports/history/runs").rglob("*.parquet"))
 
 
 def test_a_silent_command_passes_and_keeps_earlier_output(run, lbs):
     assert run("1/0").returncode == 1
-    assert run("pass").json["status"] == "pass"
+    silent = run("pass")
+    assert silent.json["status"] == "pass" and "no known format" not in silent.stdout
     assert counts(lbs("log", "scan", "--evidence-dir", "run", "--json").json) == [("python_traceback", 1)]
 
 
@@ -112,6 +114,25 @@ def test_a_forwarded_signal_is_no_crash(number):
     process.send_signal(number)
     assert json.loads(process.communicate()[0])["status"] == "pass"
     assert process.returncode == 128 + number
+
+
+def test_a_second_ctrl_c_ends_a_command_that_ignores_the_first():
+    code = "import signal, time; signal.signal(2, signal.SIG_IGN); print('ready'); time.sleep(8)"
+    process = start("--", sys.executable, "-c", code)
+    process.send_signal(signal.SIGINT)
+    time.sleep(1)
+    process.send_signal(signal.SIGINT)
+    assert json.loads(process.communicate()[0])["status"] == "pass"
+    assert process.returncode == 128 + signal.SIGTERM
+
+
+def test_the_command_does_not_outlive_a_killed_lbs():
+    with start("--", "sh", "-c", "sleep 60 & echo $! >pid; echo ready; wait") as process:
+        process.kill()
+    deadline = time.monotonic() + 20
+    while is_alive(Path("pid").read_text()):
+        assert time.monotonic() < deadline
+        time.sleep(0.05)
 
 
 def test_a_detached_daemon_is_ended(run):
@@ -183,4 +204,4 @@ def test_bad_input_is_refused_before_the_command_runs(lbs, arguments, message):
     done = lbs("log", "run", *arguments)
     assert done.returncode == 1
     assert message in done.stderr and "Traceback" not in done.stderr
-    assert not Path("ran").exists()
+    assert not Path("ran").exists() and not list(Path("reports/evidence").glob("*"))

@@ -201,6 +201,19 @@ def test_the_suggested_command_reads_the_same_logs(lbs):
     assert "OutOfTea" in lbs(*shlex.split(plan["automation"]["command"])[1:]).stdout
 
 
+def test_output_is_redacted_by_the_project_s_own_shapes(lbs):
+    add_case(script="print('paid with tea_' + '4711' * 3)")
+    shape = {
+        "id": "voucher",
+        "secret": r"tea_\d{12}",
+        "examples": ["tea_" + "1" * 12],
+        "counterexamples": ["tea_1"],
+    }
+    write("own.yaml", json.dumps({"format_version": 1, "secrets": [shape]}))
+    write("lbs.toml", "rules = ['own.yaml']")
+    assert lbs(*RUN).json["automation_execution"]["stdout"] == "paid with [lbs-redacted:voucher]"
+
+
 def test_a_bad_setting_is_refused_before_the_script_runs(lbs):
     add_case(script="result('pass')")
     done = lbs(*RUN, "--tz", "Mars")

@@ -69,6 +69,20 @@ def test_the_configured_log_is_read_beside_the_captured_output(lbs, port):
     assert counts(report()["log_guard"]) == [("key_error", 1)]
 
 
+@pytest.mark.parametrize("mode", ["a", "w"])
+def test_each_case_gets_its_own_bytes_of_a_log_that_the_service_keeps_or_empties(lbs, mode):
+    write("app.log", "Fatal Python error: of an earlier run\n")
+    append = "print({!r}, file=open('app.log', 'a')); result('pass')".format
+    add_case("a", append("INFO:shop:served"))
+    add_case("b", append("Fatal Python error: Aborted") + "; os.rename('app.log', 'app.log.1')")
+    add_case("c", append("INFO:shop:served"))
+    add_suite("a", "b", "c")
+    command = python(f"open('app.log', '{mode}'); print('ready'); time.sleep(60)")
+    configure("logs.backend = 'app.log'", command=command, ready_pattern="ready")
+    lbs("suite", "run", "daily", "--evidence-dir", "run")
+    assert [report(f"run/{id}")["verdict"]["status"] for id in "abc"] == ["pass", "fail", "pass"]
+
+
 @pytest.mark.parametrize("code", ["1/0", "sys.exit(0)"])
 def test_a_failed_start_is_one_incident_and_runs_no_script(lbs, code):
     add_case(script="open('ran', 'w')")

@@ -21,6 +21,7 @@ async def cause_faults() -> None:
     aiohttp.ClientSession()
     await asyncio.sleep(0.1)
     gc.collect()
+    print("A task and a session were lost.")
     signal.raise_signal(signal.SIGTERM)
 
 
