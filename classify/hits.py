@@ -64,7 +64,7 @@ class Hits:
             r for r in self._lookout.rules.detections if r.recovered_by and r.id not in self._unrecovered
         ]
         keywords = [keyword for rule in rules for keyword in rule.keywords or [""]]
-        return suspects.filter(holds_any(with_fields(pl.col("text")), keywords)).height > 0
+        return bool(suspects.select(holds_any(with_fields(pl.col("text")), keywords).any()).item())
 
     def note_recoveries(self, outline: pl.DataFrame) -> bool:
         """A recovery is an ordinary record, so it is sought in all of them, but only once a rule has had a hit."""

@@ -11,17 +11,17 @@ from lbs.classify.lookout import Lookout
 from lbs.rules.model import Detection, Searching, native
 from lbs.tables import ERROR_LEVELS, QUIET_LEVELS, group, with_fields
 
-_said, _lowered = pl.col("searched"), pl.col("lowered")
+_said, _found = pl.col("searched"), pl.col("pieces")
 _spoken = ~pl.col("chat")
 
 
 def with_marks(records: pl.DataFrame, lookout: Lookout) -> pl.DataFrame:
     """Adds `marks`, `notable` (something claims the record) and `key` (what a rule says it is about)."""
+    found = records.select(_pieces_in(with_fields(pl.col("text")), lookout)).to_series()
+    present = set(found.explode().drop_nulls().unique())
     records = records.with_columns(
-        searched=pl.when(_spoken).then(with_fields(pl.col("said"))),
-        lowered=with_fields(pl.col("text")).str.to_lowercase(),
+        searched=pl.when(_spoken).then(with_fields(pl.col("said"))), pieces=found.list.join("\0")
     )
-    present = _present(records["lowered"], lookout)
     sources = set(records["source"].unique())
     rules = [
         rule
@@ -32,7 +32,7 @@ def with_marks(records: pl.DataFrame, lookout: Lookout) -> pl.DataFrame:
     claims = {
         **{f"rule:{rule.id}": _matches(rule) for rule in rules},
         **dict(_troubles(lookout, present)),
-        **dict(_pieces("failure", lookout.failure_patterns, _lowered, present)),
+        **dict(_pieces("failure", lookout.failure_patterns, _found, present)),
         "is:traceback": pl.col("traced"),
         "is:error": pl.col("level").is_in(ERROR_LEVELS),
         "is:5xx": status >= 500,
@@ -46,7 +46,7 @@ def with_marks(records: pl.DataFrame, lookout: Lookout) -> pl.DataFrame:
     outermost_frame = pl.col("stack").str.extract(r'[^/\\"]*[/\\]?[^/\\"]*", line .*', 0)
     notes = {
         **dict(_pieces("declared", declared, with_fields(pl.col("said")).str.to_lowercase(), present)),
-        **dict(_pieces("success", lookout.success_patterns, _lowered, present)),
+        **dict(_pieces("success", lookout.success_patterns, _found, present)),
         **{
             f"owned:{r.id}": outermost_frame.str.contains(native(r.owns_traceback))
             for r in rules
@@ -66,15 +66,15 @@ def with_marks(records: pl.DataFrame, lookout: Lookout) -> pl.DataFrame:
         marks=pl.concat_str(pl.lit(""), *marks, ignore_nulls=True),
         notable=pl.any_horizontal(pl.lit(False), *(pl.lit(column) for column in matched)).fill_null(False),
         key=pl.coalesce(*keys, pl.lit(None, pl.String)),
-    ).drop("searched", "lowered")
+    ).drop("searched", "pieces")
 
 
 def has(mark: str) -> pl.Expr:
     return pl.col("marks").str.contains(f"{mark} ", literal=True)
 
 
-def _present(lowered: pl.Series, lookout: Lookout) -> set[str]:
-    """One search tells which of all the keywords and patterns occur at all, so that the rest cost nothing."""
+def _pieces_in(text: pl.Expr, lookout: Lookout) -> pl.Expr:
+    """One search for all keywords and patterns, in lower case. Each rule then looks only at what it found."""
     pieces = {
         *lookout.failure_patterns,
         *lookout.success_patterns,
@@ -82,8 +82,9 @@ def _present(lowered: pl.Series, lookout: Lookout) -> set[str]:
     }
     for entry in (*lookout.rules.detections, *lookout.rules.troubleshooting):
         pieces.update(entry.keywords, getattr(entry, "patterns", ()))
-    found = lowered.str.extract_many([piece.lower() for piece in pieces if piece], overlapping=True)
-    return set(found.explode().drop_nulls().unique())
+    return text.str.to_lowercase().str.extract_many(
+        [piece.lower() for piece in pieces if piece], overlapping=True
+    )
 
 
 def _may_match(keywords: Sequence[str], present: set[str]) -> bool:
@@ -92,7 +93,7 @@ def _may_match(keywords: Sequence[str], present: set[str]) -> bool:
 
 def _searched(entry: Searching, pattern: str, applies: pl.Expr) -> pl.Expr:
     if entry.keywords:
-        applies &= _lowered.str.contains_any([keyword.lower() for keyword in entry.keywords])
+        applies &= _found.str.contains_any([keyword.lower() for keyword in entry.keywords])
     return pl.when(applies).then(_said).str.contains(native(pattern))
 
 
@@ -112,7 +113,7 @@ def _matches(rule: Detection) -> pl.Expr:
 
 def _troubles(lookout: Lookout, present: set[str]) -> Iterator[tuple[str, pl.Expr]]:
     for entry in lookout.rules.troubleshooting:
-        for mark, found in _pieces(f"trouble:{entry.id}", entry.patterns, _lowered, present):
+        for mark, found in _pieces(f"trouble:{entry.id}", entry.patterns, _found, present):
             yield mark, _unless(entry, found & _spoken)
         if entry.pattern and _may_match(entry.keywords, present):
             yield f"trouble:{entry.id}:", _unless(entry, _searched(entry, entry.pattern, _spoken))

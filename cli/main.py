@@ -8,7 +8,7 @@ from typing import Annotated, Literal
 
 import typer
 
-from lbs import diagnostics
+from lbs import diagnostics, progress
 from lbs.cli import (
     capture,
     catalogue,
@@ -70,6 +70,8 @@ def configure(
     GLOBALS.root = root
     if verbose:
         diagnostics.enable(as_json=log_format == "json")
+    elif sys.stderr.isatty():
+        progress.enable()
 
 
 def _globals_first(arguments: list[str]) -> list[str]:

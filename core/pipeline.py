@@ -2,6 +2,7 @@
 
 import time
 from collections.abc import Iterable, Iterator
+from contextlib import closing
 from datetime import datetime
 from functools import partial
 from pathlib import Path
@@ -63,7 +64,7 @@ class Scan:
         suspects = self._held[-1].filter("suspect")
         # Recoveries and signs of success are sought in the whole block, so its hits must be known now.
         signals = self._context.has_signals(outline)
-        if signals or self._hits.may_await_recovery(suspects) or _weight(self._held) > _BATCH_BYTES:
+        if signals or _weight(self._held) > _BATCH_BYTES or self._hits.may_await_recovery(suspects):
             hits = self._examine()
             if signals:
                 self._context.note_signals(outline, hits)
@@ -155,7 +156,8 @@ class Scan:
 
 def guard_of(settings: Settings) -> Guard:
     reading, scan = Reading(settings), Scan(settings)
-    scan.add(reading.blocks())
+    with closing(reading.blocks()) as blocks:  # On Ctrl-C, this ends the progress bar.
+        scan.add(blocks)
     return scan.guard(list(reading.tallies.values()))
 
 

@@ -1,7 +1,7 @@
 """Chains ingest and the cheap half of normalize: a file in, the window's outline records out."""
 
 from collections import Counter, deque
-from collections.abc import Iterator
+from collections.abc import Callable, Generator, Iterator
 from dataclasses import dataclass, field, replace
 from datetime import datetime
 from itertools import groupby
@@ -9,7 +9,7 @@ from typing import cast
 
 import polars as pl
 
-from lbs import diagnostics
+from lbs import diagnostics, progress
 from lbs.errors import FileError
 from lbs.ingest import har, sse
 from lbs.ingest.files import LogFile, peek, tail_start
@@ -81,9 +81,16 @@ class Reading:
     def __init__(self, settings: Settings) -> None:
         self._settings = settings
         self.tallies = {file.name: Tally(file) for file in settings.files}
+        self._advance: Callable[[int], None] = lambda _: None
 
-    def blocks(self) -> Iterator[pl.DataFrame]:
+    def blocks(self) -> Generator[pl.DataFrame, None, None]:
         """Each block is of one file, and is not empty."""
+        files = self._settings.files
+        size, packed = sum(file.size for file in files), any(file.is_packed for file in files)
+        with progress.of_reading(size, packed) as self._advance:
+            yield from self._blocks()
+
+    def _blocks(self) -> Iterator[pl.DataFrame]:
         for _, group in groupby(self._settings.files, lambda file: file.family):
             family = list(group)
             blocks = (
@@ -163,7 +170,7 @@ class Reading:
             return
         splitter = LineSplitter(file.name, self._settings.encoding)
         events = sse.Events() if sse.is_sse(file.path.name, peek(file, self._settings.encoding)) else None
-        for lines in read_blocks(file, splitter):
+        for lines in read_blocks(file, splitter, self._advance):
             tally.count_lines(lines, splitter)
             yield events.feed(lines) if events else lines
         if events:

@@ -84,7 +84,7 @@ def amend(
     frame: pl.DataFrame, where: pl.Expr, change: Callable[[pl.DataFrame], pl.DataFrame]
 ) -> pl.DataFrame:
     """Changes only some rows, so that the rest cost nothing. `change` keeps their number and order. New columns are null in the rest."""
-    chosen = frame.with_columns(chosen=where.fill_null(False))["chosen"]
+    chosen = frame.with_columns_seq(chosen=where.fill_null(False))["chosen"]
     if not chosen.any():
         return frame
     if chosen.all():

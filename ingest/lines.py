@@ -1,6 +1,6 @@
 """Bytes as blocks of numbered lines."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 
 import polars as pl
 import webencodings
@@ -10,7 +10,6 @@ from lbs.ingest.files import LogFile, read_chunks
 from lbs.tables import LINES
 
 MAX_LINE_BYTES = 64 * 2**20
-_REPLACEMENT = "\ufffd".encode()
 
 
 class LineSplitter:
@@ -32,9 +31,8 @@ class LineSplitter:
         try:
             lines = pl.read_lines(whole, name="text")
         except pl.exceptions.ComputeError:
-            whole = whole.decode(errors="replace").encode()
+            whole = self._counted(whole.decode(errors="replace"))
             lines = pl.read_lines(whole, name="text")
-        self.undecodable_count += whole.count(_REPLACEMENT)
         self.saw_nul |= b"\0" in whole
         first, self.line_count = self.line_count + 1, self.line_count + lines.height
         return lines.rechunk().select(pl.int_range(first, self.line_count + 1).alias("line"), "text")
@@ -44,7 +42,7 @@ class LineSplitter:
         return bool(self._unfinished)
 
     def skip(self, data: bytes) -> None:
-        data = self._in_utf8(data, final=False)
+        data, self.undecodable_count = self._in_utf8(data, final=False), 0
         self.line_count += data.count(b"\n")
         self._hold(data[end + 1 :] if (end := data.rfind(b"\n")) >= 0 else self._unfinished + data)
 
@@ -63,8 +61,12 @@ class LineSplitter:
         text: str = self._decoder.decode(data[:end])
         if end and self._decoder.encoding == webencodings.UTF8:
             self._is_in_step = True
-            return text.encode() + data[end:]
-        return (text + str(self._decoder.decode(data[end:], final))).encode(errors="replace")
+            return self._counted(text) + data[end:]
+        return self._counted(text + self._decoder.decode(data[end:], final))
+
+    def _counted(self, text: str) -> bytes:
+        self.undecodable_count += text.count("\ufffd")
+        return text.encode(errors="replace")
 
     def _hold(self, unfinished: bytes) -> None:
         self._unfinished = unfinished
@@ -73,9 +75,13 @@ class LineSplitter:
             raise FileError(self._name, self.line_count + 1, problem)
 
 
-def read_blocks(file: LogFile, splitter: LineSplitter) -> Iterator[pl.DataFrame]:
+def read_blocks(
+    file: LogFile, splitter: LineSplitter, advance: Callable[[int], None] = lambda _: None
+) -> Iterator[pl.DataFrame]:
     for chunk in read_chunks(file, end=file.start):
         splitter.skip(chunk)
+        advance(len(chunk))
     for chunk in read_chunks(file, start=file.start):
+        advance(len(chunk))
         yield splitter.feed(chunk)
     yield splitter.feed(b"", final=True)

@@ -84,9 +84,13 @@ class Folder:
             "exception": tracebacks.EXCEPTION_LINE,
             "indented": r"^(?:\s\s|\t|[│╰])",
         }
-        roles = (pl.when(body.str.contains(pattern)).then(pl.lit(role)) for role, pattern in patterns.items())
+        roles = (
+            pl.when(_text.str.contains(pattern)).then(pl.lit(role)) for role, pattern in patterns.items()
+        )
+        # The lines of tracebacks repeat.
+        bodies = lines.select(text=body).unique().with_columns(role=pl.coalesce(*roles, pl.lit("other")))
         plain = _format.is_null() | _role.is_in([*_PARTS, "opener"])
-        return lines.with_columns(role=pl.coalesce(*roles, pl.lit("other"))).with_columns(
+        return lines.with_columns(role=body.replace_strict(bodies["text"], bodies["role"])).with_columns(
             role=pl.when(plain).then(_role),
             text=pl.when(plain).then(body).otherwise(_text),
             header=pl.when(~plain).then("header"),

@@ -20,6 +20,8 @@ class Redactor:
         return found | text.str.contains_any(self._known) if self._known else found
 
     def redact(self, frame: pl.DataFrame, column: str) -> pl.DataFrame:
+        if frame[column].null_count() == frame.height:
+            return frame
         return amend(
             frame, self.suspects(pl.col(column)), lambda rows: rows.with_columns(self._clean(rows[column]))
         )

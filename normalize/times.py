@@ -103,7 +103,8 @@ class Clock:
             case [day] if month:
                 readings = [(None, month, day)]
             case [first, second]:
-                readings = [(None, first, second), (None, second, first)]
+                month_first = "-" in text and first <= 12
+                readings = [(None, first, second), *([] if month_first else [(None, second, first)])]
             case [year, first, second] if year > 31:
                 readings = [(year, first, second)]
             case [first, second, year] if year > 99:

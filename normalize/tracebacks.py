@@ -52,9 +52,14 @@ def _parsed(records: pl.DataFrame) -> pl.DataFrame:
     records = records.with_columns(
         raised=_raised(said),
         frames=_frames(said),
-        stack=_frames(pl.col("outer").str.split("Traceback (most recent call last)").list.last()),
     )
-    records = records.with_columns(outermost=raised.list.last())
+    records = records.with_columns(outermost=raised.list.last(), stack="frames")
+    last_link = pl.col("outer").str.split("Traceback (most recent call last)").list.last()
+    records = amend(
+        records,
+        (pl.col("outer") != said) | (said.str.count_matches(_HEAD) > 1) | (raised.list.len() > 1),
+        lambda rows: rows.with_columns(stack=_frames(last_link)),
+    )
     records = amend(
         records,
         pl.col("outer") != said,

@@ -274,3 +274,8 @@ def test_the_apis_frames_keep_their_columns_when_empty():
     )
     assert failed.incidents["exception_type"].to_list() == ["KeyError"]
     assert failed.to_markdown().startswith("# FAIL")
+
+
+def test_a_month_and_day_with_a_dash_are_never_swapped():
+    text = entry("a", stamp="06-11 10:00:00.000") + entry("b", stamp="06-12 10:00:01.500")
+    assert times("a.log", text, "2026-11-07T12:00+08:00") == ["2026-06-11 02:00:00", "2026-06-12 02:00:01"]
