@@ -164,7 +164,7 @@ class Watch:
         self._scan = Scan(settings)
         self._incidents: list[Incident] = []
         self._noticed: dict[tuple[str, str], float] = {}
-        self._told: set[object] = set()
+        self._told: dict[tuple[str, str], set[object]] = {}
 
     def poll(self) -> list[Incident]:
         if self._scan.add(self.follower.poll()):
@@ -182,17 +182,18 @@ class Watch:
 
     def _untold(self, at_once: bool) -> list[Incident]:
         now, untold = time.monotonic(), []
-        for incident in self._incidents:
-            name = (incident.fingerprint, incident.severity)
-            # A late traceback can give a told event another fingerprint.
-            places = {
-                (each.path, each.line, each.text[:80], incident.severity, "secret_leak" in incident.kinds)
-                for each in (incident.samples[0], *incident.samples[0].related)
-            }
-            if name not in self._told and (
-                at_once or now - self._noticed.setdefault(name, now) >= _SETTLE_SECONDS
-            ):
-                if not self._told & places:
+        current = {(incident.fingerprint, incident.severity): incident for incident in self._incidents}
+        # A late traceback can give a told event another fingerprint.
+        renamed = {place for name, places in self._told.items() if name not in current for place in places}
+        for name, incident in current.items():
+            if name in self._told:
+                continue
+            if at_once or now - self._noticed.setdefault(name, now) >= _SETTLE_SECONDS:
+                self._told[name] = {
+                    (each.path, each.line, each.text[:80], incident.severity, "secret_leak" in incident.kinds)
+                    for sample in incident.samples
+                    for each in (sample, *sample.related)
+                }
+                if not renamed & self._told[name]:
                     untold.append(incident)
-                self._told |= {name, *places}
         return untold

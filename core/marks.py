@@ -57,7 +57,9 @@ def mark_of(file: LogFile, live: bool) -> Mark:
 
 
 def with_relatives(files: list[LogFile], absent: Sequence[SourceSummary]) -> list[LogFile]:
-    sets = {file.family: file for file in files if not file.own and file.name == str(file.path)}
+    sets = {
+        file.family: file for file in files if not file.own and file.family == discovery.family_of(file.path)
+    }
     found = [
         replace(each, auto_detected=file.auto_detected)
         for file in sets.values()
