@@ -57,7 +57,11 @@ def measure(arguments: list[str], megabytes: int) -> tuple[float, float, float]:
         (root / "child.py").write_text(CHILD, "utf-8")
         env = os.environ | {"MEGABYTES": str(megabytes)}
         process = subprocess.Popen(
-            [*LBS, "--root", ".", *arguments], cwd=root, env=env, stdout=subprocess.DEVNULL
+            [*LBS, "--root", ".", *arguments],
+            cwd=root,
+            env=env,
+            stdout=subprocess.DEVNULL,
+            stderr=subprocess.DEVNULL,
         )
         _, status, usage = os.wait4(process.pid, 0)
         stored = sum(path.stat().st_size for path in (root / "run").glob("*.log"))

@@ -100,9 +100,12 @@ class Streams:
 def _lines(pieces: list[_Piece]) -> pl.DataFrame:
     text = pl.col("text")
     bare = text.str.strip_chars_end("\r\n")
+    lines = text.str.split("\n", inclusive=True)
+    if any("\r" in piece.text for piece in pieces):
+        lines = text.str.extract_all(r"[^\r\n]*(?:\r\n?|\n)|[^\r\n]+")
     return (
         pl.DataFrame(dict(zip(_Piece._fields, zip(*pieces, strict=True), strict=True)))
-        .with_columns(text.str.extract_all(r"[^\r\n]*(?:\r\n?|\n)|[^\r\n]+"))
+        .with_columns(lines)
         .explode("text")
         .with_columns(text=bare, ending=text.str.strip_prefix(bare))
     )

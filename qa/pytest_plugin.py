@@ -10,6 +10,7 @@ if TYPE_CHECKING:
 
 _SOURCES = ("backend", "frontend", "console", "network")
 _WINDOWS = pytest.StashKey["Windows"]()
+_FAULT = pytest.StashKey[str | None]()
 
 
 def pytest_addoption(parser: pytest.Parser) -> None:
@@ -62,6 +63,17 @@ def pytest_runtest_teardown(
     return result
 
 
+@pytest.hookimpl(wrapper=True, tryfirst=True)
+def pytest_runtest_makereport(item: pytest.Item) -> Generator[None, pytest.TestReport, pytest.TestReport]:
+    """An xfail excuses the test's own failure, and not the server's fault."""
+    report = yield
+    if (fault := item.stash.get(_FAULT, None)) and not report.failed:
+        report.outcome, report.longrepr = "failed", fault
+        vars(report).pop("wasxfail", None)
+    item.stash[_FAULT] = None
+    return report
+
+
 def pytest_terminal_summary(terminalreporter: Any, config: pytest.Config) -> None:
     if (windows := config.stash.get(_WINDOWS, None)) and (summary := windows.summary()):
         terminalreporter.write_line(summary)
@@ -98,7 +110,8 @@ def _check(item: pytest.Item, *, settle: bool, last: bool = False) -> str | None
         isinstance(match, str) for match in expected
     ):
         return 'lbs_expect takes one or more strings, such as lbs_expect("invalid_provider_key").'
-    return windows.check(expected, settle=settle, last=last)
+    item.stash[_FAULT] = windows.check(expected, settle=settle, last=last)
+    return item.stash[_FAULT]
 
 
 def _explain(item: pytest.Item, phase: str) -> None:

@@ -1,11 +1,11 @@
 """Cuts the logs of a pytest session into windows that touch, and judges each."""
 
 import re
-import time
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
 from tempfile import TemporaryDirectory
+from time import sleep  # A test may patch time.sleep.
 
 from lbs.config import load_config
 from lbs.errors import LbsError
@@ -41,7 +41,7 @@ class Windows:
         if not self._logs and not self.browser.active:
             return None
         if settle:
-            time.sleep(self._settle)
+            sleep(self._settle)
         self._checked = True
         workspace = Workspace(self._root)
         try:

@@ -66,6 +66,11 @@ def test_a_fault_fails_the_test_in_whose_window_it_fell():
         def test_teardown(untidy): pass
         def test_skipped(): fault(); pytest.skip()
         def test_red_anyway(): fault(); assert 1 == 2
+        @pytest.mark.xfail
+        def test_xfail(): fault(); assert 1 == 2
+        @pytest.mark.xfail
+        def test_xfail_alone(): assert 1 == 2
+        def test_without_sleep(monkeypatch): monkeypatch.setattr("time.sleep", None)
         def test_rotated(): fault(); os.rename("app.log", "app.log.1"); log()
         def test_truncated(): open("app.log", "w").close()
         @pytest.mark.lbs_expect("secret_leak")
@@ -74,7 +79,7 @@ def test_a_fault_fails_the_test_in_whose_window_it_fell():
         """,
         "--lbs-backend-log=app.log",
     )
-    failed = "faulty declared_another teardown skipped red_anyway rotated truncated leak"
+    failed = "faulty declared_another teardown skipped red_anyway xfail rotated truncated leak"
     assert set(done.bad) == {f"test_{name}" for name in failed.split()}
     assert "no oolong" in done.bad["test_faulty"] and "truncated" in done.bad["test_truncated"]
     assert "assert 1 == 2" in done.bad["test_red_anyway"] and "Captured lbs call" in done.stdout
