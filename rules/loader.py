@@ -15,7 +15,7 @@ from lbs.rules.model import Entry, RuleFile, Rules, native
 
 BUILT_IN = Path(__file__).parent
 SECTIONS = [section.name for section in fields(Rules)]
-_PATTERN_FIELDS = (
+PATTERN_FIELDS = (
     *("pattern", "unless", "glued", "owns_traceback", "recovered_by", "leads_to", "disagree"),
     *("before", "secret", "after", "harmless"),
 )
@@ -108,7 +108,7 @@ def _patterns(entry: Entry) -> list[tuple[object, str, str]]:
     return [
         (owner, name, text)
         for owner in owners
-        for name in _PATTERN_FIELDS
+        for name in PATTERN_FIELDS
         if (text := getattr(owner, name, None))
     ]
 

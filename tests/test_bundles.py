@@ -265,6 +265,20 @@ def test_no_secret_is_packed(monkeypatch):
     assert [each["status"] for each in report["criteria"]] == ["pass"] * 3
 
 
+def test_a_projects_own_rules_and_entries_come_along_and_still_match():
+    key = "sk-" + invented(40)
+    records = {"pattern": rf"used token=(?P<key>\w+)(?: with {key})?"}
+    once = {"id": "once", "check": "at-most-once", "title": "Twice", "records": records, "examples": ["x"]}
+    write("own.yaml", json.dumps({"format_version": 1, "sequences": [once]}))
+    add_case(troubleshooting=["no-tea"])
+    write("skills/shop/troubleshooting/no-tea.yaml", "title: No tea\npatterns: [shelf empty]\n")
+    write("run/backend.log", entry("used token=a1") + entry("shelf empty") + entry("used token=a1"))
+    summary = packed_run(result={"case_id": "order"}, rules=["own.yaml"])
+    incidents = json.loads(contents()["report.json"])["log_guard"]["incidents"]
+    assert (summary.notes, [each["severity"] for each in incidents]) == ([], ["fail", "fail"])
+    assert key not in repr(contents())
+
+
 def test_nothing_is_packed_if_redaction_would_change_the_verdict():
     add_case(criteria=[{"name": "Key", "json": "a.json", "at": "password", "equals": invented(seed="a")}])
     write("run/a.json", json.dumps({"password": invented(seed="b")}))

@@ -12,6 +12,7 @@ import polars as pl
 from lbs.assets import Criterion
 from lbs.files import encodable
 from lbs.normalize.redact import Redactor
+from lbs.rules.redaction import LEAK
 from lbs.secrecy import Scrubber
 
 
@@ -44,6 +45,11 @@ class Hider:
         if isinstance(value, list):
             return [self._by_name(item, key) for item in value]
         return self._stated[value] if value in self._stated else self._scrubber.data(value, key)
+
+    def pattern(self, text: str) -> str:
+        """A regular expression, in which the group of `token=(\\w+)` is no token. A marker in it matches itself."""
+        pieces = self.texts(re.split(r"(?=[(\[\\])", text))
+        return re.sub(LEAK, r"\\[lbs-redacted:\1\\]", "".join(pieces))
 
     def name(self, text: str) -> str:
         """A file name that every system, and the manifest, can hold."""

@@ -14,7 +14,7 @@ from lbs.files import read_text, write_text
 from lbs.qa.bundle.format import CASE, RULES, essence
 from lbs.qa.bundle.hiding import Hider
 from lbs.qa.runs import RunRecord, write_json
-from lbs.rules.loader import built_in
+from lbs.rules.loader import PATTERN_FIELDS, built_in
 from lbs.rules.model import Rules
 from lbs.run_result import AUTOMATION, FINAL, RECORD
 
@@ -35,12 +35,12 @@ def pack_rules(rules: Rules, folder: Path, hider: Hider) -> None:
     replaceable = {each.id for each in built_in("secrets").secrets}
     sections["secrets"] = [each for each in sections["secrets"] if each["id"] in replaceable]
     own = {
-        name: [_set_only(essence(each)) | {"examples": ["left out"]} for each in entries]
+        name: [_hidden(essence(each), hider) | {"examples": ["left out"]} for each in entries]
         for name, entries in sections.items()
         if entries
     }
     if own:
-        _write_yaml(folder / RULES, {"format_version": 1, **hider.texts(own)})
+        _write_yaml(folder / RULES, {"format_version": 1, **own})
 
 
 def pack_run_files(run: Path | None, case: Case | None, folder: Path, hider: Hider) -> list[str]:
@@ -70,13 +70,14 @@ def pack_run_files(run: Path | None, case: Case | None, folder: Path, hider: Hid
     return notes
 
 
-def _set_only(entry: dict[str, Any]) -> dict[str, Any]:
-    """A rule file has no way to say null."""
-    return {
-        key: _set_only(value) if isinstance(value, dict) else value
-        for key, value in entry.items()
-        if value is not None
-    }
+def _hidden(entry: dict[str, Any], hider: Hider) -> dict[str, Any]:
+    def field(key: str, value: Any) -> Any:
+        if key in ("records", "then"):
+            return _hidden(value, hider)
+        return hider.pattern(value) if key in PATTERN_FIELDS else hider.texts(value)
+
+    # A rule file has no way to say null.
+    return {key: field(key, value) for key, value in entry.items() if value is not None}
 
 
 def _write_yaml(path: Path, value: object) -> None:
