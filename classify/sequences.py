@@ -125,7 +125,7 @@ def _in_order(sightings: pl.DataFrame, rule: SequenceRule) -> pl.DataFrame:
 def _writers(services: pl.Series, family: str) -> pl.Expr:
     """A process's two streams are one writer."""
     names = {each: f"{family} {re.sub(r' ?std(?:out|err)$', '', each)}" for each in services.unique()}
-    return pl.lit(*names.values()) if len(names) == 1 else pl.col("service").replace_strict(names)
+    return pl.lit(next(iter(names.values()))) if len(names) == 1 else pl.col("service").replace_strict(names)
 
 
 def _selected(outline: pl.DataFrame, selector: Selector, side: str) -> pl.DataFrame:

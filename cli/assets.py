@@ -21,7 +21,7 @@ def complete_ids(context: typer.Context, incomplete: str) -> list[str]:
     from lbs.workspace import Workspace
 
     kinds: dict[str | None, type[Asset]] = {"suite": Suite, "trouble": Trouble}
-    kind = kinds.get(context.parent and context.parent.info_name, Case)
+    kind = kinds.get(context.parent.info_name if context.parent else None, Case)
     try:
         root = context.find_root().params.get("root")
         names = {path.stem for path in Workspace.open(root and Path(root)).files(kind)}

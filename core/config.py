@@ -9,9 +9,11 @@ from typing import Annotated, Literal
 import msgspec
 from msgspec import Meta, Struct
 
-from lbs.errors import FileError
+from lbs.errors import FileError, LbsError
 from lbs.files import read_text
+from lbs.ingest.files import find_encoding
 from lbs.schemas import Source
+from lbs.window import parse_zone
 
 Text = Annotated[str, Meta(pattern=r"\S")]
 
@@ -55,13 +57,21 @@ def load_config(root: Path) -> Config:
         return Config()
     text = read_text(path)
     try:
-        return msgspec.convert(tomllib.loads(text), Config)
+        config = msgspec.convert(tomllib.loads(text), Config)
     except tomllib.TOMLDecodeError as error:
         line = re.search(r"line (\d+)", str(error))
         hint = "Quote text, and put a Windows path in 'single quotes'."
         raise FileError(path, line and int(line[1]), f"is no valid TOML: {error}. {hint}") from error
     except msgspec.ValidationError as error:
-        raise FileError(path, _line_of(text, str(error)), f"{error}. See docs/configuration.md.") from error
+        problem = str(error).replace(r"`str` matching regex '\\S'", "text that is not empty")
+        raise FileError(path, _line_of(text, problem), f"{problem}. See docs/configuration.md.") from error
+    for key, check in (("tz", parse_zone), ("encoding", find_encoding)):
+        try:
+            if value := getattr(config, key):
+                check(value)
+        except LbsError as error:
+            raise FileError(path, _line_of(text, f"`$.{key}`"), str(error)) from error
+    return config
 
 
 def _line_of(text: str, problem: str) -> int | None:

@@ -46,7 +46,7 @@ def find_encoding(name: str | None) -> webencodings.Encoding:
         found = webencodings.lookup(name or "utf-8") or webencodings.Encoding(name, codecs.lookup(name or ""))
         b"".decode(found.codec_info.name)
     except LookupError as error:
-        raise LbsError("The encoding is unknown. Give --encoding a name such as gb18030.") from error
+        raise LbsError("The encoding is unknown. Give a name such as gb18030.") from error
     return found
 
 

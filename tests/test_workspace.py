@@ -76,3 +76,17 @@ def test_an_unknown_id_suggests_and_an_ambiguous_one_asks_for_the_skill():
     with pytest.raises(LbsError, match="Name the skill"):
         Workspace.open().case("order-tea")
     assert Workspace.open().case("order-tea", "cafe").skill == "cafe"
+
+
+@pytest.mark.parametrize(
+    ("setting", "cause"),
+    [
+        ('tz = "Mars"', "zone is unknown"),
+        ('encoding = "x"', "encoding is unknown"),
+        ('app_paths = [" "]', "not empty"),
+    ],
+)
+def test_validate_names_the_line_of_a_setting_that_no_scan_could_use(lbs, setting, cause):
+    write("lbs.toml", f"format_version = 1\n{setting}\n")
+    done = lbs("validate")
+    assert (done.returncode, "lbs.toml:2: " in done.stderr, cause in done.stderr) == (1, True, True)
