@@ -9,7 +9,7 @@ from lbs.classify.fingerprints import Trace, masked, read_trace
 from lbs.classify.lookout import Lookout
 from lbs.classify.marks import has, with_marks
 from lbs.rules.model import native
-from lbs.tables import group, holds_any, with_fields
+from lbs.tables import group, holds_any, padded, with_fields
 
 EXCERPT_CHARACTERS = 300
 SAMPLE_CHARACTERS = 8000
@@ -29,10 +29,11 @@ class Hits:
 
     def add(self, records: pl.DataFrame) -> pl.DataFrame | None:
         """Takes refined records, and returns the hits among them."""
-        records = self._with_disagreements(with_marks(records, self._lookout)).filter("notable")
-        if records.is_empty():
+        records = self._with_disagreements(with_marks(records, self._lookout))
+        if not (count := int(records["notable"].sum())):
             return None
-        hits = self._with_texts_cut(self._reduced(records)).with_columns(breach=pl.lit(None, pl.UInt32))
+        hits = self._reduced(padded(records, records["notable"]))
+        hits = self._with_texts_cut(hits).head(count).with_columns(breach=pl.lit(None, pl.UInt32))
         for marks in hits["marks"].unique():
             self._unrecovered.update(re.findall(r"rule:(\S+)", marks))
         self._blocks.append(hits)

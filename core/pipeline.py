@@ -27,7 +27,7 @@ from lbs.reading import Reading, Tally
 from lbs.request import Request
 from lbs.schemas import SOURCES, Advice, Finding, Guard, ScanSummary, Signal, SourceSummary
 from lbs.settings import Settings, missing_message, require_sound, settle
-from lbs.tables import RECORDS, compacted, with_fields
+from lbs.tables import RECORDS, compacted, padded, with_fields
 from lbs.workspace import Workspace
 
 _BATCH_BYTES = 2 * 2**20
@@ -53,18 +53,21 @@ class Scan:
 
     def _screened(self, outline: pl.DataFrame) -> pl.DataFrame:
         leaks = self._settings.redactor.suspects(with_fields(pl.col("text")))
-        return outline.with_columns(
-            suspect=self._gate.passes(outline) | outline.select_seq(leaks).to_series()
-        )
+        rows = padded(outline)
+        suspect = self._gate.passes(rows) | rows.select_seq(leaks).to_series()
+        return rows.with_columns(suspect=suspect & (rows["path"] != ""))
 
     def _add(self, outline: pl.DataFrame) -> bool:
         if self._held and self._held[0]["path"][0] != outline["path"][0]:
             self._examine()
         self._held.append(with_neighbours(outline))
-        suspects = self._held[-1].filter("suspect")
         # Recoveries and signs of success are sought in the whole block, so its hits must be known now.
         signals = self._context.has_signals(outline)
-        if signals or _weight(self._held) > _BATCH_BYTES or self._hits.may_await_recovery(suspects):
+        if (
+            signals
+            or _weight(self._held) > _BATCH_BYTES
+            or self._hits.may_await_recovery(outline.filter("suspect"))
+        ):
             hits = self._examine()
             if signals:
                 self._context.note_signals(outline, hits)
@@ -72,14 +75,14 @@ class Scan:
             self._held[-1] = compacted(self._held[-1])
         self._criteria.add(outline)
         self._sequences.add(outline, family_of(Path(outline["path"][0])))
-        return self._hits.note_recoveries(outline) or suspects.height > 0
+        return self._hits.note_recoveries(outline) or outline["suspect"].any()
 
     def _examine(self) -> pl.DataFrame | None:
         """A close look costs much however few the records are, so those of several blocks share one."""
         if not self._held:
             return None
         held, self._held = pl.concat(self._held, rechunk=True), []
-        suspects, settings = held.filter("suspect"), self._settings
+        suspects, settings = padded(held, held["suspect"]), self._settings
         hits = (
             self._hits.add(refine(suspects, settings.lookout.rules, settings.redactor))
             if suspects.height

@@ -54,6 +54,7 @@ FIELD_NAMES = {
     "logger": ("logger", "logger_name", "name", "log.logger"),
     "message": ("message", "msg", "event", "text", "@m"),
 }
+_HUGE_BYTES = 2**20
 QUIET_LEVELS = ["debug", "info"]
 ERROR_LEVELS = ["error", "critical"]
 
@@ -64,7 +65,9 @@ def message() -> pl.Expr:
 
 def with_fields(text: pl.Expr) -> pl.Expr:
     """A structured record's other keys are searched like its text."""
-    return pl.when(pl.col("fields").is_null()).then(text).otherwise(text + "\n" + pl.col("fields"))
+    return pl.coalesce(
+        pl.concat_str(pl.when(pl.col("fields").is_not_null()).then(text), "fields", separator="\n"), text
+    )
 
 
 def group(groups: pl.Expr, pattern: str, name: str) -> pl.Expr:
@@ -89,8 +92,7 @@ def amend(
         return frame
     if chosen.all():
         return change(frame)
-    rows = frame.filter(chosen)
-    changed, places = change(rows), chosen.arg_true()
+    rows, places = padded(frame, chosen), chosen.arg_true()
 
     def merged(new: pl.Series) -> pl.Series:
         old = frame[new.name].clone() if new.name in frame else new.clear(frame.height)
@@ -100,7 +102,21 @@ def amend(
         return old.scatter(places, new)
 
     return frame.with_columns(
-        merged(new) for new in changed if new.name not in rows or not new.equals(rows[new.name])
+        merged(new.head(places.len()))
+        for new in change(rows)
+        if new.name not in rows or not new.equals(rows[new.name])
+    )
+
+
+def padded(frame: pl.DataFrame, chosen: pl.Series | None = None) -> pl.DataFrame:
+    """The chosen rows, or all. Polars copies a lone row's texts at every step, so a huge one gets an empty row after it."""
+    if (frame.height if chosen is None else chosen.sum()) != 1:
+        return frame if chosen is None else frame.filter(chosen)
+    twice = frame[[0 if chosen is None else chosen.arg_true().item()] * 2]
+    if twice.estimated_size() < _HUGE_BYTES:
+        return twice.head(1)
+    return twice.with_columns(
+        each.scatter(1, "") for each in twice if each.dtype == pl.String and not each.has_nulls()
     )
 
 

@@ -35,7 +35,9 @@ class LineSplitter:
             lines = pl.read_lines(whole, name="text")
         self.saw_nul |= b"\0" in whole
         first, self.line_count = self.line_count + 1, self.line_count + lines.height
-        return lines.rechunk().select(pl.int_range(first, self.line_count + 1).alias("line"), "text")
+        return lines.rechunk().insert_column(
+            0, pl.int_range(first, self.line_count + 1, eager=True).alias("line")
+        )
 
     @property
     def is_mid_line(self) -> bool:

@@ -9,7 +9,7 @@ from lbs.normalize.folding import Folder
 from lbs.normalize.headers import parse_lines
 from lbs.normalize.times import Clock
 from lbs.rules.model import Rules
-from lbs.tables import message
+from lbs.tables import message, padded
 
 
 class Outliner:
@@ -25,7 +25,7 @@ class Outliner:
 
     def parse(self, lines: pl.DataFrame) -> pl.DataFrame:
         """Needs no other block, so blocks may be parsed in any order."""
-        return parse_lines(lines, self._rules, self._source)
+        return parse_lines(padded(lines), self._rules, self._source)
 
     def feed(self, parsed: pl.DataFrame, final: bool = False, closing: Sequence[str] = ()) -> pl.DataFrame:
         """The records that these parsed lines complete. With `final`, also those still open; with `closing`, those of some services."""

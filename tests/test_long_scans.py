@@ -4,8 +4,11 @@ import signal
 import subprocess
 from contextlib import suppress
 
+import pytest
 from conftest import LBS
-from logs import TRACEBACK, entry, events, scanned, write
+from logs import TRACEBACK, entry, events, invented, kinds, scanned, write
+
+from lbs import read_logs
 
 
 def test_a_log_of_many_blocks_keeps_its_counts_context_and_recoveries():
@@ -38,3 +41,14 @@ def test_a_terminal_shows_progress_and_ctrl_c_ends_the_scan_cleanly():
     assert (process.wait(), os.listdir()) == (130, ["app.log"])
     assert b"Traceback" not in shown
     assert shown.rindex(b"\x1b[?25h") > shown.rindex(b"\x1b[?25l"), "the cursor is shown again"
+
+
+@pytest.mark.parametrize("around", ["", entry("up")])
+def test_a_lone_huge_record_is_searched_and_redacted_whole_and_counts_once(around):
+    filler = "word " * 150_000
+    huge = entry(f"{filler} password={invented()} Task exception was never retrieved {filler}", "ERROR")
+    result = scanned(around + huge + around, failure_patterns="retrieved word")
+    assert kinds(result) >= {"secret_leak", "case_failure_pattern"}
+    assert (events(result), result["sources"][0]["record_count"]) == (2, 1 + 2 * bool(around))
+    [message] = [text for text in read_logs(backend="backend.log")["message"].to_pylist() if text != "up"]
+    assert (len(message) > 2 * len(filler), invented() in message) == (True, False)
