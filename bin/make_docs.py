@@ -9,7 +9,7 @@ from typing import Any
 
 import typer
 
-from lbs.cli.main import app
+from lbs.cli.main import build_app
 from lbs.files import write_text
 from lbs.report.escape import code, line
 from lbs.rules.loader import load_rules
@@ -36,7 +36,7 @@ EFFECTS = {
 
 
 def command_reference() -> Iterator[str]:
-    root = typer.main.get_command(app)
+    root = typer.main.get_command(build_app())
     commands = dict(leaves(root, "lbs"))
     yield "# Commands"
     yield "`bin/make-docs` writes this page from the commands' own help. `lbs COMMAND --help` says the same."

@@ -1,4 +1,4 @@
-"""`lbs log`: commands that read logs."""
+"""`lbs log scan` and `lbs log export`."""
 
 from dataclasses import replace
 from pathlib import Path
@@ -17,7 +17,7 @@ from lbs.run_result import with_run_window
 from lbs.schemas import STRICT_EXIT
 from lbs.workspace import Workspace
 
-app = group("Read logs.")
+app = group("")
 
 CaseId = Annotated[str | None, typer.Option(metavar="ID", help="Use this case's patterns and declarations.")]
 Strict = Annotated[bool, typer.Option("--strict", help="Exit 1 on a failure, and 3 if nothing can be said.")]

@@ -18,7 +18,6 @@ from lbs.cli.output import Format, choose, show
 from lbs.cli.scan_flags import takes_request
 from lbs.errors import LbsError
 from lbs.qa.commands import Commands
-from lbs.qa.process import interruptions
 from lbs.qa.runs import Run, local, now
 from lbs.qa.sessions import SESSIONS, Session
 from lbs.report.escape import line
@@ -55,6 +54,7 @@ def watch(
 ) -> None:
     """Follow logs, and show each incident as it happens."""
     from lbs.follow import Watch
+    from lbs.qa.process import interruptions
     from lbs.settings import settle
 
     if (json and jsonl) or any("-" in names for names in request.logs.values()):

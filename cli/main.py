@@ -1,48 +1,34 @@
 """The `lbs` command: global flags, the list of commands, and errors as one line."""
 
+import atexit
+import gc
 import io
 import os
 import sys
+from importlib import import_module
 from pathlib import Path
 from typing import Annotated, Literal
 
 import typer
 
 from lbs import diagnostics, progress
-from lbs.cli import (
-    capture,
-    catalogue,
-    evidence,
-    history,
-    log,
-    log_live,
-    log_tools,
-    rules,
-    suite,
-    test,
-    workspace,
-)
 from lbs.cli.common import GLOBALS, group
 from lbs.errors import LbsError, explained
 
-app = group(
-    "Says whether anything went wrong behind the UI of a test run, what it was, and whether it is new."
-)
-log.app.add_typer(log_live.app)
-log.app.add_typer(log_tools.app)
-log.app.command(context_settings={"allow_interspersed_args": False})(capture.run)
-app.add_typer(log.app, name="log")
-app.add_typer(rules.app, name="rules")
-app.add_typer(history.app, name="history")
-app.add_typer(test.app, name="test")
-app.add_typer(suite.app, name="suite")
-app.add_typer(evidence.app, name="evidence")
-app.add_typer(catalogue.case, name="case")
-app.add_typer(catalogue.trouble, name="trouble")
-app.add_typer(catalogue.fixture, name="fixture")
-app.add_typer(workspace.env, name="env")
-app.add_typer(workspace.app)
-
+# Each first word, and where in lbs.cli its commands are.
+_GROUPS = {
+    "log": "log_group:app",
+    "rules": "rules:app",
+    "history": "history:app",
+    "test": "test:app",
+    "suite": "suite:app",
+    "evidence": "evidence:app",
+    "case": "catalogue:case",
+    "trouble": "catalogue:trouble",
+    "fixture": "catalogue:fixture",
+    "env": "workspace:env",
+    None: "workspace:app",
+}
 _SWITCHES = ("-v", "--verbose")
 _VALUED = ("--root", "--log-format")
 
@@ -55,8 +41,7 @@ def _print_version(asked: bool) -> None:
         raise typer.Exit
 
 
-@app.callback()
-def configure(
+def _configure(
     root: Annotated[
         Path | None,
         typer.Option(exists=True, file_okay=False, help="The workspace. Default: found from here upward."),
@@ -74,7 +59,19 @@ def configure(
         progress.enable()
 
 
-def _globals_first(arguments: list[str]) -> list[str]:
+def build_app(first_word: str = "") -> typer.Typer:
+    """Loading every command would be a tenth of a small scan, so a known first word loads only its own."""
+    app = group(
+        "Says whether anything went wrong behind the UI of a test run, what it was, and whether it is new."
+    )
+    app.callback()(_configure)
+    for name in [first_word] if first_word in _GROUPS else _GROUPS:
+        module, _, commands = _GROUPS[name].partition(":")
+        app.add_typer(getattr(import_module(f"lbs.cli.{module}"), commands), name=name)
+    return app
+
+
+def _globals_and_rest(arguments: list[str]) -> tuple[list[str], list[str]]:
     """Global flags may stand anywhere before `--`."""
     front: list[str] = []
     rest: list[str] = []
@@ -88,15 +85,19 @@ def _globals_first(arguments: list[str]) -> list[str]:
             front.append(word)
         else:
             rest.append(word)
-    return front + rest
+    return front, rest
 
 
 def main() -> None:
+    # Most of a small scan is imports, whose many objects are no garbage.
+    gc.set_threshold(100_000)
+    atexit.register(gc.freeze)
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(encoding="utf-8", errors="replace")
     try:
-        app(_globals_first(sys.argv[1:]), prog_name="lbs")
+        flags, rest = _globals_and_rest(sys.argv[1:])
+        build_app(rest[0] if rest else "")(flags + rest, prog_name="lbs")
     except (LbsError, OSError, UnicodeEncodeError) as error:
         sys.exit(f"ERROR: {_without_secrets(explained(error))}")
 

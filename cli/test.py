@@ -126,13 +126,14 @@ def report(
     format: Format = None,
 ) -> None:
     """Give one verdict from a run's result and its logs."""
-    from lbs.cli.batch import exit_status, report_batch, show_batch
     from lbs.history.ledger import Ledger
     from lbs.qa.reports import build_report
 
     workspace = open_workspace()
     request = replace(request, case=workspace.case(*id_and_skill(ref)) if ref else None)
     if batch:
+        from lbs.cli.batch import exit_status, report_batch, show_batch
+
         runs = report_batch(workspace, batch, request, history_options)
         show_batch(runs, json, output, format)
         raise typer.Exit(exit_status(runs, strict))
