@@ -7,18 +7,52 @@ from lbs.rules.model import Rules, native
 
 _GAP = 5_000_000  # microseconds
 _GAP_LINES = 5
+_MIN_REPEAT = 12
 _NO_LINKS = pl.DataFrame(schema={"event": pl.Int64, "lead": pl.Int64})
 _brief, _claimant, _kind, _moment = map(pl.col, ("brief", "claimant", "kind", "moment"))
 
 
 def of_rules(hits: pl.DataFrame, rules: Rules) -> pl.DataFrame:
     """What a rule says that its hit leads to."""
-    links = [
-        _soon_after(hits, _claimant == rule.id, _brief.str.contains(native(rule.leads_to)))
-        for rule in rules.detections
-        if rule.leads_to and rule.id in hits["claimant"]
-    ]
-    return pl.concat([_NO_LINKS, *links])
+    links = [_NO_LINKS]
+    told = pl.concat_str("brief", "root_cause", "exception_message", separator="\n", ignore_nulls=True)
+    for rule in rules.detections:
+        if rule.leads_to and rule.id in hits["claimant"]:
+            follows = told.str.contains(native(rule.leads_to))
+            found = _soon_after(hits, (_claimant == rule.id) & ~follows, follows)
+            # One run of tries may span several failures, which must not become one through it.
+            links.append(found.select(event="lead", lead="event") if rule.retries else found)
+    return pl.concat(links)
+
+
+def of_repeats(hits: pl.DataFrame, near: int) -> pl.DataFrame:
+    """Each layer may log a failure again: with more words around it, or wrapped in another exception."""
+    hits = hits.filter(pl.col("rank") <= Rank.FAILS, _kind != "secret_leak", pl.col("http_status").is_null())
+    hits = hits.sort("file", "service", "position", maintain_order=True)
+    traced, shape, signature = pl.col("traced"), pl.col("shape"), pl.col("signature")
+    opening = pl.col("opening")
+
+    def same(*names: str) -> pl.Expr:
+        return pl.all_horizontal(pl.col(name) == pl.col(name).shift() for name in names)
+
+    def holds(long: pl.Expr, short: pl.Expr) -> pl.Expr:
+        gist = short.str.head(100)
+        return (gist.str.len_chars() >= _MIN_REPEAT) & long.str.contains(gist, literal=True)
+
+    reworded = ~traced & ~same("shape") & (holds(opening, opening.shift()) | holds(opening.shift(), opening))
+    wrapped = (
+        traced
+        & same("root_cause")
+        & ~same("content")
+        & (signature.shift() != "")
+        & signature.str.starts_with(signature.shift())
+    )
+    close = pl.when(_moment.is_null()).then(pl.col("position").diff() == 1).otherwise(_moment.diff() <= near)
+    repeats = (same("file", "service", "traced") & close & (reworded | wrapped)).fill_null(False)
+    # Where one layer speaks again, the next failure has begun.
+    hits = hits.with_columns(run=(~repeats).cum_sum())
+    hits = hits.with_columns(nth=pl.int_range(pl.len()).over("run", shape, "exception_type"))
+    return hits.select("event", lead=pl.col("event").min().over("run", "nth"))
 
 
 def of_crashes(hits: pl.DataFrame, rules: Rules) -> pl.DataFrame:

@@ -39,9 +39,10 @@ def _merged(hits: pl.DataFrame, rules: Rules) -> pl.DataFrame:
     hits = _echoes(hits, leads=_traced, follows=~_traced)
     failing = pl.col("rank") <= Rank.FAILS
     hits = _echoes(hits, leads=~_traced & failing, follows=~_traced & ~failing)
+    hits = _linked(hits, aftermath.of_repeats(hits, NEAR))
+    hits = _linked(hits, aftermath.of_rules(hits, rules))
     hits = _linked(hits, request_links(hits, NEAR))
     hits = _linked(hits, retold_links(hits))
-    hits = _linked(hits, aftermath.of_rules(hits, rules))
     hits = _linked(hits, aftermath.of_crashes(hits, rules))
     return _linked(hits, aftermath.of_requests(hits, rules, NEAR))
 

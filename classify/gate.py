@@ -15,7 +15,7 @@ class Gate:
     def __init__(self, lookout: Lookout) -> None:
         rules = lookout.rules
         # Rules for raised levels need no place here: every such record passes.
-        searches = [(rule.keywords, rule.pattern) for rule in rules.detections if rule.levels == "any"]
+        searches = [(r.keywords, r.pattern) for r in rules.detections if r.levels == "any" and r.pattern]
         searches += [
             (entry.keywords, pattern)
             for entry in rules.troubleshooting

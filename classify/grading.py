@@ -52,9 +52,13 @@ def with_context(
                 .otherwise(marks)
             )
         if rule.recovered_by and recoveries is not None:
-            recovered = _recovered(hits, recoveries.filter(pl.col("rule") == rule.id)) & has(
-                f"rule:{rule.id}"
-            )
+            own = recoveries.filter(pl.col("rule") == rule.id)
+            recovered = _recovered(hits, own)
+            if rule.effect == "case-expected":
+                # An ERROR that tells of no retry is final. The next request's success does not undo it.
+                final = has("is:error") & ~pl.col("brief").str.contains(lookout.rules.any_marked("retry"))
+                recovered = (recovered & ~final) | _recovered(hits, own.filter("explicit"))
+            recovered &= has(f"rule:{rule.id}")
             hits = hits.with_columns(
                 marks=pl.when(recovered).then(marks + f"recovered:{rule.id} ").otherwise(marks)
             )

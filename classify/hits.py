@@ -70,9 +70,10 @@ class Hits:
     def note_recoveries(self, outline: pl.DataFrame) -> bool:
         """A recovery is an ordinary record, so it is sought in all of them, but only once a rule has had a hit."""
         before = len(self._recoveries)
+        explicit = self._lookout.rules.any_marked("recovery")
         for rule in self._lookout.rules.detections:
             if rule.recovered_by and rule.id in self._unrecovered:
-                pattern = native(rule.recovered_by)
+                pattern = f"(?:{native(rule.recovered_by)})|{explicit}"
                 found = outline.filter(pl.col("message").str.contains(pattern))
                 if found.is_empty():
                     continue
@@ -80,9 +81,12 @@ class Hits:
                 if "(?P<key" in pattern:
                     key = group(pl.col("message").str.extract_groups(pattern), pattern, "key")
                 found = found.select(
-                    "source", "path", "line", "timestamp", rule=pl.lit(rule.id), key=key + ""
+                    *("source", "path", "line", "timestamp"),
+                    rule=pl.lit(rule.id),
+                    key=key + "",
+                    explicit=pl.col("message").str.contains(explicit),
                 )
-                self._recoveries.append(found.unique("key", keep="last"))
+                self._recoveries.append(found.unique(["key", "explicit"], keep="last", maintain_order=True))
         return len(self._recoveries) > before
 
     def table(self, breaches: list[pl.DataFrame]) -> pl.DataFrame | None:

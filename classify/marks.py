@@ -108,7 +108,11 @@ def _matches(rule: Detection) -> pl.Expr:
         applies &= ~quiet | pl.col("traced") | pl.col("exception_type").is_not_null()
     if rule.sources:
         applies &= pl.col("source").is_in(rule.sources)
-    return _unless(rule, _searched(rule, rule.pattern, applies))
+    found = _searched(rule, rule.pattern, applies) if rule.pattern else pl.lit(False)
+    if rule.error_pattern:
+        plain_error = pl.col("level").is_in(ERROR_LEVELS) & ~pl.col("traced")
+        found |= _searched(rule, rule.error_pattern, applies & plain_error)
+    return _unless(rule, found)
 
 
 def _troubles(lookout: Lookout, present: set[str]) -> Iterator[tuple[str, pl.Expr]]:

@@ -10,6 +10,7 @@ from lbs.classify.grading import Rank
 
 _NEAR_RECORDS = 4
 _NEIGHBOURS = 8
+_WRITERS = 4
 _SECOND = 1_000_000
 
 
@@ -33,14 +34,22 @@ def request_links(hits: pl.DataFrame, near: int) -> pl.DataFrame:
     causes = on_server & ~answered.fill_null(False)
     # A fault outside any request explains no 5xx. Nor may an event that does not fail hide one.
     hits = hits.filter(~pl.col("background").any().over("event"))
+    # A middleware, the server and a proxy may each log the same answer.
+    writer = pl.when(answered & (source == "backend")).then(
+        pl.concat_str(pl.lit(""), "format", "logger", ignore_nulls=True)
+    )
+    hits = hits.with_columns(writer=writer.rank("dense").clip(upper_bound=_WRITERS))
+    hits = hits.with_columns(pl.col("writer").min().over("event"))
     layers = [
-        (source == side) & (answered | refused) for side in ("backend", "frontend", "network", "console")
+        *((source == "backend") & answered & (pl.col("writer") == each + 1) for each in range(_WRITERS)),
+        *((source == side) & (answered | refused) for side in ("frontend", "network", "console")),
     ]
     links: dict[int, int] = {}
     if hits.select(pl.any_horizontal(layers).any()).item():
         known = _sightings(hits.filter(causes, pl.col("rank") <= Rank.FAILS))
         for layer in layers:
-            sightings = _sightings(hits.filter(layer))
+            if not (sightings := _sightings(hits.filter(layer))):
+                continue
             links |= _pair(sightings, known, near)
             known += [each._replace(event=links.get(each.event, each.event)) for each in sightings]
     return pl.DataFrame(list(links.items()), {"event": pl.Int64, "lead": pl.Int64}, orient="row")

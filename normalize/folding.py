@@ -6,6 +6,7 @@ import polars as pl
 
 from lbs.errors import FileError
 from lbs.normalize import tracebacks
+from lbs.normalize.relayed import without_relay_headers
 from lbs.rules.model import Rules
 from lbs.tables import QUIET_LEVELS, amend, message
 
@@ -50,6 +51,7 @@ class Folder:
         several = lines["service"].n_unique() > 1
         if several:
             lines = lines.sort("service", maintain_order=True)
+        lines = without_relay_headers(lines)
         first = pl.col("service").ne_missing(pl.col("service").shift())
         lines = lines.with_columns(first=first, starts=True).with_columns(
             last=pl.col("first").shift(-1, fill_value=True)

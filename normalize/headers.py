@@ -50,7 +50,9 @@ def _cleaned(lines: pl.DataFrame, formats: list[Format]) -> pl.DataFrame:
     glued = union([each.glued for each in formats if each.glued])
     if not (texts.str.contains("\r", literal=True).any() or texts.str.slice(1).str.contains(glued).any()):
         return lines
-    split = _text.str.replace_all(rf"([^\s'\x22`:：])({glued})", "${1}\r${2}").str.strip_chars_end("\r")
+    split = _text.str.replace_all(
+        rf"([^\s'\x22`:：]|[[:word:]]['\x22])({glued})", "${1}\r${2}"
+    ).str.strip_chars_end("\r")
     return lines.with_columns(split.str.split("\r")).explode("text")
 
 

@@ -16,7 +16,9 @@ CHAIN_LINE = r"^(?:The above exception was the direct|During handling of the abo
 FRAME_LINE = native(r'^[ >] File ".+", line \d+')
 EXCEPTION_LINE = native(rf"^{_NAMED_TYPE}(?: \[\w+\])?(?::(?: |$)|$)")
 
-_TRACEBACK = rf"(?m){_HEAD}(?::?[ ─]*(?:╮|$)|:?(?:\s|\\n|#012)*File )"
+RAISED_LINE = native(rf"^(?:{_TYPE}: |{_NAMED_TYPE}:?$|KeyboardInterrupt$)")
+
+_TRACEBACK = rf"(?m){_HEAD}(?::?[ ─]*(?:╮|$)|:?(?:[\s|',]|\\n|#012)*File )"
 _RAISED = native(
     rf'(?m)(?:^[ >] File ".*\n(?:(?:[ >].*)?\n)*|^╰─+╯ *\n+){_TYPE}(?::(?: .*)?)?$|^{_NAMED_TYPE}(?:: .*)?\n+(?:The above|During handling)'
 )
@@ -24,7 +26,7 @@ _FRAME = native(
     r'(?m)File "[^"\n]+", line \d+(?:,? in \S+)?|^│ \S[^│\n]*:\d+ in(?: +│\n│)? +[\w<>]+|^ +at .*:\d+:\d+\)?$|^\S+ @ \S+:\d+$'
 )
 _MENTION = native(
-    rf"\b(?P<type>{_NAMED_TYPE})(?: \[\w+\])?(?::(?: |$)|\(| (?P<quote>['\x22]))(?P<message>.*)"
+    rf"\b(?P<type>{_NAMED_TYPE})(?: \[\w+\])?(?::(?: |$)|\((?P<argument>.*)\)$|\(| (?P<quote>['\x22]))(?P<message>.*)"
 )
 _THROWN = native(
     rf"(?m)^(?:\[pageerror\] |Uncaught (?:\(in promise\) )?|⨯ )?{_NAMED_TYPE}(?: \[\w+\])?:(?: .*)?$"
@@ -70,7 +72,7 @@ def _parsed(records: pl.DataFrame) -> pl.DataFrame:
     cut_off = (
         pl.col("format").is_null()
         & (pl.col("source") == "backend")
-        & said.str.contains(native(rf"^{_NAMED_TYPE}: "))
+        & said.str.contains(native(rf"^(?:{_NAMED_TYPE}: |[A-Z]\w+Error$)"))
     )
     mention = pl.when(pl.col("level").is_in(ERROR_LEVELS)).then(said.str.extract(r"^.*", 0))
     records = records.with_columns(
@@ -78,10 +80,11 @@ def _parsed(records: pl.DataFrame) -> pl.DataFrame:
         mentioned=pl.coalesce(thrown, mention).str.extract_groups(_MENTION),
     )
     mentioned = pl.col("mentioned").struct
+    spoken = mentioned.field("quote").fill_null("") + mentioned.field("message")
     last = pl.coalesce(
         "outermost",
         raised.list.last(),
-        mentioned.field("type") + ": " + mentioned.field("quote").fill_null("") + mentioned.field("message"),
+        mentioned.field("type") + ": " + pl.coalesce(mentioned.field("argument"), spoken),
     )
     first = raised.list.eval(
         pl.element().filter(~pl.element().str.contains(r"^\S*ExceptionGroup\b"))

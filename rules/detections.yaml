@@ -1,3 +1,4 @@
+# `error_pattern` is a looser wording, which counts only on an ERROR record without a traceback.
 # A pattern is searched in the message of each record that is no chat text and holds one of the keywords.
 # Where several rules match, each gives a finding, and the first names the incident.
 format_version: 1
@@ -7,23 +8,23 @@ detections:
     kind: optional_service_failure
     title: Telemetry could not be sent
     effect: warning
-    keywords: [telemetry, posthog, sentry]
-    pattern: '^(?i:Failed to (?:post|send|upload) (?:\w+ )?telemetry|(?:posthog|sentry)\b.*(?:error|fail))'
+    keywords: [telemetry, posthog, sentry, 'Failed to export']
+    pattern: '^(?i:Failed to (?:post|send|upload) (?:\w+ )?telemetry|(?:posthog|sentry)\b.*(?:error|fail))|^Failed to export (?:traces|spans?|metrics|logs)\b.* to '
     owns_traceback: '(?i)telemetry|posthog|sentry'
-    overrides: &side-errand [timeout, rate-limit, provider-auth, key-error, type-error, attribute-error]
+    overrides: &side-errand [timeout, rate-limit, provider-auth, provider-request, failed-call, key-error, type-error, attribute-error, unhandled]
     background: true
-    examples: ["Failed to post telemetry to http://t: no\nTraceback (most recent call last):\n  File \"telemetry.py\", line 1, in send\nhttpx.ConnectError: no"]
+    examples: ["Failed to post telemetry to http://t: no\nTraceback (most recent call last):\n  File \"telemetry.py\", line 1, in send\nhttpx.ConnectError: no", 'Failed to export traces to localhost:4317, Read timed out']
     counterexamples: ['Telemetry is off']
   - id: version-check
     kind: version_check_failure
     title: The check for a new version failed
     effect: warning
-    keywords: [release, version, update, 更新, 公告]
-    pattern: '^(?i:(?:Failed|Unable|Could not) (?:to )?(?:fetch release|(?:check|fetch|get) (?:for )?(?:the )?(?:latest |new )?(?:version|updates?)\b)|(?:version|update) check (?:failed|error|timed out)|检查(?:版本)?更新(?:时出错|失败)|获取(?:发行列表|公告)(?:时出错|失败))'
+    keywords: [release, version, update, 更新, 公告, 'cost map']
+    pattern: '^(?i:(?:Failed|Unable|Could not) (?:to )?(?:fetch release|(?:check|fetch|get) (?:for )?(?:the )?(?:latest |new )?(?:version|updates?)\b)|(?:version|update) check (?:failed|error|timed out)|检查(?:版本)?更新(?:时出错|失败)|获取(?:发行列表|公告)(?:时出错|失败))|^(?i:Error (?:while )?checking (?:for )?(?:the )?(?:latest |new )?(?:version|updates?))\b|^.*Failed to fetch remote model cost map'
     owns_traceback: '(?i)version|updat|release|announce'
     overrides: *side-errand
     background: true
-    examples: ['Failed to fetch release list: Read timed out.', '检查更新失败: no']
+    examples: ['Failed to fetch release list: Read timed out.', '检查更新失败: no', 'Error checking for new version: Request timed out']
     counterexamples: ['Failed to update the pipeline']
   - id: missed-heartbeat
     kind: optional_service_failure
@@ -108,11 +109,11 @@ detections:
   - id: crash
     kind: process_crash
     title: A process crashed
-    keywords: [fatal, segmentation, killed, aborted, bus error, illegal instr]
-    pattern: '^(?:Fatal Python error|Windows fatal exception)|^(?:.*: (?:line )?\d+:? +(?:\d+ +)?)?(?:Segmentation fault|Killed|Aborted|Bus error|Illegal instruction)(?:$|\n|  | \(core|: \d)|Out of memory: Killed process|\bOOMKilled\b|^FATAL ERROR: .*heap'
+    keywords: [fatal, segmentation, killed, aborted, bus error, illegal instr, 'terminate called']
+    pattern: '^(?:Fatal Python error|Windows fatal exception|terminate called )|^(?:\S+: (?:line )?\d+: +(?:\d+ +)?)?(?:Segmentation fault|Killed|Aborted|Bus error|Illegal instruction)(?:$|\n|  | \(core|: \d)|Out of memory: Killed process|\bOOMKilled\b|^FATAL ERROR: .*heap'
     unless: 'OOMKilled\W+(?i:false)'
-    examples: ['Fatal Python error: Segmentation fault', 'Out of memory: Killed process 8 (python)']
-    counterexamples: ['Killed 3 idle workers']
+    examples: ['Fatal Python error: Segmentation fault', 'Out of memory: Killed process 8 (python)', 'terminate called without an active exception']
+    counterexamples: ['Killed 3 idle workers', 'Upload 12: 3 Aborted']
   - id: worker-timeout
     kind: process_crash
     title: A worker hung and was ended
@@ -125,10 +126,17 @@ detections:
     kind: process_crash
     title: A process crashed
     keywords: [exited, worker, child process]
-    pattern: '^Worker (?:\(pid:\d+\)|with pid \d+) was (?:sent SIG|terminated due to signal )(?:KILL|SEGV|ABRT|BUS|9|11|6)\b|^Child process \[\d+\] died|Main process exited, code=(?:dumped|killed, status=9|exited, status=[1-9]\d?/)|^[\w.-]+ exited with code (?:[1-9]\d?|13[2-9])\b'
+    pattern: '^Worker (?:\(pid:\d+\)|with pid \d+) was (?:sent SIG|terminated due to signal )(?:KILL|SEGV|ABRT|BUS|9|11|6)\b|^Child process \[\d+\] died|Main process exited, code=(?:dumped|killed, status=9|exited, status=[1-9]\d?/)|^[\w.-]+ exited with code (?:[1-9]\d?|13[2-9])\b|^(?:exited: )?\S+ \(.*; not expected\)|^Process ''[\w-]+'' pid:\d+ exited with ''(?:signal (?:9|11|6)\b|exitcode [1-9]\d?'')|^App \[\S+\] exited with code \[[1-9]\d?\]'
     ends_process: true
-    examples: ['Worker (pid:8) was sent SIGKILL! Perhaps out of memory?', 'web-1 exited with code 137']
-    counterexamples: ['web-1 exited with code 0', 'web-1 exited with code 143', 'Worker (pid:8) was sent SIGTERM!']
+    examples: ['Worker (pid:8) was sent SIGKILL! Perhaps out of memory?', 'web-1 exited with code 137', 'exited: web (exit status 1; not expected)', 'Process ''Worker-2'' pid:31 exited with ''signal 9 (SIGKILL)''', 'App [api:0] exited with code [1] via signal [SIGINT]']
+    counterexamples: ['web-1 exited with code 0', 'web-1 exited with code 143', 'Worker (pid:8) was sent SIGTERM!', 'exited: web (exit status 0; expected)']
+  - id: node-exit
+    kind: process_crash
+    title: A process crashed
+    keywords: ['Node.js v']
+    pattern: '(?m)^Node\.js v\d+\.\d+\.\d+$'
+    examples: ["Error: ENOSPC\n\nNode.js v20.11.0"]
+    counterexamples: ['Using Node.js v20.11.0']
   - id: captured-exit
     kind: process_crash
     title: The process ended without being asked to
@@ -143,17 +151,17 @@ detections:
     title: The server could not start
     keywords: [already in use, EADDRINUSE, only one usage, Connection in use]
     pattern: '(?i:address already in use|only one usage of each socket address)|EADDRINUSE|^Connection in use:'
-    unless: '(?i)trying (?:another|the next|port)'
+    unless: '(?i)trying (?:another|the next|port)|(?:e-?mail|wallet) address already'
     recovered_by: '^(?:\w+ )?(?:[Rr]unning on|Listening at:) http'
     retries: true
     examples: ['Failed to start HTTP service: [Errno 98] Address already in use']
-    counterexamples: ['that name is already in use']
+    counterexamples: ['that name is already in use', 'email address already in use']
   - id: startup
     kind: startup_failure
     title: The server could not start
-    keywords: [start, boot, loading ASGI, 启动失败]
-    pattern: '^(?:error when starting dev server|Application startup failed|Worker failed to boot|Error loading ASGI app|(?i:failed to start (?:the )?(?:\w+ )?(?:server|service|application|app)\b)|(?:应用|服务|程序)?启动失败)'
-    examples: ['error when starting dev server:', 'Application startup failed. Exiting.']
+    keywords: [start, boot, loading ASGI, 启动失败, 'attempting to bind', 'No module named', 'can''t open file', 'not found']
+    pattern: '^(?:error when starting dev server|Application startup failed|Worker failed to boot|Error loading ASGI app|(?i:failed to start (?:the )?(?:\w+ )?(?:server|service|application|app)\b)|(?:应用|服务|程序)?启动失败)|error while attempting to bind on address|^\S*python[\d.]*(?:\.exe)?: (?:No module named|can''t open file)|(?m:^(?:\S*/)?(?:ba|z)?sh: (?:(?:line )?\d+: )?(?:vite|next|node|python3?|uvicorn|gunicorn): (?:command )?not found)'
+    examples: ['error when starting dev server:', 'Application startup failed. Exiting.', '/usr/bin/python3: No module named shop', 'sh: 1: vite: not found']
     counterexamples: ['Application startup complete.']
 
   # Model providers
@@ -174,18 +182,21 @@ detections:
     pattern: '(?:openai|litellm|anthropic)[\w.]*\.(?:AuthenticationError|PermissionDeniedError)|Error code: 40[13]\b|^HTTP Request: POST (?P<key>\S+/(?:completions|messages|embeddings|responses))\S* "HTTP/[\d.]+ 40[13]'
     recovered_by: '^HTTP Request: POST (?P<key>[^\s?]+)\S* "HTTP/[\d.]+ 200'
     retries: true
+    leads_to: 'Error code: 40[13]|AuthenticationError|PermissionDeniedError|401 Unauthorized.? for|403 Forbidden.? for'
     examples: ['HTTP Request: POST https://llm.example.com/v1/chat/completions "HTTP/1.1 401 Unauthorized"']
     counterexamples: ['HTTP Request: POST https://llm.example.com/v1/chat/completions "HTTP/1.1 200 OK"']
   - id: rate-limit
     kind: rate_limit
     title: A service refused requests as too many
     effect: case-expected
-    keywords: [' 429', RateLimit, 请求过于频繁]
-    pattern: '^HTTP Request: \w+ (?P<key>[^\s?]+)\S* "HTTP/[\d.]+ 429|\bRateLimitError\b|Error code: 429|请求过于频繁'
+    keywords: [' 429', RateLimit, 请求过于频繁, 'rate limit', 'rate-limit', 'too many requests', '限流']
+    pattern: '^HTTP Request: \w+ (?P<key>[^\s?]+)\S* "HTTP/[\d.]+ 429|\bRateLimitError(?:[:(]|(?m:$)| -)|Error code: 429|请求过于频繁'
     recovered_by: &answered '^HTTP Request: \w+ (?P<key>[^\s?]+)\S* "HTTP/[\d.]+ 2\d\d|^Conversation\(\d+\) (?:Response|Streaming completed)'
     retries: true
-    examples: ['HTTP Request: POST https://llm.example.com/v1 "HTTP/1.1 429 Too Many Requests"']
-    counterexamples: ['answered in 429 ms']
+    error_pattern: '(?i)^.*(?:rate[ -]limit(?:ed| exceeded| reached)|too many requests|[被发]限流)'
+    leads_to: 'Error code: 429|RateLimitError|Too Many Requests.? for'
+    examples: ['HTTP Request: POST https://llm.example.com/v1 "HTTP/1.1 429 Too Many Requests"', 'ERROR: Rate limit exceeded, giving up']
+    counterexamples: ['answered in 429 ms', 'INFO: Loaded RateLimitError handler', 'WARNING: client 7 was rate limited']
   - id: outbound-5xx
     kind: http_5xx
     title: A service that the backend called answered 5xx
@@ -193,22 +204,47 @@ detections:
     pattern: '^HTTP Request: \w+ (?P<key>[^\s?]+)\S* "HTTP/[\d.]+ 5\d\d'
     recovered_by: *answered
     retries: true
+    leads_to: 'Error code: 5\d\d|InternalServerError|ServiceUnavailableError|Server error ''5\d\d'
     examples: ['HTTP Request: POST https://llm.example.com/v1 "HTTP/1.1 503 Service Unavailable"']
     counterexamples: ['HTTP Request: GET https://llm.example.com/500 "HTTP/1.1 200 OK"']
+  - id: failed-call
+    kind: http_5xx
+    title: A request ended in a 5xx
+    keywords: ['Server Error', 'Service Unavailable', 'Bad Gateway', 'Gateway Timeout', 'ASGI callable']
+    levels: raised
+    sources: [backend]
+    pattern: '^ASGI callable returned without'
+    error_pattern: '^.*(?:\b5\d\d Server Error: |Server error ''5\d\d |(?:Internal Server Error|Service Unavailable|Bad Gateway|Gateway Timeout): /)'
+    examples: ['ERROR: sync failed: 503 Server Error: down for url: http://a.example.com', 'ERROR: Service Unavailable: /a', 'ERROR:    ASGI callable returned without completing response.']
+    counterexamples: ['WARNING: Not Found: /a']
   - id: provider-stream
     kind: provider_stream_failure
     title: The model's stream failed
-    keywords: [stream]
+    keywords: [stream, '流式']
     pattern: '^Model \S+ stream failed|All models failed during streaming|(?i:^(?:llm|model|provider) stream\w* (?:failed|error|interrupted))'
-    examples: ['Model demo stream failed: closed']
+    sources: [backend]
+    error_pattern: '^.{0,40}(?:(?i:\bstream(?:ing)?(?: \w+)? (?:failed|error|interrupted|aborted|(?:closed|ended) unexpectedly)|error (?:in|during|while) stream)|流式.{0,6}(?:失败|出错|中断|异常))'
+    examples: ['Model demo stream failed: closed', 'ERROR: Streaming response interrupted: peer closed connection']
     counterexamples: ['Conversation(1) Streaming completed: 2 chunks']
   - id: provider-request
     kind: provider_request_failure
     title: A request to the model failed
-    keywords: [请求失败, Request Failed, models failed]
-    pattern: '模型请求失败|^对话\(\d+\)请求失败|^Conversation\(\d+\) Request Failed|All models failed|(?i:^(?:llm|model|provider) request failed)'
-    examples: ['模型请求失败: 500', 'Conversation(3) Request Failed: no']
-    counterexamples: ['0 request failed']
+    overrides: [provider-refusal]
+    keywords: [请求失败, Request Failed, models failed, 'Error code: ', openai., litellm., anthropic., call failed, call error, request error, invocation, API error, failed to, error calling, error invoking, 失败, 出错, 异常]
+    pattern: '模型请求失败(?:[:：,，。]|(?m:$))|^对话\(\d+\)请求失败|^Conversation\(\d+\) Request Failed|All models failed|(?i:^(?:llm|model|provider) request failed)|^AstrBot 请求失败'
+    error_pattern: '\bError code: [45]\d\d\b|\b(?:openai|litellm|anthropic)\.[\w.]*Error\b|^.{0,40}(?:{model}(?: API)? (?i:(?:call|request|invocation) (?:failed|error)|API error)|(?i:(?:failed to (?:call|invoke|query)|error (?:calling|invoking)) (?:the )?){model}|(?:调用|请求) ?(?:大?模型|LLM).{0,20}(?:失败|出错)|(?:模型|LLM) ?(?:调用|请求)(?:失败|出错|异常))'
+    examples: ['模型请求失败: 500', 'Conversation(3) Request Failed: no', 'ERROR: Error code: 402 - {''error'': ''Insufficient Balance''}', 'ERROR: LLM call failed: no', 'ERROR: 调用大模型失败']
+    counterexamples: ['0 request failed', '模型请求失败 0 次', 'ERROR: model validation failed']
+  - id: provider-refusal
+    kind: provider_request_failure
+    title: A request to the model failed
+    keywords: ['HTTP Request: ', 'Error code: 4', 'BadRequestError', 'NotFoundError']
+    pattern: '^HTTP Request: POST (?P<key>\S+/(?:completions|embeddings|v1/messages|v1/responses))\S* "HTTP/[\d.]+ 4(?:0[024]|13|22)|^.*(?:Error code: 4(?:0[024]|13|22) - \{|\b(?:openai|litellm|anthropic)\.(?:BadRequest|NotFound)Error: )'
+    retries: true
+    recovered_by: *answered
+    leads_to: '(?m)^[\w.]*(?:BadRequest|NotFound|APIStatus|Unprocessable\w+)Error: '
+    examples: ['HTTP Request: POST https://llm.example.com/v1/chat/completions "HTTP/1.1 402 Payment Required"', 'WARNING: chat failed: Error code: 404 - {''error'': ''no model''}']
+    counterexamples: ['HTTP Request: POST https://shop.example.com/cart "HTTP/1.1 404 Not Found"']
 
   # Plugins, platforms and storage
   - id: plugin-timeout
@@ -236,9 +272,10 @@ detections:
     keywords: [plugin, 插件]
     levels: raised
     pattern: '\bActionCallError\b|^(?i:(?:Failed to (?:load|launch|initiali[sz]e|install)|Error (?:in|loading|executing)) plugin\b|Plugin \S+ (?:failed|crashed|raised))|^插件 ?\S* ?.{0,30}(?:发生错误|失败|出错)'
-    unless: '^Plugin (?:runtime|heartbeat)'
+    unless: '^Plugin (?:runtime|heartbeat)|^.*(?i:plugin runtime)'
     sources: [backend]
-    examples: ['Failed to load plugin demo/dice: no manifest']
+    error_pattern: '^.{0,30}(?:插件.{0,60}(?:失败|出错|异常|错误)|(?i:\bplugin \S+ (?:\w+ )?(?:failed|error)|(?:failed to|error) \w+ plugin\b))'
+    examples: ['Failed to load plugin demo/dice: no manifest', 'ERROR: 加载插件 dice 失败: no']
     counterexamples: ['Plugin demo/dice is idle']
   - id: webhook
     kind: invalid_webhook_payload
@@ -246,38 +283,41 @@ detections:
     effect: case-expected
     keywords: [webhook]
     levels: raised
-    pattern: '^Webhook dispatch error|(?i:^.*(?:invalid|malformed) webhook (?:payload|body|signature))'
-    examples: ['Webhook dispatch error request_id=1: no']
+    pattern: '^Webhook dispatch error|(?i:^.*(?:invalid|malformed) webhook (?:payload|body|signature))|(?i:^.*webhook (?:payload|body|signature) (?:\w+ )?(?:failed|mismatch|invalid))'
+    examples: ['Webhook dispatch error request_id=1: no', 'Webhook signature verification failed']
     counterexamples: ['Webhook registered']
   - id: platform-send
     kind: platform_send_failure
     title: A reply could not be delivered
-    keywords: [发送, send, deliver, ActionFailed]
+    keywords: [发送, send, deliver, ActionFailed, 'reply', '回复']
     levels: raised
     pattern: '消息发送失败|发送消息(?:失败|时出错)|stage=SendResponseBackStage|\bActionFailed\b|(?i:^.*(?:failed to|could not|error) (?:send|deliver)(?:ing)? (?:the |a )?(?:\w+ )?(?:message|reply)\b)'
     unless: '(?i)^.*\bretrying\b'
     sources: [backend]
-    examples: ['消息发送失败, 不允许发送url', 'Failed to send message to group 1: closed']
+    error_pattern: '^.{0,60}(?:(?:发送|回复).{0,6}(?:消息|回复).{0,3}(?:失败|出错|异常)|(?:消息|回复)(?:发送|回复)(?:失败|出错|异常)|(?i:(?:send(?:ing)?[ _](?:\w+[ _])?(?:message|msg|reply)|message send(?:ing)?|reply(?:[ _]message)?) (?:failed|error)|failed to (?:reply|send (?:the |a )?response)\b))'
+    examples: ['消息发送失败, 不允许发送url', 'Failed to send message to group 1: closed', 'ERROR: 回复消息失败: no', 'ERROR: Send message failed: blocked', 'ERROR: Failed to reply to message 1']
     counterexamples: ['Failed to send metrics']
   - id: platform-connect
     kind: platform_connect_failure
     title: A chat platform could not be reached
-    keywords: [connect, adapter, 适配器, Improper token]
+    keywords: [connect, adapter, 适配器, Improper token, '连接', 'login', 'log in']
     levels: raised
     pattern: '^open connection failed|平台适配器运行出错|Improper token has been passed|(?i:^.*(?:failed to|could not|cannot) connect to (?:the )?(?:discord|telegram|slack|lark|feishu|dingtalk|wecom|wechat|qq|onebot|platform)\b|^(?:platform )?adapter \S* ?(?:failed|crashed))'
-    recovered_by: '(?i)^(?:endpoint is |(?:re)?connected to (?:wss?:|discord|telegram|slack|lark|feishu|dingtalk|wecom|wechat|qq|onebot|platform|gateway))'
+    recovered_by: '(?i)^(?:endpoint is |(?:re)?connected to (?:wss?:|discord|telegram|slack|lark|feishu|dingtalk|wecom|wechat|qq|onebot|platform|gateway))|^.{0,30}has (?:connected to Gateway|successfully RESUMED)|^.{0,20}(?:连接成功|重连成功)'
     retries: true
     sources: [backend]
-    examples: ['open connection failed, error=401']
+    error_pattern: '^.{0,40}(?:{platform}.{0,20}(?:(?i:(?:connection|login) (?:failed|error)|failed to (?:connect|log ?in))|连接失败)|连接 ?{platform}.{0,10}失败|(?i:\badapter (?:\S+ )?(?:failed|crashed)|failed to (?:start|run) (?:\w+ )?adapter))'
+    examples: ['open connection failed, error=401', 'ERROR: Telegram adapter failed to start', 'ERROR: 连接 Discord 失败']
     counterexamples: ['open connection, url=https://ding.example.com']
   - id: database
     kind: database_failure
     title: The database failed
-    keywords: [database, OperationalError, ProgrammingError, InterfaceError, no such, deadlock, QueuePool, too many, migration]
+    keywords: [database, OperationalError, ProgrammingError, InterfaceError, no such, deadlock, QueuePool, too many, migration, 'sqlite3.', 'sqlalchemy.', 'asyncpg.', 'psycopg', 'mysql', '数据库']
     levels: raised
     pattern: 'database (?:is locked|disk image is malformed)|unable to open database file|readonly database|\b(?:OperationalError|ProgrammingError|InterfaceError)\b[:)]|no such (?:table|column):|deadlock detected|QueuePool limit|too many clients already|(?i:^.*(?:database (?:connection|migration) failed|(?:failed to|could not) connect to (?:the )?database))'
-    recovered_by: '(?i)^(?:(?:re)?connected to (?:the )?database|database (?:connection (?:established|restored)|(?:is )?(?:ready|connected)))'
-    examples: ['query failed: (sqlite3.OperationalError) database is locked']
+    recovered_by: '(?i)^(?:(?:re)?connected to (?:the )?database|database (?:connection (?:established|restored|succe)|(?:is )?(?:ready|connected)))|^数据库(?:连接成功|已连接)'
+    error_pattern: '^.*(?:\b(?:sqlite3|sqlalchemy|asyncpg|psycopg2?|pymysql)\.[\w.]*(?:Error|Violation)\b|MySQL server has gone away|(?:Lost connection|connect) to MySQL server|数据库.{0,6}(?:失败|出错|异常)|(?i:\bdatabase (?:\w+ )?(?:error|failed)\b))'
+    examples: ['query failed: (sqlite3.OperationalError) database is locked', 'ERROR: save failed: (sqlite3.IntegrityError) UNIQUE constraint failed', 'ERROR: 数据库连接失败']
     counterexamples: ['Initializing database type: sqlite']
   - id: timeout
     kind: timeout
@@ -286,21 +326,23 @@ detections:
     keywords: [timed out, timeout, 超时]
     levels: raised
     pattern: '^.*(?:请求超时|超时，重试中|(?i:\b(?:request|call|read|connection|operation|query) timed out))|(?m)^[\w.]*(?:Timeout|TimeoutError)(?::|$)'
-    recovered_by: 'response_code=200|^回复\[|^Conversation\(\d+\) (?:Response|Streaming completed)|^HTTP Request: POST \S+ "HTTP/[\d.]+ 2|(?i:^.*(?:\bretry succeeded|succeeded (?:on|after) (?:\w+ )?(?:retr|attempt)|\breconnected\b))'
+    recovered_by: 'response_code=200|^回复\[|^Conversation\(\d+\) (?:Response|Streaming completed)|^HTTP Request: POST \S+ "HTTP/[\d.]+ 2|(?i:^.*\breconnected\b)'
     recovered_kind: recovered_timeout
     retries: true
     sources: [backend]
-    examples: ['person_1: 超时，重试中(0)', 'Request timed out.']
-    counterexamples: ['timeout is 30 s']
+    error_pattern: '^.*(?:(?i:\btimed out\b|\btimeout (?:waiting|while|after|error|exceeded|occurred|on)\b|\b(?:request|read|connect(?:ion)?) timeout(?:$|[:.,]))|Timeout(?:Error)?[:(]|超时(?:$|[:：，,。]))'
+    unless: '(?i)^.*\b(?:idle|keep-?alive) (?:\w+ )?timed out|^WORKER TIMEOUT'
+    examples: ['person_1: 超时，重试中(0)', 'Request timed out.', 'ERROR: Tool search timed out after 60 seconds', 'ERROR: job failed: TimeoutError()']
+    counterexamples: ['timeout is 30 s', 'WARNING: Idle connection timed out, closing', 'ERROR: timeout must be a number']
 
   # Frontend and browser
   - id: build
     kind: frontend_build_error
     title: The frontend did not build
-    keywords: [vite, compile, Module not found, error during build, ⨯ ./]
-    pattern: '^\[vite\].* (?:Internal server error|Pre-transform error)|^\[plugin:vite|^(?:Failed to compile|error during build|⨯ \./)|^(?:⨯ )?Module not found: '
+    keywords: [vite, compile, Module not found, error during build, ⨯ ./, '✘']
+    pattern: '^\[vite\].* (?:Internal server error|Pre-transform error)|^\[plugin:vite|^(?:Failed to compile|error during build|⨯ \./)|^(?:⨯ )?Module not found: |^✘ \[ERROR\]'
     sources: [frontend, console]
-    examples: ['[vite] Internal server error: Transform failed']
+    examples: ['[vite] Internal server error: Transform failed', '✘ [ERROR] Could not resolve "left-pad"']
     counterexamples: ['[vite] connected.']
   - id: proxy
     kind: backend_unreachable
@@ -322,19 +364,21 @@ detections:
   - id: uncaught
     kind: frontend_uncaught_error
     title: An uncaught error in the page
-    keywords: [pageerror, uncaught, unhandled, ⨯, ErrorBoundary]
-    pattern: '^\[pageerror\]|^(?:\S+ +)?Uncaught\b|^(?:⨯ )?(?i:unhandled ?(?:promise |runtime )?(?:rejection|error))|^⨯ (?:.*\n ?⨯ )?\w*Error\b|^React Router caught the following error|^Error handled by React Router default ErrorBoundary'
+    keywords: [pageerror, uncaught, unhandled, ⨯, ErrorBoundary, 'ReferenceError', 'React error']
+    pattern: '^\[pageerror\]|^(?:\S+ +)?Uncaught\b|^(?:⨯ |\[Vue warn\]: )?(?i:unhandled ?(?:promise |runtime )?(?:rejection|error))|^⨯ (?:.*\n ?⨯ )?\w*Error\b|^React Router caught the following error|^Error handled by React Router default ErrorBoundary'
     sources: [frontend, console]
-    examples: ['[pageerror] x is not defined', 'Uncaught (in promise) Error: no']
-    counterexamples: ['installed the uncaught error handler']
+    unless: '^Uncaught (?:errors|exceptions) '
+    error_pattern: '^ReferenceError: |Minified React error #'
+    examples: ['[pageerror] x is not defined', 'Uncaught (in promise) Error: no', '[Vue warn]: Unhandled error during execution of render function', 'ERROR: ReferenceError: a is not defined']
+    counterexamples: ['installed the uncaught error handler', '[2026-03-01T10:00:00.000+08:00] [log] Uncaught errors will be reported']
   - id: unreachable
     kind: backend_unreachable
     title: The browser could not reach the backend
-    keywords: ['net::ERR_', WebSocket connection]
-    pattern: '^(?:(?:\[requestfailed\] )?[A-Z]+ |WebSocket connection to .)(?:http|ws)s?://(?P<key>[^/\s'']+)\S* (?:.*net::ERR_(?:CONNECTION_\w+|EMPTY_RESPONSE|TIMED_OUT|NAME_NOT_RESOLVED|ADDRESS_UNREACHABLE|INCOMPLETE_CHUNKED|SOCKET_NOT|SSL_|CERT_|PROXY_|TUNNEL_|FAILED)|failed: *(?:$|Error during WebSocket handshake))'
+    keywords: ['net::ERR_', WebSocket connection, 'CORS policy']
+    pattern: '^(?:(?:\[requestfailed\] )?[A-Z]+ |WebSocket connection to .)(?:http|ws)s?://(?P<key>[^/\s'']+)\S* (?:.*net::ERR_(?:CONNECTION_\w+|EMPTY_RESPONSE|TIMED_OUT|NAME_NOT_RESOLVED|ADDRESS_UNREACHABLE|INCOMPLETE_CHUNKED|SOCKET_NOT|SSL_|CERT_|PROXY_|TUNNEL_|FAILED)|failed: *(?:$|Error during WebSocket handshake))|^Access to \w+ at ''https?://(?P<key_2>[^/\s'']+).* has been blocked by CORS policy'
     backend_only: true
     sources: [console, network]
-    examples: ['[requestfailed] GET http://localhost:5300/a net::ERR_CONNECTION_REFUSED']
+    examples: ['[requestfailed] GET http://localhost:5300/a net::ERR_CONNECTION_REFUSED', 'Access to fetch at ''http://localhost:5300/a'' from origin ''http://localhost:3000'' has been blocked by CORS policy: no']
     counterexamples: ['[requestfailed] GET http://localhost:5300/a net::ERR_ABORTED']
 
   # Exceptions that nearly always are bugs, also where no traceback was logged
@@ -349,20 +393,31 @@ detections:
   - id: type-error
     kind: type_error
     title: TypeError
-    keywords: [TypeError]
+    keywords: [TypeError, 'object is not', 'unexpected keyword', 'required positional', 'unsupported operand']
     levels: raised
     pattern: '\bTypeError(?:: |\(| [''"]|$)'
-    unless: 'TypeError: (?:Failed to fetch|NetworkError|Load failed)'
-    examples: ["TypeError: 'NoneType' object is not iterable"]
-    counterexamples: ['TypeError: Failed to fetch']
+    unless: 'TypeError: (?:Failed to fetch|NetworkError|Load failed)|^.*:\d+: \w*Warning: '
+    error_pattern: '^.*(?:'' object is not (?:subscriptable|iterable|callable)|\(\) got an unexpected keyword argument|\(\) missing \d+ required positional|unsupported operand type\(s\))'
+    examples: ["TypeError: 'NoneType' object is not iterable", 'ERROR: failed: ''NoneType'' object is not subscriptable']
+    counterexamples: ['TypeError: Failed to fetch', "a.py:3: UserWarning: old\n  warn(\"TypeError: soon\")"]
   - id: attribute-error
     kind: attribute_error
     title: AttributeError
-    keywords: [AttributeError]
+    keywords: [AttributeError, 'has no attribute']
     levels: raised
     pattern: '\bAttributeError(?:: |\(| [''"]|$)'
-    examples: ["failed: AttributeError 'NoneType' object has no attribute 'a'"]
+    error_pattern: '^.*'' (?:object )?has no attribute '''
+    examples: ["failed: AttributeError 'NoneType' object has no attribute 'a'", 'ERROR: failed: ''NoneType'' object has no attribute ''a''']
     counterexamples: ['see AttributeErrors.md']
+  - id: unhandled
+    kind: python_traceback
+    title: An exception was logged without its traceback
+    keywords: ['unhandled', 'uncaught', 'NameError', 'UnboundLocalError', 'IndexError', 'ZeroDivisionError', 'RecursionError', 'MemoryError']
+    levels: raised
+    sources: [backend]
+    error_pattern: '^.*(?:\b(?:Name|UnboundLocal|Index|ZeroDivision|Recursion|Memory)Error[:(]|(?i:\b(?:unhandled|uncaught) exception\b))'
+    examples: ['ERROR: job failed: NameError: name ''a'' is not defined', 'ERROR: Unhandled exception in worker: no']
+    counterexamples: ['WARNING: IndexError: is handled here']
 
   # Other warnings
   - id: deprecation
@@ -388,6 +443,6 @@ detections:
     keywords: [retrying]
     overrides: [timeout]
     levels: raised
-    pattern: '^Retrying \(Retry\(|(?i:^.*\bretrying (?:in|after) \d)'
-    examples: ['fetch failed, retrying in 2s']
+    pattern: '^Retrying \(Retry\(|(?i:^.*\bretrying (?:in|after) \d)|^Retrying \S+ in [\d.]+ seconds as it '
+    examples: ['fetch failed, retrying in 2s', 'Retrying app.call in 1 seconds as it raised TimeoutError: Request timed out.']
     counterexamples: ['retrying is off']

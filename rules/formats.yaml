@@ -71,6 +71,7 @@ formats:
       # Rich breaks a long word at the column's edge. Joining it again keeps a key whole for redaction.
       - ['([!-~]{24,})\n([!-~]{24,})\n?', '${1}${2}']
       - ['([!-~]{24,})\n([\w-])', '${1}${2}']
+      - ['(?m)^([!-~]{15,}[\w-])\n([\w-]*\d|[\w-]+[''"])', '${1}${2}']
     examples: ['[03/01/26 10:00:00] INFO     up          app.py:3', '                    WARNING  late        app.py:4']
     counterexamples: ['    ERROR    = 40']
   - id: astrbot
@@ -106,14 +107,22 @@ formats:
     pattern: '^\[?(?P<stamp>{stamp})\]?[ |:\t-]+(?:(?:\[[^\]]*\]|[\w./]*[\d._/][\w./-]*|\w*(?:Thread|Process)\w*)[ |:\t-]*){0,3}?[\[(]?(?P<logger>[\w./-]+)[\])]?[ |:\t-]+(?:\[ *(?P<level>{any_level}) *\]|(?P<level_2>{level})\b)[ |:\t-]*'
     examples: ['2026-03-01 10:00:00,100 - app - INFO - up', '2026-03-01 10:00:00,100 [app] INFO up', '10:00:00 - app:INFO: up', '2026-03-01 10:00:00 [MainThread] app.db INFO up']
     counterexamples: ['2026-03-01 10:00:00 the user typed ERROR twice']
+  - id: stamp-fields-level
+    pattern: '^(?:\d+ )?\[?(?P<stamp>{stamp})\]?[ |:\t-]+(?:\S*[^A-Za-z\s]\S* +|\w+ +[-|] +){0,6}?[\[(]?(?P<level>{level})[\])]?(?:[ |:\t-]+|$)'
+    examples: ['2026-03-01 10:00:00,100 a.py[line:3] ERROR down', '[2026-03-01 10:00:00,100] {/app/a.py:3} INFO - up', '2026-03-01 10:00:00,100 - app - main - INFO - up', '81 2026-03-01 10:00:00,100 a.py:3 INFO up']
+    counterexamples: ['2026-03-01 10:00:00 the user typed ERROR twice']
   - id: level-first
-    pattern: '^\[?(?P<level>{level}|[DIWEC] )(?:\]| +-| +\||) *\[?(?P<stamp>{stamp})\]?[ |:-]*'
-    examples: ['INFO 2026-03-01 10:00:00,100 views up', '[I 2026-03-01 10:00:00.100 ServerApp] up']
+    pattern: '^\[?(?P<level>{level}|[DIWEC] )(?:\]| +-| +\||:|) *\[?(?P<stamp>{stamp})\]?[ |:-]*'
+    examples: ['INFO 2026-03-01 10:00:00,100 views up', '[I 2026-03-01 10:00:00.100 ServerApp] up', 'ERROR:2026-03-01 10:00:00,100:down']
     counterexamples: ['INFO about 10 things']
   - id: level-only
     pattern: '^(?:\[(?P<level>{level}) *\]:? *|(?P<level_2>{level})(?: +[|-] | +))(?:\[(?P<logger>{logger})\] )?'
     examples: ['INFO  [alembic.runtime.migration] up', '[WARNING] late']
     counterexamples: ['ERRORS=0']
+  - id: logger-level
+    pattern: '^(?:\d{10}\.\d+[ |:-]+(?P<level>{level})[ |:-]+|(?P<logger>{logger})(?: *:| +-) *(?P<level_2>{level})(?: +- |: ?| {3,}))'
+    examples: ['app.db - ERROR - down', 'app         : INFO     up', '1772330400.123456 INFO up']
+    counterexamples: ['log_level: ERROR']
   - id: common-access-log
     pattern: '^(?P<message>\S+ \S+ \S+ \[(?P<stamp>{stamp})\] ")'
     lines: one

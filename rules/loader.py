@@ -16,8 +16,17 @@ from lbs.rules.model import Entry, RuleFile, Rules, native
 BUILT_IN = Path(__file__).parent
 SECTIONS = [section.name for section in fields(Rules)]
 PATTERN_FIELDS = (
-    *("pattern", "unless", "glued", "owns_traceback", "recovered_by", "leads_to", "disagree"),
-    *("before", "secret", "after", "harmless"),
+    *(
+        "pattern",
+        "error_pattern",
+        "unless",
+        "glued",
+        "owns_traceback",
+        "recovered_by",
+        "leads_to",
+        "disagree",
+    ),
+    *("before", "secret", "after", "harmless", "harmless_after"),
 )
 
 

@@ -8,9 +8,14 @@ markers:
     counterexamples: ['Conversation(3) Request Failed: no']
   - id: bot-chat
     role: chat
-    pattern: '^(?:OneBot V1\d \d+ \| \[message|\[\w+(?:\([\w-]+\))?\] [^\s/]*/\w+: |Prepare to send - |(?i:(?:received |incoming )?(?:user|chat) (?:message|input|said|says|asked|prompt|query))\b[^:\n]{0,60}: )'
-    examples: ['OneBot V11 3 | [message.private.friend]: Message 7 from 1 hi', '[aiocqhttp] Ann/100: hi', 'user message: hi']
+    pattern: '^(?:OneBot V1\d \d+ \| \[message|\[\w+(?:\([\w-]+\))?\] [^\s/]*/\w+: |Prepare to send - |(?i:(?:received |incoming )?(?:user|chat) (?:message|input|said|says|asked|prompt|query))(?:\b[^:\n]{0,60}: |$))'
+    examples: ['OneBot V11 3 | [message.private.friend]: Message 7 from 1 hi', '[aiocqhttp] Ann/100: hi', 'user message: hi', 'chat message']
     counterexamples: ['user lookup failed: no']
+  - id: model-chat
+    role: chat
+    pattern: '^(?:(?i:(?:received|incoming|got) (?:a |new )?message|(?:llm|ai|bot|assistant) (?:reply|replied|answer|said)|(?:llm|ai|assistant) response)(?: (?:from|to|in) [^:\n]{1,60})?: |(?:收到|接收到?)[^:：\n]{0,20}消息[^:：\n]{0,40}[:：]|Request options: \{''method'')'
+    examples: ['Received message from user 12: hi', '收到群消息: 你好', 'LLM response: hi']
+    counterexamples: ['LLM response failed: no']
   - id: stream-event
     role: chat
     pattern: '^\[stream\] event '
@@ -28,7 +33,7 @@ markers:
     counterexamples: ['RuntimeWarning: Enable tracemalloc to get the object allocation traceback']
   - id: crash
     role: opener
-    pattern: '^(?:Fatal Python error|Windows fatal exception|Timeout \(\d+:[\d:.]+\)!|(?:.*: (?:line )?\d+:? +(?:\d+ +)?)?(?:Segmentation fault|Killed|Aborted|Bus error|Illegal instruction)(?:$|  | \(core|: \d)|[\w.-]+ exited with code \d)'
+    pattern: '^(?:Fatal Python error|Windows fatal exception|Timeout \(\d+:[\d:.]+\)!|(?:\S+: (?:line )?\d+: +(?:\d+ +)?)?(?:Segmentation fault|Killed|Aborted|Bus error|Illegal instruction)(?:$|  | \(core|: \d)|[\w.-]+ exited with code \d|terminate called |\S*python[\d.]*(?:\.exe)?: )'
     examples: ['Fatal Python error: Aborted', 'Killed', 'start.sh: line 3:  41 Segmentation fault      (core dumped) python a.py']
     counterexamples: ['Killed 3 idle workers']
   - id: killed-outright
@@ -36,6 +41,16 @@ markers:
     pattern: 'SIGKILL|signal 9\b|status=9/|code 137\b'
     examples: ['Worker (pid:8) was sent SIGKILL!', 'web-1 exited with code 137']
     counterexamples: ['web-1 exited with code 1']
+  - id: tries-again
+    role: retry
+    pattern: '(?i)\bretrying\b|\bwill (?:retry|try again)|\b(?:attempt|retry|try) #?\d|\breconnecting\b|重试中|正在重试|后重试[^。]|次重试'
+    examples: ['Attempt 1/3 failed', '超时，重试中(0)']
+    counterexamples: ['giving up after 3 attempts']
+  - id: retry-succeeded
+    role: recovery
+    pattern: '^.{0,80}(?:(?i:\b(?:retry|attempt)(?: #?[\d/]+)? (?:succeeded|(?:was )?successful)|(?:succe(?:eded|ssful)|recovered) (?:on|after) (?:\w+ )?(?:retr|attempt))|重试成功)'
+    examples: ['Attempt 2/3 succeeded', 'Request succeeded after 1 retry', '重试成功']
+    counterexamples: ['retry failed']
   - id: captured-exit
     role: opener
     pattern: '^\[lbs\] The process (?:was killed|exited|could not)'
@@ -48,7 +63,7 @@ markers:
     counterexamples: ['-----BEGIN CERTIFICATE-----']
   - id: node-report
     role: opener
-    pattern: '^(?:error when starting dev server|error during build|Failed to compile|npm (?:ERR!|error) (?:code|Lifecycle))'
+    pattern: '^(?:error when starting dev server|error during build|Failed to compile|npm (?:ERR!|error) (?:code|Lifecycle))|^✘ \[ERROR\]'
     examples: ['error when starting dev server:']
     counterexamples: ['no error when starting']
   - id: announces-a-traceback
@@ -63,14 +78,24 @@ markers:
     counterexamples: ['GET /items/500']
   - id: short-access-line
     role: request
-    pattern: '(?:^|[ |])(?P<method>{method}) (?P<url>{url})"? (?:(?:->|-|→|=>|status[=:]|status_code=) ?)?(?P<status>{status})(?: [^m]|$|,)'
-    examples: [' GET /a 500 in 12ms', 'GET http://localhost:5300/a 502 (Bad Gateway)', 'POST /a -> 503']
-    counterexamples: ['GET /a took 500 ms', 'GET /a 500 ms']
+    pattern: '(?:^|[ |"])(?P<method>{method}) +(?P<url>{url})"? +(?:(?:->|-|→|=>|status[=:]|status_code=) ?|\(?[\d.]+ ?m?s\)? )?(?P<status>{status})(?: (?:[^mbBK]|Bad)|$|,)'
+    examples: [' GET /a 500 in 12ms', 'GET http://localhost:5300/a 502 (Bad Gateway)', 'POST /a -> 503', '"GET /a" 500 145', 'GET /a 12ms 500', 'GET http://localhost/a  500 144']
+    counterexamples: ['GET /a took 500 ms', 'GET /a 500 ms', 'GET /a 512 bytes', 'POST /a 503 KB']
   - id: status-first-access-line
     role: request
-    pattern: '^(?P<status>{status}) (?P<method>{method}) (?P<url>/\S*) \('
-    examples: ['500 GET /a (127.0.0.1) 3.07ms']
+    pattern: '^(?P<status>{status}) (?P<method>{method}) (?P<url>/\S*) \(|^\[(?P<status_2>{status})\] (?P<method_2>{method}) (?P<url_2>/\S*)|\| (?P<status_3>{status}) \|[^|]*\|[^|]*\| (?P<method_3>{method}) +"?(?P<url_3>/[^\s"]*)'
+    examples: ['500 GET /a (127.0.0.1) 3.07ms', '[500] GET /a', '| 500 | 1ms | 127.0.0.1 | POST "/a"']
     counterexamples: ['500 GET /a requests were sent']
+  - id: uwsgi-access-line
+    role: request
+    pattern: '\] (?P<method>{method}) (?P<url>/\S*) => generated [\w ]+\(HTTP/[\d.]+ (?P<status>{status})\)'
+    examples: ['[pid: 7] GET /a => generated 21 bytes in 3 msecs (HTTP/1.1 500)']
+    counterexamples: ['GET /a => generated 500 bytes']
+  - id: keyed-access-line
+    role: request
+    pattern: '{path_key}(?P<url>/[^\s"'',]*).*{status_key}(?P<status>{status})\b|{status_key}(?P<status_2>{status})\b.*{path_key}(?P<url_2>/[^\s"'',]*)'
+    examples: ['request finished method=GET path=/a status=500', 'status_code=502 path=/a', '{"path": "/a", "status": 500}']
+    counterexamples: ['path=/a bytes=500']
   - id: qa-response
     role: request
     pattern: '\[response\] (?P<status>{status}) (?:(?P<method>{method}) )?(?P<url>\S+)'
@@ -83,12 +108,12 @@ markers:
     counterexamples: ['Failed to load resource: net::ERR_FAILED']
   - id: unanswered-request
     role: request
-    pattern: '^(?:\[requestfailed\] )?(?P<method>{method}) (?P<url>\S+) net::|^WebSocket connection to .(?P<url_2>{url}). failed'
+    pattern: '^(?:\[requestfailed\] )?(?P<method>{method}) (?P<url>\S+) net::|^WebSocket connection to .(?P<url_2>{url}). failed|^Access to \w+ at ''(?P<url_3>{url})'' from origin'
     examples: ['[requestfailed] GET http://localhost:5300/a net::ERR_FAILED']
     counterexamples: ['GET /a']
   - id: failed-handler
     role: request
-    pattern: 'method=(?P<method>{method}) path=(?P<url>/\S*)|^(?:Exception on request|Uncaught exception|Error handling request) (?:(?P<method_2>{method}) )?(?P<url_2>/\S*)|^Exception on (?P<url_3>/\S*) \[(?P<method_3>{method})\]|(?:^Internal Server Error|http proxy error): (?P<url_4>/\S*)'
+    pattern: 'method=(?P<method>{method}) path=(?P<url>/\S*)|^(?:Exception on request|Uncaught exception|Error handling request) (?:(?P<method_2>{method}) )?(?P<url_2>/\S*)|^Exception on (?P<url_3>/\S*) \[(?P<method_3>{method})\]|(?:^Internal Server Error|http proxy error): (?P<url_4>/\S*)|(?:Service Unavailable|Bad Gateway|Gateway Timeout): (?P<url_5>/\S*)'
     examples: ['Unhandled HTTP error method=GET path=/a', 'Exception on /a [GET]', 'Error handling request /a', '[vite] http proxy error: /api/a']
     counterexamples: ['Exception on startup']
   - id: rejected-request

@@ -34,7 +34,10 @@ class Format(Entry, kw_only=True):
 
 
 class Marker(Entry, kw_only=True):
-    role: Literal["chat", "opener", "introducer", "request", "follow-up", "kill", "listening", "application"]
+    role: Literal[
+        "chat", "opener", "introducer", "request", "follow-up", "kill", "listening", "application",
+        "retry", "recovery",
+    ]  # fmt: skip
     pattern: Text
 
 
@@ -46,10 +49,11 @@ class Searching(Entry, kw_only=True):
 class Detection(Searching, kw_only=True):
     kind: Name
     title: Text
-    pattern: Text
+    pattern: str = ""
     effect: Literal["unexpected", "case-expected", "warning"] = "unexpected"
     sources: list[SourceName] = []
     levels: Literal["any", "raised"] = "any"
+    error_pattern: Text | None = None
     overrides: list[str] = []
     owns_traceback: Text | None = None
     recovered_by: Text | None = None
@@ -60,12 +64,17 @@ class Detection(Searching, kw_only=True):
     leads_to: Text | None = None
     backend_only: bool = False
 
+    def __post_init__(self) -> None:
+        if not (self.pattern or self.error_pattern):
+            raise ValueError("a detection needs `pattern` or `error_pattern`")
+
 
 class Secret(Entry, kw_only=True):
     before: str = ""
     secret: Text
     after: str = ""
     harmless: Text | None = None
+    harmless_after: Text | None = None
     shape: Name | None = None
 
 

@@ -27,6 +27,9 @@ def fenced_steps(secret: Secret) -> list[tuple[str, str]]:
         # One candidate at a time: a harmless pattern must not reach over a fence.
         harmless = secret.harmless.replace(r"[^\n]", f"[^\\n{_CLOSE}]")
         steps.append((f"{_OPEN}(?P<kept>{harmless}){_CLOSE}", "${kept}"))
+    if secret.harmless_after:
+        named = f"(?P<name>{secret.harmless_after}){_OPEN}(?P<kept>[^{_CLOSE}]*){_CLOSE}"
+        steps.append((named, "${name}${kept}"))
     return [*steps, (f"{_OPEN}[^{_CLOSE}]*{_CLOSE}", marker(secret.shape or secret.id))]
 
 

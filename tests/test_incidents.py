@@ -181,3 +181,53 @@ def test_a_report_is_bounded_and_says_what_it_left_out():
         {"incidents": 101},
         "fail",
     )
+
+
+def relayed(text, bar=""):
+    return "".join(entry(bar + line, "ERROR") for line in text.splitlines())
+
+
+WRAPPED = TRACEBACK + (
+    "\nThe above exception was the direct cause of the following exception:\n\n"
+    'Traceback (most recent call last):\n  File "/app/api.py", line 2, in view\n    pay()\nshop.Declined: no\n'
+)
+
+
+@pytest.mark.parametrize("bar", ["", "| "])
+def test_tracebacks_logged_line_by_line_are_folded_and_kept_apart(bar):
+    other = TRACEBACK.replace("pay", "ship").replace("KeyError: 'basket'", "OSError: no van")
+    result = scanned(relayed("order 1 failed\n" + WRAPPED + other, bar))
+    found = [(each["exception_type"], each["root_cause"], each["count"]) for each in result["incidents"]]
+    assert found == [("shop.Declined", "KeyError: 'basket'", 1), ("OSError", "OSError: no van", 1)]
+
+
+def test_a_failure_that_each_layer_logs_again_counts_once():
+    said = entry("对话(1)请求失败: RequesterError 模型请求失败: no such model", "ERROR")
+    again = entry("模型请求失败: no such model", "ERROR")
+    assert events(scanned((said + again) * 2)) == 2
+    wrapped = entry("db\n" + TRACEBACK.rstrip(), "ERROR") + entry("view\n" + WRAPPED.rstrip(), "ERROR")
+    assert events(scanned(wrapped)) == 1
+
+
+def test_failed_calls_belong_to_the_exception_that_they_end_in():
+    call = entry('HTTP Request: POST http://llm/v1/chat/completions "HTTP/1.1 500 Internal Server Error"')
+    raised = TRACEBACK.replace("KeyError: 'basket'", "openai.InternalServerError: Error code: 500 - no")
+    [incident] = failing(scanned((call * 3 + entry("chat\n" + raised.rstrip(), "ERROR")) * 2))
+    assert incident["count"] == 2
+
+
+def test_a_5xx_that_a_middleware_and_the_server_both_log_counts_once():
+    both = entry("request done path=/a status=500") + access("/a")
+    assert events(in_march(both * 2, tz="+08:00")) == 2
+
+
+@pytest.mark.parametrize(
+    ("level", "then", "status"),
+    [
+        ("WARNING", 'HTTP Request: POST http://a/b "HTTP/1.1 200 OK"', "warning"),
+        ("ERROR", 'HTTP Request: POST http://a/b "HTTP/1.1 200 OK"', "fail"),
+        ("ERROR", "Retry succeeded", "warning"),
+    ],
+)
+def test_only_a_retry_undoes_a_timeout_that_was_an_error(level, then, status):
+    assert scanned(entry("Request timed out.", level) + entry(then))["status"] == status
