@@ -47,17 +47,35 @@ def of_repeats(hits: pl.DataFrame, near: int) -> pl.DataFrame:
         & (signature.shift() != "")
         & signature.str.starts_with(signature.shift())
     )
+    # Another writer's line may land in the middle of a traceback.
+    resumed = (
+        traced
+        & pl.col("exception_type").shift().is_null()
+        & pl.col("format").is_null()
+        & ~pl.col("excerpt").str.contains("Traceback|Exception in")
+        & (pl.col("position").diff() <= _GAP_LINES)
+    )
     close = pl.when(_moment.is_null()).then(pl.col("position").diff() == 1).otherwise(_moment.diff() <= near)
-    repeats = (same("file", "service", "traced") & close & (reworded | wrapped)).fill_null(False)
+    repeats = (same("file", "service", "traced") & ((close & (reworded | wrapped)) | resumed)).fill_null(
+        False
+    )
     # Where one layer speaks again, the next failure has begun.
     hits = hits.with_columns(run=(~repeats).cum_sum())
     hits = hits.with_columns(nth=pl.int_range(pl.len()).over("run", shape, "exception_type"))
     return hits.select("event", lead=pl.col("event").min().over("run", "nth"))
 
 
+def of_failed_starts(hits: pl.DataFrame, rules: Rules) -> pl.DataFrame:
+    """A server prints why it cannot start, and then says that it could not."""
+    gave_up = _ends_process(rules) & (_kind == "startup_failure") & ~pl.col("traced")
+    if hits.filter(gave_up).is_empty():
+        return _NO_LINKS
+    return _soon_after(hits, pl.col("traced") & (pl.col("rank") <= Rank.FAILS), gave_up)
+
+
 def of_crashes(hits: pl.DataFrame, rules: Rules) -> pl.DataFrame:
     """The note of a process's end belongs to the crash that the process has just printed, if it did."""
-    ended = _claimant.is_in([rule.id for rule in rules.detections if rule.ends_process])
+    ended = _ends_process(rules) & (_kind != "startup_failure")
     if hits.filter(ended).is_empty():
         return _NO_LINKS
     fatal = (pl.col("traced") & pl.col("format").is_null()) | _kind.is_in(
@@ -82,6 +100,10 @@ def of_requests(hits: pl.DataFrame, rules: Rules, near: int) -> pl.DataFrame:
     followers = hits.filter(plain | rejected).select("event", "moment")
     links = followers.join_asof(leaders, on="moment", strategy="nearest", tolerance=near)
     return links.drop_nulls("lead").select("event", "lead")
+
+
+def _ends_process(rules: Rules) -> pl.Expr:
+    return _claimant.is_in([rule.id for rule in rules.detections if rule.ends_process])
 
 
 def _soon_after(hits: pl.DataFrame, leads: pl.Expr, follows: pl.Expr) -> pl.DataFrame:

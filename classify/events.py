@@ -43,6 +43,7 @@ def _merged(hits: pl.DataFrame, rules: Rules) -> pl.DataFrame:
     hits = _linked(hits, aftermath.of_rules(hits, rules))
     hits = _linked(hits, request_links(hits, NEAR))
     hits = _linked(hits, retold_links(hits))
+    hits = _linked(hits, aftermath.of_failed_starts(hits, rules))
     hits = _linked(hits, aftermath.of_crashes(hits, rules))
     return _linked(hits, aftermath.of_requests(hits, rules, NEAR))
 

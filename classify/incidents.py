@@ -93,6 +93,7 @@ def _leads_first(hits: pl.DataFrame) -> pl.DataFrame:
         pl.when(pl.col("breach").is_not_null()).then(pl.int_range(pl.len())),
         pl.col("rank") > Rank.FAILS,
         ~pl.col("traced"),
+        pl.col("traced") & pl.col("exception_type").is_null(),
         pl.col("kind").is_in(["error_log", "troubleshooting_pattern"]),
         pl.col("http_status").is_not_null(),
         side,

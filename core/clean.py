@@ -14,6 +14,7 @@ from lbs.settings import Settings
 from lbs.tables import amend
 
 _text, _before = pl.col("text"), pl.col("before")
+_ITEM = r"""^(?P<start> *- ["']?| +["']){}(?P<end>["']?,?\s*)$"""
 _KEY_LINE = r"(^|\s)[A-Za-z0-9+/=]+\s*$"
 
 
@@ -35,6 +36,7 @@ class Cleaner:
         frame = self._redactor.redact(frame, "text")
         frame = frame.with_columns(before=_text.shift(fill_value=self._last_line))
         frame = amend(frame, _before.str.contains(r"[\[:=]\s*$"), self._with_line_before)
+        frame = self._without_further_items(frame)
         for _ in range(3):
             frame = self._without_wrapped_rest(frame)
         self._last_line = frame["text"][-1]
@@ -61,6 +63,18 @@ class Cleaner:
         """Indented JSON and YAML can put a value on the line after its name."""
         pairs = self._redactor.redact(rows.with_columns(text=_before.str.tail(200) + "\n" + _text), "text")
         return pairs.with_columns(_text.str.extract(r".*$", 0))
+
+    def _without_further_items(self, frame: pl.DataFrame) -> pl.DataFrame:
+        """A list of keys may have one on each line, and only the first stands beside the name."""
+        leaked = _ITEM.format(LEAK)
+        if not frame.select(_text.shift(fill_value=self._last_line).str.contains(leaked).any()).item():
+            return frame
+        item = _ITEM.format(r"[A-Za-z0-9_.+/=-]{8,}")
+        is_item = _text.str.contains(item)
+        follows = pl.when(~is_item).then(_text.str.contains(leaked)).forward_fill()
+        in_list = is_item & follows.fill_null(pl.lit(self._last_line).str.contains(leaked))
+        hidden = _text.str.replace(item, "${start}" + marker("named") + "${end}")
+        return frame.with_columns(text=pl.when(in_list).then(hidden).otherwise(_text))
 
     def _without_wrapped_rest(self, frame: pl.DataFrame) -> pl.DataFrame:
         """Rich breaks a long key at its column's edge, and indents the rest."""

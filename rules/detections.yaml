@@ -32,7 +32,7 @@ detections:
     effect: warning
     keywords: [heartbeat]
     pattern: '^.*(?i:heartbeat (?:failed|blocked|missed|timed out)|missed (?:a )?heartbeat)'
-    overrides: [timeout]
+    overrides: *side-errand
     background: true
     examples: ['Plugin runtime heartbeat failed (1/3): Action __ping call timed out']
     counterexamples: ['heartbeat sent']
@@ -42,7 +42,7 @@ detections:
     effect: warning
     keywords: [LangBot Space, LangBot Box]
     pattern: '^Failed to sync new models from LangBot Space|^LangBot Box backend .*(?:not available|unavailable)'
-    overrides: [timeout]
+    overrides: *side-errand
     background: true
     examples: ['LangBot Box backend "local" probed but not available']
     counterexamples: ['LangBot Box backend is ready']
@@ -161,6 +161,7 @@ detections:
     title: The server could not start
     keywords: [start, boot, loading ASGI, 启动失败, 'attempting to bind', 'No module named', 'can''t open file', 'not found']
     pattern: '^(?:error when starting dev server|Application startup failed|Worker failed to boot|Error loading ASGI app|(?i:failed to start (?:the )?(?:\w+ )?(?:server|service|application|app)\b)|(?:应用|服务|程序)?启动失败)|error while attempting to bind on address|^\S*python[\d.]*(?:\.exe)?: (?:No module named|can''t open file)|(?m:^(?:\S*/)?(?:ba|z)?sh: (?:(?:line )?\d+: )?(?:vite|next|node|python3?|uvicorn|gunicorn): (?:command )?not found)'
+    ends_process: true
     examples: ['error when starting dev server:', 'Application startup failed. Exiting.', '/usr/bin/python3: No module named shop', 'sh: 1: vite: not found']
     counterexamples: ['Application startup complete.']
 
@@ -215,6 +216,7 @@ detections:
     sources: [backend]
     pattern: '^ASGI callable returned without'
     error_pattern: '^.*(?:\b5\d\d Server Error: |Server error ''5\d\d |(?:Internal Server Error|Service Unavailable|Bad Gateway|Gateway Timeout): /)'
+    unless: '(?i)^.*\bretrying (?:in|after) \d'
     examples: ['ERROR: sync failed: 503 Server Error: down for url: http://a.example.com', 'ERROR: Service Unavailable: /a', 'ERROR:    ASGI callable returned without completing response.']
     counterexamples: ['WARNING: Not Found: /a']
   - id: provider-stream
@@ -233,8 +235,9 @@ detections:
     keywords: [请求失败, Request Failed, models failed, 'Error code: ', openai., litellm., anthropic., call failed, call error, request error, invocation, API error, failed to, error calling, error invoking, 失败, 出错, 异常]
     pattern: '模型请求失败(?:[:：,，。]|(?m:$))|^对话\(\d+\)请求失败|^Conversation\(\d+\) Request Failed|All models failed|(?i:^(?:llm|model|provider) request failed)|^AstrBot 请求失败'
     error_pattern: '\bError code: [45]\d\d\b|\b(?:openai|litellm|anthropic)\.[\w.]*Error\b|^.{0,40}(?:{model}(?: API)? (?i:(?:call|request|invocation) (?:failed|error)|API error)|(?i:(?:failed to (?:call|invoke|query)|error (?:calling|invoking)) (?:the )?){model}|(?:调用|请求) ?(?:大?模型|LLM).{0,20}(?:失败|出错)|(?:模型|LLM) ?(?:调用|请求)(?:失败|出错|异常))'
+    unless: '(?i)^.*\bretrying (?:in|after) \d'
     examples: ['模型请求失败: 500', 'Conversation(3) Request Failed: no', 'ERROR: Error code: 402 - {''error'': ''Insufficient Balance''}', 'ERROR: LLM call failed: no', 'ERROR: 调用大模型失败']
-    counterexamples: ['0 request failed', '模型请求失败 0 次', 'ERROR: model validation failed']
+    counterexamples: ['0 request failed', '模型请求失败 0 次', 'ERROR: model validation failed', 'ERROR: Error code: 503 - busy, retrying in 2s']
   - id: provider-refusal
     kind: provider_request_failure
     title: A request to the model failed
@@ -242,7 +245,7 @@ detections:
     pattern: '^HTTP Request: POST (?P<key>\S+/(?:completions|embeddings|v1/messages|v1/responses))\S* "HTTP/[\d.]+ 4(?:0[024]|13|22)|^.*(?:Error code: 4(?:0[024]|13|22) - \{|\b(?:openai|litellm|anthropic)\.(?:BadRequest|NotFound)Error: )'
     retries: true
     recovered_by: *answered
-    leads_to: '(?m)^[\w.]*(?:BadRequest|NotFound|APIStatus|Unprocessable\w+)Error: '
+    leads_to: '(?m)^[\w.]*(?:BadRequest|NotFound|APIStatus|Unprocessable\w+)Error: |Error code: 4(?:0[024]|13|22)\b'
     examples: ['HTTP Request: POST https://llm.example.com/v1/chat/completions "HTTP/1.1 402 Payment Required"', 'WARNING: chat failed: Error code: 404 - {''error'': ''no model''}']
     counterexamples: ['HTTP Request: POST https://shop.example.com/cart "HTTP/1.1 404 Not Found"']
 
@@ -412,11 +415,11 @@ detections:
   - id: unhandled
     kind: python_traceback
     title: An exception was logged without its traceback
-    keywords: ['unhandled', 'uncaught', 'NameError', 'UnboundLocalError', 'IndexError', 'ZeroDivisionError', 'RecursionError', 'MemoryError']
+    keywords: ['unhandled', 'uncaught', 'NameError', 'UnboundLocalError', 'IndexError', 'ZeroDivisionError', 'RecursionError', 'MemoryError', 'stage=']
     levels: raised
     sources: [backend]
-    error_pattern: '^.*(?:\b(?:Name|UnboundLocal|Index|ZeroDivision|Recursion|Memory)Error[:(]|(?i:\b(?:unhandled|uncaught) exception\b))'
-    examples: ['ERROR: job failed: NameError: name ''a'' is not defined', 'ERROR: Unhandled exception in worker: no']
+    error_pattern: '^.*(?:\b(?:Name|UnboundLocal|Index|ZeroDivision|Recursion|Memory)Error[:(]|(?i:\b(?:unhandled|uncaught) exception\b).*: \S)|^(?:Error processing query |处理请求时出错 query_id=)\d+ stage='
+    examples: ['ERROR: job failed: NameError: name ''a'' is not defined', 'ERROR: Unhandled exception in worker: no', 'ERROR: Error processing query 52 stage=MessageProcessor : list index out of range']
     counterexamples: ['WARNING: IndexError: is handled here']
 
   # Other warnings

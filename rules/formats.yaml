@@ -128,6 +128,11 @@ formats:
     lines: one
     examples: ['127.0.0.1 - - [01/Mar/2026:10:00:00 +0800] "GET /a HTTP/1.1" 200 2']
     counterexamples: ['a - - [b] "c"']
+  - id: bare-access-log
+    pattern: '^(?P<message>\[GIN\] |HTTP {method} /|\[pid: \d+\|app: |\[{status}\] {method} /|(?:[\d.:]+ (?:- )*)?"{method} /\S*(?: HTTP/[\d.]+)?" {status})'
+    lines: one
+    examples: ['HTTP GET /a 500 [0.05, 127.0.0.1:5]', '127.0.0.1:5 - "GET /a HTTP/1.1" 500', '[GIN] 2026/03/01 - 10:00:00 | 500 | 1ms | ::1 | GET "/a"']
+    counterexamples: ['HTTP GET is a method']
   - id: dev-server
     pattern: '^(?P<message> *(?:VITE v\d|[▲✓○] |{method} /\S* \d{3} in \d))'
     examples: ['  VITE v8.0.0  ready in 1 ms', ' GET /a 200 in 12ms', ' ✓ Compiled in 1s']

@@ -36,6 +36,11 @@ markers:
     pattern: '^(?:Fatal Python error|Windows fatal exception|Timeout \(\d+:[\d:.]+\)!|(?:\S+: (?:line )?\d+: +(?:\d+ +)?)?(?:Segmentation fault|Killed|Aborted|Bus error|Illegal instruction)(?:$|  | \(core|: \d)|[\w.-]+ exited with code \d|terminate called |\S*python[\d.]*(?:\.exe)?: )'
     examples: ['Fatal Python error: Aborted', 'Killed', 'start.sh: line 3:  41 Segmentation fault      (core dumped) python a.py']
     counterexamples: ['Killed 3 idle workers']
+  - id: failed-start
+    role: opener
+    pattern: '^(?:\S*/)?(?:ba|z)?sh: .*not found$|^Error loading ASGI app'
+    examples: ['sh: 1: vite: not found']
+    counterexamples: ['the file was not found']
   - id: killed-outright
     role: kill
     pattern: 'SIGKILL|signal 9\b|status=9/|code 137\b'

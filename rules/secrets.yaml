@@ -20,7 +20,7 @@ secrets:
   - id: provider-key
     shape: api-key
     before: '\b'
-    secret: '(?:app|dataset)-[A-Za-z0-9]{24}|[0-9a-f]{32}\.[A-Za-z0-9]{16}'
+    secret: '(?:app|dataset)-[A-Za-z0-9]{24,}|[0-9a-f]{32}\.[A-Za-z0-9]{16}'
     after: '\b'
     harmless: '{placeholder}|{readable}|[a-z]+-[0-9a-f]+|[0-9a-f.]+'
     examples: ['dify app-FILL']
@@ -109,9 +109,9 @@ secrets:
     before: '{secret_name}(?:s?\\*["'']?\]?\s?[:=]\s*\[?\s*|\\*["''], ?b)b?\\*'''
     secret: '(?:[^''\n\\]|\\[''\\][^\s,:}\]''\\]){8,}'
     harmless: &harmless-value '{placeholder}|(?i:bearer|basic|token|bot) [^\n]*|[A-Z]+(?:_[A-Z]+)+|(?:https?://|[.~]{0,2}/[a-z]+[/.]|[A-Z]:)[^\n]*|(?:[A-Z]?[a-z]+,? ){2,}[a-z]+\.?|(?i:not.set|required|same-origin|(?:[a-z]+ )?(?:password|token|secret|key))|[^\x00-\x7f]{4}[^\n]*'
-    harmless_after: '{harmless_name}'
+    harmless_after: '{harmless_name}|\btokens\W+\[.'
     examples: ["{'api_key': 'FILL'}", "{'api_keys': ['FILL']}", "Settings(db_password='a b&FILL')", "[(b'x-api-key', b'FILL')]"]
-    counterexamples: ["{'api_key': 'OPENAI_API_KEY'}", "{'password': 'This field is required'}", 'pad_token=''[PAD]_______''']
+    counterexamples: ["{'api_key': 'OPENAI_API_KEY'}", "{'password': 'This field is required'}", 'pad_token=''[PAD]_______''', 'tokens: [''internationalization'']']
   - id: double-quoted
     shape: named
     before: '{secret_name}s?\\*["'']?\]?\s?[:=]\s*\[?\s*\\*"'
@@ -127,7 +127,7 @@ secrets:
     harmless: '{placeholder}|[A-Z]+(?:_[A-Z]+)+\)?|(?:https?://|[.~]{0,2}/[a-z]+[/.]|[A-Z]:|<)[^\n]*|[A-Za-z_.]+[(\[][^\n]*|(?:[a-z_]+\.)+[A-Za-z_]+\)*|[a-z_]*(?:key|token|secret|password)\)*|[\d.]+m?s\)?|(?:None|True|False)\W*|:[a-z_]+\d*\)?|(?i:(?:dis|en)abled|anonymous|required|missing|provided|configured|(?:refresh|expir|revok)ed[\w-]*)\W?|[\w./-]+\.(?:json|pem|ya?ml|txt)'
     harmless_after: '{harmless_name}'
     examples: ['GET /send?access_token=FILL&debug=0', 'DB_PASSWORD=FILL', 'run --token FILL', 'DB_PASS=FILL', '[''app'', ''--client-secret'', ''FILL'']']
-    counterexamples: ['max_tokens=40960000', 'Client(api_key=self.api_key)', 'token=get_token()', 'first_token=1234.567ms', 'PWD=/home/app/src', 'next_page_token=FILL', 'SET api_key=:api_key_1', 'authorization=disabled', 'CREDENTIALS=creds/gcp.json']
+    counterexamples: ['max_tokens=40960000', 'Client(api_key=self.api_key)', 'token=get_token()', 'first_token=1234.567ms', 'PWD=/home/app/src', 'next_page_token=FILL', 'SET api_key=:api_key_1', 'authorization=disabled', 'CREDENTIALS=creds/gcp.json', 'quality_pass=excellent']
   - id: labelled
     shape: named
     before: '{secret_name}(?: *[:：] *| +=>? +)|(?i:api key|密码|密钥|令牌)(?: ?[:：] *| = )'
@@ -147,10 +147,11 @@ secrets:
     shape: named
     before: '(?:{secret_name}(?:[_-](?i:\d+|value|base))?|(?i:api key|recovery key|session_?key)|密钥|令牌)(?: is| provided|[是为]|["''], ["'']value|=SecretStr)?(?:[ \t"''`:=>|,(\[]|%22|%3[aA]|&quot;|\\n|\\["'']){1,12}|(?:密钥|令牌)[是为]|[A-Z]_KEY ?[:=] ?["'']?|["'']sessionid["'']: ?["'']'
     secret: '[\w+/-][\w+/.-]{19,}=*'
+    after: '[^\w+/.(\[-]|$'
     harmless: '{placeholder}|{readable}'
     harmless_after: '{harmless_name}|(?:CACHE|PUBLIC|GPG|IDEMPOTENCY|PARTITION|ROUTING|SITE)_KEY\W+|\w, '
     examples: ['token is FILL', 'Using API key FILL', 'Incorrect API key provided: FILL.', 'OPENAI_KEY=FILL', 'SECRET_KEY_BASE=FILL', '[(''x-api-key'', ''FILL'')]', '{"name": "API_KEY", "value": "FILL"}', '%22api_key%22%3A%22FILL%22', 'api_key=SecretStr(''FILL'')', '密钥为 FILL']
-    counterexamples: ['token 3f2a1c9e-1111-4222-8333-444455556666 was revoked', 'secret projects/shop/secrets/database-v2', 'GPG_KEY=FILL', 'Invalid token, FILL']
+    counterexamples: ['token 3f2a1c9e-1111-4222-8333-444455556666 was revoked', 'secret projects/shop/secrets/database-v2', 'GPG_KEY=FILL', 'Invalid token, FILL', 'secret = base64.urlsafe_b64decode(x)']
   - id: plain-key
     shape: named
     before: '["'']key["'']: ?["'']'

@@ -9,9 +9,9 @@ any_level: '(?i-u:{level})'
 logger: '(?:[a-z_]\w*\.)*[a-z_][\w-]*'
 method: 'GET|HEAD|POST|PUT|PATCH|DELETE|OPTIONS'
 url: '(?:(?:https?|wss?)://|/)[^\s"'']*'
-secret_name: '(?i:api[_-]?key|apikey|access[_-]?key|private[_-]?key|secret(?:[_-]?(?:access[_-]?)?key)?|pass(?:wor)?d\d?|passphrase|[_-]pwd|[_-]pass|token|credentials?|jwt|authorization|(?:aes|encrypt|encryption|signing|auth|app|master|license|account|subscription)[_-]?key)'
-# What stands before a value that only has a secret's name: a cursor, a tokenizer's piece, a test's result.
-harmless_name: '(?i:(?:page|next|continuation|cursor|sync|cancel|cancellation|eos|bos|pad|unk|sep|cls|mask|stop|first|last)[_-]?tokens?|(?:first|second|last|single|multi|render|tests?|all)[_-]pass)[\\"''\]:= ]*'
+secret_name: '(?i:api[_-]?key|apikey|access[_-]?key|private[_-]?key|secret(?:[_-]?(?:access[_-]?)?key)?|pass(?:wor)?d\d?|passphrase|[_-]pwd|(?:db|admin|root|smtp|mail|user|redis|mysql|pg|auth|proxy|default|ftp)[_-]pass|token|credentials?|jwt|authorization|(?:aes|encrypt|encryption|signing|auth|app|master|license|account|subscription)[_-]?key)'
+# What stands before a value that only has a secret's name: a cursor, or a tokenizer's piece.
+harmless_name: '(?i:(?:page|next|continuation|cursor|sync|cancel|cancellation|eos|bos|pad|unk|sep|cls|mask|stop|first|last)[_-]?tokens?)[\\"''\]:= ]*'
 word: '[A-Z]?[a-z]+(?:[A-Z][a-z]{2,})*\d{0,4}[a-z]?|[A-Z]+\d{0,4}|\d+[A-Za-z]?'
 # Names, numbers and ids: long, but not random.
 readable: '[./]*{word}(?:[_./=+-]+{word})*[./]?|[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}'

@@ -231,3 +231,21 @@ def test_a_5xx_that_a_middleware_and_the_server_both_log_counts_once():
 )
 def test_only_a_retry_undoes_a_timeout_that_was_an_error(level, then, status):
     assert scanned(entry("Request timed out.", level) + entry(then))["status"] == status
+
+
+def test_a_failed_start_belongs_to_the_traceback_before_it():
+    text = (
+        f"ERROR:    {TRACEBACK}\nERROR:    Application startup failed. Exiting.\nweb-1 exited with code 3\n"
+    )
+    assert events(scanned(text)) == 1
+
+
+def test_a_traceback_that_another_line_interrupts_counts_once():
+    head, tail = TRACEBACK.split("    cart[key]\n")
+    rest = '  File "/app/cart.py", line 2, in get\n' + tail
+    [incident] = failing(scanned(entry("failed\n" + head.rstrip(), "ERROR") + entry("tick") + rest))
+    assert (incident["count"], incident["exception_type"]) == (1, "KeyError")
+
+
+def test_an_access_line_without_a_header_is_no_part_of_the_record_before_it():
+    assert events(scanned(entry("up") + "HTTP GET /a 500 [0.05, 127.0.0.1:5]\n")) == 1

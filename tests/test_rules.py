@@ -113,12 +113,12 @@ def test_nothing_excuses_a_leak_and_a_clean_copy_still_tells_of_it(lbs):
     pem = (
         f"-----BEGIN PRIVATE KEY-----\n{invented(64, 'a')}\n{invented(12, 'b')}\n-----END PRIVATE KEY-----\n"
     )
-    text = (
-        entry("\x1b[32mup") + entry(f"using {key}") + pem + '"api_keys": [\n' + f'  "{invented(30, "c")}"\n'
+    text = (entry("\x1b[32mup") + entry(f"using {key}") + pem + '"api_keys": [\n') + "".join(
+        f'  "{invented(30, seed)}",\n' for seed in "cde"
     )
     assert scanned(text, expected_failures=["secret_leak", "using"])["status"] == "fail"
     copy = lbs("log", "redact", "backend.log").stdout
-    assert [seed for seed in ("key", "a", "b", "c") if invented(12, seed) in copy] == []
+    assert [seed for seed in ("key", *"abcde") if invented(12, seed) in copy] == []
     assert (copy.count("\n"), copy.splitlines()[0]) == (text.count("\n"), text.splitlines()[0])
     assert kinds(scanned(copy)) == {"secret_leak"}
 
