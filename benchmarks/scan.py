@@ -18,7 +18,7 @@ import inputs
 
 HERE = Path(__file__).parent
 LBS = [sys.executable, "-P", "-m", "lbs"]
-ROUNDS = 3
+ROUNDS, SECONDS = 3, 10
 
 
 class Run(NamedTuple):
@@ -29,9 +29,9 @@ class Run(NamedTuple):
 
 
 def run(*command: object, env: dict[str, str] | None = None) -> Run:
-    """The fastest of a few runs of the whole process, with the highest peak of memory."""
+    """The fastest of several runs of the whole process, with the highest peak of memory."""
     runs = []
-    for _ in range(ROUNDS):
+    while len(runs) < ROUNDS or sum(each.seconds for each in runs) < SECONDS:
         start = time.perf_counter()
         with subprocess.Popen(list(map(str, command)), stdout=subprocess.PIPE, text=True, env=env) as process:
             output = process.stdout.read()

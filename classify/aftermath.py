@@ -27,8 +27,9 @@ def of_rules(hits: pl.DataFrame, rules: Rules) -> pl.DataFrame:
 
 def of_repeats(hits: pl.DataFrame, near: int) -> pl.DataFrame:
     """Each layer may log a failure again: with more words around it, or wrapped in another exception."""
-    hits = hits.filter(pl.col("rank") <= Rank.FAILS, _kind != "secret_leak", pl.col("http_status").is_null())
-    hits = hits.sort("file", "service", "position", maintain_order=True)
+    failures = hits.lazy().filter(
+        pl.col("rank") <= Rank.FAILS, _kind != "secret_leak", pl.col("http_status").is_null()
+    )
     traced, shape, signature = pl.col("traced"), pl.col("shape"), pl.col("signature")
     opening = pl.col("opening")
 
@@ -60,9 +61,13 @@ def of_repeats(hits: pl.DataFrame, near: int) -> pl.DataFrame:
         False
     )
     # Where one layer speaks again, the next failure has begun.
-    hits = hits.with_columns(run=(~repeats).cum_sum())
-    hits = hits.with_columns(nth=pl.int_range(pl.len()).over("run", shape, "exception_type"))
-    return hits.select("event", lead=pl.col("event").min().over("run", "nth"))
+    return (
+        failures.sort("file", "service", "position", maintain_order=True)
+        .with_columns(run=(~repeats).cum_sum())
+        .with_columns(nth=pl.int_range(pl.len()).over("run", shape, "exception_type"))
+        .select("event", lead=pl.col("event").min().over("run", "nth"))
+        .collect(engine="in-memory")
+    )
 
 
 def of_failed_starts(hits: pl.DataFrame, rules: Rules) -> pl.DataFrame:

@@ -27,6 +27,8 @@ def with_events(hits: pl.DataFrame, rules: Rules) -> pl.DataFrame:
         .with_columns(event=hits.height + pl.col("order").min().over("claimant", "breach"))
         .drop("order")
     )
+    if breaches.is_empty():
+        return _merged(hits, rules)
     hits = hits.filter(pl.col("breach").is_null())
     return pl.concat([_merged(hits, rules), breaches], how="diagonal") if hits.height else breaches
 
@@ -83,15 +85,16 @@ def _copies(hits: pl.DataFrame) -> pl.DataFrame:
         & pl.col("stamped")
     ).fill_null(False)
     channel = ["burst", "file", "format", "trace", pl.when(_traced).then("logger")]
-    return (
-        hits.with_columns(doubled=doubled, order=_event)
+    numbered = (
+        hits.select(*key, "moment", "event", "file", "format", "trace", "traced", "logger", doubled=doubled)
+        .with_columns(order=_event)
         .sort(*key, "moment", "order")
         .with_columns(burst=burst)
         .with_columns(nth=(~pl.col("doubled")).cum_sum().over(channel))
         .with_columns(event=_event.min().over("burst", "nth"))
         .sort("order")
-        .drop("core", "doubled", "order", "burst", "nth")
     )
+    return hits.drop("core").with_columns(numbered["event"])
 
 
 def _innermost_stacks(hits: pl.DataFrame) -> pl.Expr:

@@ -39,7 +39,7 @@ class Gate:
     def passes(self, outline: pl.DataFrame) -> pl.Series:
         """For each outline record, whether any rule could claim it."""
         keyed = outline.select_seq(holds_any(_text, self._keywords)).to_series()
-        # Words such as "chunk" are common in healthy lines, so the rules' own patterns have a say.
+        # Words such as "stream" are common in healthy lines, so the rules' own patterns have a say.
         confirmed = _message.str.contains(self._after_keyword) | holds_any(_text, self._pieces)
         in_fields = pl.col("fields").is_not_null()
         passed = outline.select_seq(

@@ -177,4 +177,6 @@ def graded(hits: pl.DataFrame, lookout: Lookout) -> tuple[pl.DataFrame, dict[str
         ))  # fmt: skip
     schema = {"marks": pl.String, "rank": pl.Int8, "kind": pl.String, "claimant": pl.String}
     grades = pl.DataFrame(rows, schema | {"background": pl.Boolean, "retries": pl.Boolean}, orient="row")
-    return hits.join(grades, "marks", maintain_order="left"), claims
+    # A join would copy every column.
+    own = hits.select("marks").join(grades, "marks", how="left", maintain_order="left")
+    return hits.with_columns(own).drop_nulls("rank"), claims

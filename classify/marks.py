@@ -9,19 +9,26 @@ import polars as pl
 
 from lbs.classify.lookout import Lookout
 from lbs.rules.model import Detection, Searching, native
-from lbs.tables import ERROR_LEVELS, QUIET_LEVELS, group, with_fields
+from lbs.tables import ERROR_LEVELS, QUIET_LEVELS, group, once_each, with_fields
 
 _said, _found = pl.col("searched"), pl.col("pieces")
 _spoken = ~pl.col("chat")
+_JUDGED_BY = (
+    *("said", "fields", "pieces", "source", "level", "chat", "traced", "stack"),
+    *("exception_type", "http_status", "secret_kinds"),
+)
 
 
 def with_marks(records: pl.DataFrame, lookout: Lookout) -> pl.DataFrame:
     """Adds `marks`, `notable` (something claims the record) and `key` (what a rule says it is about)."""
     found = records.select(_pieces_in(with_fields(pl.col("text")), lookout)).to_series()
     present = set(found.explode().drop_nulls().unique())
-    records = records.with_columns(
-        searched=pl.when(_spoken).then(with_fields(pl.col("said"))), pieces=found.list.join("\0")
-    )
+    records = records.with_columns(pieces=found.list.join("\0"))
+    return once_each(records, _JUDGED_BY, lambda rows: _marked(rows, lookout, present)).drop("pieces")
+
+
+def _marked(records: pl.DataFrame, lookout: Lookout, present: set[str]) -> pl.DataFrame:
+    records = records.with_columns(searched=pl.when(_spoken).then(with_fields(pl.col("said"))))
     sources = set(records["source"].unique())
     rules = [
         rule
@@ -66,7 +73,7 @@ def with_marks(records: pl.DataFrame, lookout: Lookout) -> pl.DataFrame:
         marks=pl.concat_str(pl.lit(""), *marks, ignore_nulls=True),
         notable=pl.any_horizontal(pl.lit(False), *(pl.lit(column) for column in matched)).fill_null(False),
         key=pl.coalesce(*keys, pl.lit(None, pl.String)),
-    ).drop("searched", "pieces")
+    ).select("marks", "notable", "key")
 
 
 def has(mark: str) -> pl.Expr:

@@ -12,6 +12,16 @@ Result = TypeVar("Result")
 _WORKERS = min(os.cpu_count() or 1, 3)
 
 
+def ahead(items: Iterator[Item]) -> Iterator[Item]:
+    """Makes the next item while the caller works on this one."""
+    item = next(items, None)
+    with ThreadPoolExecutor(1) as pool:
+        while item is not None:
+            coming = pool.submit(next, items, None)
+            yield item
+            item = coming.result()
+
+
 def in_parallel(work: Callable[[Item], Result], items: Iterable[Item]) -> Iterator[Result]:
     """Like `map`, in order, and only a few items ahead. The first is done here: most logs are one block."""
     items = iter(items)

@@ -3,31 +3,30 @@
 import time
 from collections.abc import Iterable, Iterator
 from contextlib import closing
-from datetime import datetime
 from functools import partial
 from pathlib import Path
 
 import msgspec
 import polars as pl
 
-from lbs import diagnostics
+from lbs import diagnostics, summary
 from lbs.classify import grading, status
-from lbs.classify.context import SIGNALS_PER_PATTERN, Context, with_neighbours
+from lbs.classify.context import Context, with_neighbours
 from lbs.classify.gate import Gate
 from lbs.classify.hits import Hits
-from lbs.classify.incidents import Outcome, iso, judge
+from lbs.classify.incidents import Outcome, judge
 from lbs.classify.sequences import Sequences
 from lbs.criteria import Criteria
-from lbs.doubts import doubts_of, idle_rules, warnings_of
+from lbs.doubts import doubts_of, idle_rules
 from lbs.errors import LbsError
 from lbs.ingest.discovery import family_of
-from lbs.normalize.refine import redacted, refine
+from lbs.normalize.refine import redacted, refine, with_may_leak
 from lbs.parallel import in_parallel
 from lbs.reading import Reading, Tally
 from lbs.request import Request
-from lbs.schemas import SOURCES, Advice, Finding, Guard, ScanSummary, Signal, SourceSummary
-from lbs.settings import Settings, missing_message, require_sound, settle
-from lbs.tables import RECORDS, compacted, padded, with_fields
+from lbs.schemas import SOURCES, Advice, Guard
+from lbs.settings import Settings, require_sound, settle
+from lbs.tables import RECORDS, compacted, padded
 from lbs.workspace import Workspace
 
 _BATCH_BYTES = 2 * 2**20
@@ -52,9 +51,8 @@ class Scan:
         return sum(self._add(screened) for screened in in_parallel(self._screened, blocks)) > 0
 
     def _screened(self, outline: pl.DataFrame) -> pl.DataFrame:
-        leaks = self._settings.redactor.suspects(with_fields(pl.col("text")))
-        rows = padded(outline)
-        suspect = self._gate.passes(rows) | rows.select_seq(leaks).to_series()
+        rows = with_may_leak(padded(outline), self._settings.redactor)
+        suspect = self._gate.passes(rows) | rows["may_leak"]
         return rows.with_columns(suspect=suspect & (rows["path"] != ""))
 
     def _add(self, outline: pl.DataFrame) -> bool:
@@ -113,28 +111,18 @@ class Scan:
 
     def guard(self, tallies: list[Tally]) -> Guard:
         settings, outcome = self._settings, self.outcome(tallies)
-        signals = _first_signals(self._context.signals() + outcome.signals, settings)
-        findings = _input_findings(settings) + outcome.findings
-        patterns = settings.lookout.success_patterns
-        if patterns and tallies and not signals:
-            sought = " | ".join(patterns)
-            findings.append(
-                _finding(
-                    "case-success-patterns",
-                    "warning",
-                    "missing_success_signal",
-                    sought,
-                    excerpt=f"No success pattern occurs: {sought}",
-                )
-            )
+        signals = summary.first_signals(self._context.signals() + outcome.signals, settings)
+        findings = summary.input_findings(settings) + outcome.findings
+        if tallies and not signals:
+            findings += summary.missing_signals(settings)
         sequences, open_ends = self._sequences.results(outcome.hits, settings.lookout.asked_sequences)
         doubts = doubts_of(tallies, settings) + open_ends
         criteria = self._criteria.results(tallies, doubts, sequences, outcome.incidents)
         doubts += status.open_criteria(criteria)
         word, reasons = status.decide(outcome.incidents, findings, doubts, criteria, bool(tallies))
         matched = dict.fromkeys(each.troubleshooting_id for each in findings if each.troubleshooting_id)
-        sources = [_source_summary(tally, settings) for tally in tallies] + settings.absent
-        scan = _scan_summary(settings, tallies)
+        sources = [summary.of_source(tally, settings) for tally in tallies] + settings.absent
+        scan = summary.of_scan(settings, tallies)
         scan.warnings += idle_rules(sequences, settings)
         guard = Guard(
             status=word,
@@ -154,7 +142,7 @@ class Scan:
             sequences=sequences,
             criteria=criteria,
         )
-        return _without_secrets(guard, settings)
+        return summary.without_secrets(guard, settings)
 
 
 def guard_of(settings: Settings) -> Guard:
@@ -192,104 +180,3 @@ def record_blocks(workspace: Workspace, request: Request) -> Iterator[pl.DataFra
 
 def _weight(blocks: list[pl.DataFrame]) -> float:
     return sum(block["text"].estimated_size() for block in blocks)
-
-
-def _without_secrets(guard: Guard, settings: Settings) -> Guard:
-    """Log text is clean by now. Paths, patterns and advice came from the user, and may not be."""
-    texts: set[str] = set()
-
-    def rewritten(value: object, new: dict[str, str]) -> object:
-        if isinstance(value, str):
-            texts.add(value)
-            return new.get(value, value)
-        if isinstance(value, dict):
-            return {
-                key: item if key in ("text", "excerpt") and "line" in value else rewritten(item, new)
-                for key, item in value.items()
-            }
-        return [rewritten(item, new) for item in value] if isinstance(value, list) else value
-
-    plain = msgspec.to_builtins(guard)
-    rewritten(plain, {})
-    old = list(texts)
-    new = settings.redactor.redact(pl.DataFrame({"text": old}), "text")["text"].to_list()
-    return guard if new == old else msgspec.convert(rewritten(plain, dict(zip(old, new, strict=True))), Guard)
-
-
-def _first_signals(signals: list[Signal], settings: Settings) -> list[Signal]:
-    order = {file.name: number for number, file in enumerate(settings.files)}
-    kept: dict[tuple[str, str], list[Signal]] = {}
-    for signal in sorted(signals, key=lambda each: (order.get(each.path, 0), each.line)):
-        kept.setdefault((signal.source, signal.pattern), []).append(signal)
-    return [signal for each in kept.values() for signal in each[:SIGNALS_PER_PATTERN]]
-
-
-def _finding(
-    path: str, severity: str, kind: str, pattern: str, source: str = "backend", excerpt: str | None = None
-) -> Finding:
-    return Finding(
-        source=source,
-        path=path,
-        severity=severity,
-        kind=kind,
-        pattern=pattern,
-        excerpt=excerpt,
-        incident=None,
-        count=1,
-    )
-
-
-def _input_findings(settings: Settings) -> list[Finding]:
-    return [
-        _finding("log-scan-options", "missing_input", "invalid_log_scan_option", problem)
-        for problem in settings.bad_options
-    ] + [
-        _finding(each.path, "missing_input", "missing_log_file", missing_message(each), each.source)
-        for each in settings.absent
-        if each.status == "missing"
-    ]
-
-
-def _source_summary(tally: Tally, settings: Settings) -> SourceSummary:
-    first, last = (iso(moment, settings.zone) for moment in tally.span or (None, None))
-    return SourceSummary(
-        source=tally.file.source,
-        path=tally.file.name,
-        status="unreadable" if tally.problem else "scanned",
-        line_count=tally.lines,
-        total_line_count=tally.total_lines,
-        start_line=tally.start_line,
-        end_line=tally.end_line,
-        timestamped_line_count=tally.stamped,
-        auto_detected=tally.file.auto_detected or None,
-        record_count=tally.records,
-        levels=dict(sorted(tally.levels.items())),
-        first_seen=first,
-        last_seen=last,
-        undecodable_count=tally.undecodable or None,
-    )
-
-
-def _scan_summary(settings: Settings, tallies: list[Tally]) -> ScanSummary:
-    request, window = settings.request, settings.window
-    parts = {"since": window.since, "until": window.until, "tail-lines": settings.tail_lines}
-
-    def milliseconds(moment: datetime | None) -> int | None:
-        return round(moment.timestamp() * 1000) if moment else None
-
-    assumptions = {
-        each.replace("{basis}", settings.zone_basis) for tally in tallies for each in tally.assumptions
-    }
-    return ScanSummary(
-        mode="+".join(name for name, value in parts.items() if value) or "whole-file",
-        since=(request.since if settings.explicit.since else request.started_at) if window.since else None,
-        since_epoch_ms=milliseconds(window.since),
-        until=(request.until if settings.explicit.until else request.finished_at) if window.until else None,
-        until_epoch_ms=milliseconds(window.until),
-        tail_lines=settings.tail_lines,
-        warnings=settings.bad_options + warnings_of(tallies, settings),
-        assumptions=sorted(assumptions),
-        zone=str(settings.zone),
-        success_patterns=list(settings.lookout.success_patterns),
-        failure_patterns=list(settings.lookout.failure_patterns),
-    )

@@ -16,7 +16,7 @@ from lbs.ingest.files import LogFile, peek, tail_start
 from lbs.ingest.lines import LineSplitter, read_blocks
 from lbs.normalize.outline import Outliner
 from lbs.normalize.times import Clock, inside
-from lbs.parallel import in_parallel
+from lbs.parallel import ahead, in_parallel
 from lbs.rules.model import native
 from lbs.settings import Settings
 from lbs.window import Window
@@ -123,7 +123,7 @@ class Reading:
         tally, window = self.tallies[file.name], self._settings.window_of(file)
         first_stamp: tuple[int, bool] | None = None
         try:
-            for block in self._outline(file, tally):
+            for block in ahead(self._outline(file, tally)):
                 self._note(block, tally, window)
                 if window.since and block["timestamp"].null_count():
                     first_stamp = first_stamp or self._first_stamp(file, window)

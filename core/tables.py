@@ -55,6 +55,7 @@ FIELD_NAMES = {
     "message": ("message", "msg", "event", "text", "@m"),
 }
 _HUGE_BYTES = 2**20
+_FEW_ROWS = 100
 QUIET_LEVELS = ["debug", "info"]
 ERROR_LEVELS = ["error", "critical"]
 
@@ -106,6 +107,17 @@ def amend(
         for new in change(rows)
         if new.name not in rows or not new.equals(rows[new.name])
     )
+
+
+def once_each(
+    frame: pl.DataFrame, inputs: Sequence[str], work: Callable[[pl.DataFrame], pl.DataFrame]
+) -> pl.DataFrame:
+    """A fault repeats, so costly work on some columns is done once for each set of their values."""
+    if frame.height < _FEW_ROWS:
+        return frame.with_columns(work(frame.select(inputs)))
+    distinct = frame.select(inputs).with_row_index("place").group_by(inputs).agg("place")
+    places = distinct.select("place").with_row_index("number").explode("place").sort("place")
+    return frame.with_columns(work(padded(distinct.drop("place")))[places["number"]])
 
 
 def padded(frame: pl.DataFrame, chosen: pl.Series | None = None) -> pl.DataFrame:

@@ -8,6 +8,8 @@ from lbs.tables import amend, group
 
 # Colour and cursor codes, also as JSON and journald spell them, and a BOM left by joining files.
 ESCAPES = r"(?:\x1b|\\u001[bB]|#033)\[[0-9;:?]*[A-Za-z]|\x1b\][^\x07\x1b]*(?:\x07|\x1b\\)|[\x00\x{feff}]"
+# A CR, or how one of the ESCAPES begins. Plain pieces are found several times as fast.
+_ODD = r"\r|\x1b|\\u001|#033|\x00|\x{feff}"
 _MAX_PREFIXES = 4
 _SAMPLE = 100
 _LEVELS = {
@@ -44,11 +46,13 @@ def _cleaned(lines: pl.DataFrame, formats: list[Format]) -> pl.DataFrame:
     colours = texts.head(_SAMPLE).str.extract_all(r"\x1b\[[0-9;]*m").explode().drop_nulls().unique()
     if colours.len():
         texts = texts.str.replace_many(colours.to_list(), [""])
-    if texts.str.contains(ESCAPES).any():
-        texts = texts.str.replace_all(ESCAPES, "")
+    odd = texts.str.contains(_ODD).arg_true()
+    if odd.len():
+        texts = texts.clone().scatter(odd, texts[odd].str.replace_all(ESCAPES, ""))
     lines = lines.with_columns(texts)
     glued = union([each.glued for each in formats if each.glued])
-    if not (texts.str.contains("\r", literal=True).any() or texts.str.slice(1).str.contains(glued).any()):
+    has_return = texts[odd].str.contains("\r", literal=True).any()
+    if not (has_return or texts.str.slice(1).str.contains(glued).any()):
         return lines
     split = _text.str.replace_all(
         rf"([^\s'\x22`:：]|[[:word:]]['\x22])({glued})", "${1}\r${2}"

@@ -1,5 +1,7 @@
 """The costly half of normalizing: from an outline to redacted records with their exceptions and requests."""
 
+from functools import reduce
+
 import polars as pl
 
 from lbs.normalize.folding import is_chat
@@ -8,7 +10,7 @@ from lbs.normalize.tracebacks import with_exceptions
 from lbs.rules.model import Rules, native
 from lbs.tables import amend, group, message, with_fields
 
-_TEXT_COLUMNS = ("text", "fields", "logger", "service")
+_TEXTS, _NAMES = ("text", "fields"), ("logger", "service")
 _BROWSER_REQUEST = (
     r"^(?:\S+ +)?(?:WebSocket connection to |Access to \w+ at |(?:GET|POST|PUT|PATCH|DELETE) https?://)"
 )
@@ -29,9 +31,24 @@ def refine(outline: pl.DataFrame, rules: Rules, redactor: Redactor) -> pl.DataFr
     return _with_requests(with_exceptions(records), rules)
 
 
+def with_may_leak(outline: pl.DataFrame, redactor: Redactor) -> pl.DataFrame:
+    """The search for secrets is the costliest of all, so a record carries its result."""
+    if "may_leak" in outline:
+        return outline
+    texts = [redactor.suspects(pl.col(name)) for name in _TEXTS]
+    names = pl.lit(pl.concat(outline[name].unique() for name in _NAMES))
+    leaked = names.filter(redactor.suspects(names)).implode()
+    *in_texts, leaked_names = outline.select_seq(*texts, names=leaked)
+    found = pl.any_horizontal(*in_texts, pl.col(_NAMES).is_in(leaked_names.head(1)))
+    return outline.with_columns(may_leak=found.fill_null(False))
+
+
 def redacted(outline: pl.DataFrame, redactor: Redactor) -> pl.DataFrame:
-    for column in _TEXT_COLUMNS:
-        outline = redactor.redact(outline, column)
+    outline = amend(
+        with_may_leak(outline, redactor),
+        pl.col("may_leak"),
+        lambda rows: reduce(redactor.redact, (*_TEXTS, *_NAMES), rows),
+    )
     source = pl.col("source")
     own = (source == "network") | ((source == "console") & message().str.contains(_BROWSER_REQUEST))
     outline = amend(

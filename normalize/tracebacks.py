@@ -3,7 +3,7 @@
 import polars as pl
 
 from lbs.rules.model import native
-from lbs.tables import ERROR_LEVELS, amend
+from lbs.tables import ERROR_LEVELS, amend, once_each
 
 _HEAD = r"Traceback \(most recent call last\)"
 _TYPE = r"(?:(?:[\w<>]+\.)+\w+|_?[A-Z]\w*)"
@@ -43,7 +43,8 @@ def with_exceptions(records: pl.DataFrame) -> pl.DataFrame:
         said="message",
     )
     likely = pl.col("message").str.contains_any(["Traceback", "Error", "Exception", "\n"])
-    return amend(records, likely & ~pl.col("chat"), _parsed)
+    inputs = ("said", "format", "source", "level")
+    return amend(records, likely & ~pl.col("chat"), lambda rows: once_each(rows, inputs, _parsed))
 
 
 def _parsed(records: pl.DataFrame) -> pl.DataFrame:

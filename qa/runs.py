@@ -5,6 +5,7 @@ import re
 from dataclasses import dataclass, field
 from datetime import UTC, datetime
 from pathlib import Path
+from typing import Protocol, TypeVar
 
 import msgspec
 
@@ -13,6 +14,12 @@ from lbs.errors import FileError, LbsError
 from lbs.files import read_text, write_text
 from lbs.schemas import SCHEMA_VERSION, Mark, Source
 
+
+class Versioned(Protocol):
+    schema_version: int
+
+
+Stored = TypeVar("Stored", bound=Versioned)
 REPORTS = Path("reports")
 EVIDENCE = REPORTS / "evidence"
 RECORD = run_result.RECORD
@@ -105,13 +112,17 @@ class RunRecord(msgspec.Struct, kw_only=True):
     def load(cls, folder: Path | None) -> "RunRecord | None":
         if folder is None or not (path := folder / RECORD).exists():
             return None
-        try:
-            record = msgspec.json.decode(read_text(path), type=cls)
-        except (msgspec.DecodeError, RecursionError) as error:
-            raise FileError(path, None, f"is damaged: {error}. Run the case again.") from error
-        if record.schema_version > SCHEMA_VERSION:
-            raise FileError(path, None, "was written by a newer lbs. Upgrade to read it.")
-        return record
+        return read_json(path, cls, "is damaged", "Run the case again.")
+
+
+def read_json(path: Path, kind: type[Stored], problem: str, next_step: str) -> Stored:
+    try:
+        stored = msgspec.json.decode(read_text(path), type=kind)
+    except (msgspec.DecodeError, RecursionError) as error:
+        raise FileError(path, None, f"{problem}: {error}. {next_step}") from error
+    if stored.schema_version > SCHEMA_VERSION:
+        raise FileError(path, None, "was written by a newer lbs. Upgrade to read it.")
+    return stored
 
 
 def write_json(path: Path, value: object) -> None:

@@ -8,9 +8,8 @@ from typing import Any, Literal
 import msgspec
 
 from lbs.errors import FileError
-from lbs.files import read_text
 from lbs.marks import remember
-from lbs.qa.runs import REPORTS, folder_name, local, now, utc, write_json
+from lbs.qa.runs import REPORTS, folder_name, local, now, read_json, utc, write_json
 from lbs.request import Request
 from lbs.schemas import SCHEMA_VERSION, Mark, Source
 from lbs.workspace import Workspace
@@ -67,13 +66,7 @@ class Session(msgspec.Struct, kw_only=True):
     def load(cls, path: Path) -> "Session":
         if not path.exists():
             raise FileError(path, None, "does not exist. Check the id, or run `lbs log guard start` first.")
-        try:
-            session = msgspec.json.decode(read_text(path), type=cls)
-        except (msgspec.DecodeError, RecursionError) as error:
-            raise FileError(path, None, f"is no guard session: {error}. Start a new one.") from error
-        if session.schema_version > SCHEMA_VERSION:
-            raise FileError(path, None, "was written by a newer lbs. Upgrade to read it.")
-        return session
+        return read_json(path, cls, "is no guard session", "Start a new one.")
 
     @classmethod
     def of_run(cls, folder: Path | None) -> "Session | None":

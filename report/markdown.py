@@ -71,7 +71,7 @@ def _incident(number: int, incident: Incident, advice: list[Advice]) -> Iterator
     for sample in say.samples(incident)[:1]:
         yield fence(say.fold(sample.text, 24 if incident.severity in FAILING else 9))
         if sample.related:
-            yield "The same event elsewhere:"
+            yield "Other records of this event:"
             yield _bullets(
                 [f"{prose(e.source)} {code(say.place(e))}: {code(e.text, 200)}" for e in say.related(sample)],
                 6,

@@ -359,7 +359,7 @@ detections:
   - id: module-load
     kind: frontend_load_failure
     title: A script or module did not load
-    keywords: [module, chunk, Failed to reload, .js, .mjs, .ts]
+    keywords: [module, ChunkLoad, Loading chunk, CSS chunk, Failed to reload, .js, .mjs, .ts]
     pattern: 'Failed to (?:fetch dynamically imported module|load module script)|\bChunkLoadError\b|Loading (?:CSS )?chunk \S+ failed|^\[(?:vite|hmr)\] Failed to reload|^\[response\] 4\d\d (?:[A-Z]+ )?{loopback}/[^\s?]*\.(?:m?js|[jt]sx?)(?:\?|\s|$)|^GET \S+\.(?:m?js|[jt]sx?)(?:\?\S*)? net::ERR_ABORTED 4|^\[requestfailed\] GET {loopback}/[^\s?]*\.(?:m?js|[jt]sx?)(?:\?\S*)? net::ERR_CONN'
     sources: [console, network]
     examples: ['[response] 404 http://localhost:3000/assets/index-1.js', 'TypeError: Failed to fetch dynamically imported module: /a.js']

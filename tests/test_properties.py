@@ -2,6 +2,7 @@ import json
 import re
 from unittest.mock import patch
 
+import pytest
 from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 from logs import TRACEBACK, entry, events, invented, scanned, write
@@ -62,10 +63,12 @@ def test_any_block_size_gives_the_same_result(text, size, window, interleaved):
 @seeded
 @given(logs(), windows)
 def test_the_shortcuts_lose_nothing_that_a_plain_reading_finds(text, window):
-    tuned = scanned(text, failure_patterns="LATE", **window)
+    with patch("lbs.tables._FEW_ROWS", 0):
+        tuned = scanned(text, failure_patterns="LATE", **window)
     with (
         patch.object(Gate, "passes", lambda _, records: records["line"] > 0),
         patch("lbs.reading.SHORTCUTS", False),
+        patch("lbs.tables._FEW_ROWS", 10**9),
     ):
         assert essence(scanned(text, failure_patterns="LATE", **window)) == essence(tuned)
 
@@ -144,3 +147,12 @@ def test_arbitrary_bytes_give_no_crash_and_no_leak(parts):
 def test_json_of_any_shape_gives_no_crash(value):
     line = json.dumps({"level": "error", "exception": value, **(value if isinstance(value, dict) else {})})
     assert scanned(line)["sources"][0]["record_count"] >= 1
+
+
+@pytest.mark.parametrize(
+    "line", ['{{"level": "info", "logger": "sk-{}", "msg": "up"}}', "sk-{}  | INFO:app:up"]
+)
+def test_a_secret_in_the_name_of_a_logger_or_service_is_not_exported(line):
+    [record] = read_logs(backend=write("a.log", line.format(SECRET) + "\n")).to_pylist()
+    assert "[lbs-redacted:api-key]" in (record["logger"], record["service"])
+    assert SECRET not in str(record)
