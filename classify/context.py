@@ -1,5 +1,6 @@
 """The ordinary records that a report quotes: what came just before a hit, and the signs of success."""
 
+from collections import Counter
 from collections.abc import Callable
 from typing import Any
 
@@ -7,7 +8,7 @@ import polars as pl
 
 from lbs.classify.hits import excerpt
 from lbs.schemas import Excerpt, Signal
-from lbs.tables import holds_any, with_fields
+from lbs.tables import compacted, holds_any, with_fields
 
 Redact = Callable[[pl.DataFrame], pl.DataFrame]
 _BEFORE = 2
@@ -23,64 +24,50 @@ def with_neighbours(outline: pl.DataFrame) -> pl.DataFrame:
 
 class Context:
     def __init__(self, success_patterns: list[str], redact: Redact) -> None:
-        self._patterns = success_patterns
+        self._patterns = list(dict.fromkeys(success_patterns))
         self._redact = redact
         self._last: pl.DataFrame | None = None
         self._quoted: list[pl.DataFrame] = []
         self._by_place: dict[tuple[str, str, int], Excerpt] | None = None
-        self._signals: dict[tuple[str, str], list[Signal]] = {}
+        self._counts: Counter[tuple[str, str, bool]] = Counter()
+        self.signals: list[Signal] = []
 
     def add(self, outline: pl.DataFrame, hits: pl.DataFrame | None) -> None:
+        """Takes what `with_neighbours` kept, of any files, and the hits in it."""
         recent = outline if self._last is None else pl.concat([self._last, outline], rechunk=False)
-        path = outline["path"][0]
+        cleared = outline.filter("suspect")
         if hits is not None:
+            cleared = cleared.join(hits, ["path", "line"], how="anti", maintain_order="left")
             sampled = hits.filter(pl.col("text").is_not_null()).select(
-                pl.col("service").fill_null(""), "position"
+                "path", pl.col("service").fill_null(""), "position"
             )
             if sampled.height:
                 wanted = pl.concat(
                     sampled.with_columns(pl.col("position") - step) for step in range(1, _BEFORE + 1)
                 )
-                near = recent.filter(
-                    pl.col("position").is_in(wanted["position"].implode()), pl.col("path") == path
-                )
-                self._quoted.append(self._excerpts(near.join(wanted, ["service", "position"], how="semi")))
-        several = recent["service"].n_unique() > 1
-        self._last = (
-            recent.filter(
-                pl.col("path") == path,
-                pl.col("position") > pl.col("position").max().over("path", "service") - _BEFORE,
-            )
-            if several
-            else recent.tail(_BEFORE)
-        )
+                self._quoted.append(self._excerpts(recent.join(wanted, wanted.columns, how="semi")))
+        self._note_signals(cleared, suspect=True)
+        last = pl.col("position") > pl.col("position").max().over("path", "service") - _BEFORE
+        self._last = compacted(recent.filter(last))
 
-    def has_signals(self, outline: pl.DataFrame) -> bool:
-        wanted = self._wanted(outline["path"][0])
-        return bool(wanted) and outline.select(holds_any(_searched, list(wanted)).any()).item()
+    def note_signals(self, outline: pl.DataFrame) -> None:
+        """Takes a whole block. Its suspects wait for `add`: a sign in a hit is left to the hit's own fate."""
+        self._note_signals(outline, suspect=False)
 
-    def note_signals(self, outline: pl.DataFrame, hits: pl.DataFrame | None) -> None:
-        """Those in hits are left to the hits' own fate."""
-        path = outline["path"][0]
-        if hits is not None:
-            outline = outline.filter(~pl.col("line").is_in(hits["line"].implode()))
-        for pattern, room in self._wanted(path).items():
-            found = outline.filter(holds_any(_searched, [pattern])).head(room)
-            for source, _, _, _, line, text in self._excerpts(found).iter_rows() if found.height else ():
-                self._signals[path, pattern].append(
-                    Signal(source, path, "case_success_pattern", pattern, line, text)
-                )
-
-    def _wanted(self, path: str) -> dict[str, int]:
-        counts = {pattern: len(self._signals.setdefault((path, pattern), [])) for pattern in self._patterns}
-        return {
-            pattern: SIGNALS_PER_PATTERN - count
-            for pattern, count in counts.items()
-            if count < SIGNALS_PER_PATTERN
-        }
-
-    def signals(self) -> list[Signal]:
-        return [signal for signals in self._signals.values() for signal in signals]
+    def _note_signals(self, outline: pl.DataFrame, suspect: bool) -> None:
+        found = []
+        for path in outline["path"].unique(maintain_order=True) if self._patterns else ():
+            for pattern in self._patterns:
+                if room := SIGNALS_PER_PATTERN - self._counts[path, pattern, suspect]:
+                    own = (pl.col("path") == path) & (pl.col("suspect") == suspect)
+                    rows = outline.filter(own, holds_any(_searched, [pattern])).head(room)
+                    self._counts[path, pattern, suspect] += rows.height
+                    found += [(pattern, rows)] * bool(rows.height)
+        if found:
+            patterns = (pattern for pattern, rows in found for _ in range(rows.height))
+            quoted = self._excerpts(pl.concat(rows for _, rows in found)).iter_rows()
+            for pattern, (source, path, _, _, line, text) in zip(patterns, quoted, strict=True):
+                self.signals.append(Signal(source, path, "case_success_pattern", pattern, line, text))
 
     def before(self, hit: dict[str, Any]) -> list[Excerpt]:
         if self._by_place is None:

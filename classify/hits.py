@@ -9,7 +9,7 @@ from lbs.classify.fingerprints import Trace, masked, read_trace
 from lbs.classify.lookout import Lookout
 from lbs.classify.marks import has, with_marks
 from lbs.rules.model import native
-from lbs.tables import group, holds_any, padded, with_fields
+from lbs.tables import group, padded, with_fields
 
 EXCERPT_CHARACTERS = 300
 SAMPLE_CHARACTERS = 8000
@@ -24,7 +24,7 @@ class Hits:
         self._recoveries: list[pl.DataFrame] = []
         self._traces: dict[tuple[str, str], int] = {}
         self._seen: Counter[int] = Counter()
-        self._unrecovered: set[str] = set()
+        self.awaited: set[str] = set()
         self._settings: dict[tuple[str, str, str], dict[str, str]] = {}
 
     def add(self, records: pl.DataFrame) -> pl.DataFrame | None:
@@ -35,7 +35,7 @@ class Hits:
         hits = self._reduced(padded(records, records["notable"]))
         hits = self._with_texts_cut(hits).head(count).with_columns(breach=pl.lit(None, pl.UInt32))
         for marks in hits["marks"].unique():
-            self._unrecovered.update(re.findall(r"rule:(\S+)", marks))
+            self.awaited.update(re.findall(r"rule:(\S+)", marks))
         self._blocks.append(hits)
         return hits
 
@@ -59,20 +59,23 @@ class Hits:
         )
         return self._reduced(records).with_columns(text=_cut(pl.col("text")), breach=records["breach"])
 
-    def may_await_recovery(self, suspects: pl.DataFrame) -> bool:
-        """Whether these records could be a first hit of a rule with `recovered_by`."""
-        rules = [
-            r for r in self._lookout.rules.detections if r.recovered_by and r.id not in self._unrecovered
-        ]
-        keywords = [keyword for rule in rules for keyword in rule.keywords or [""]]
-        return bool(suspects.select(holds_any(with_fields(pl.col("text")), keywords).any()).item())
+    def may_await(self, suspects: pl.DataFrame) -> set[str]:
+        """The rules with `recovered_by` that could have their first hit among these records."""
+        rules = [r for r in self._lookout.rules.detections if r.recovered_by and r.id not in self.awaited]
+        keywords = {r.id: {keyword.lower() for keyword in r.keywords} for r in rules}
+        if not (rules and suspects.height):
+            return set()
+        text = with_fields(pl.col("text")).str.to_lowercase()
+        found = text.str.extract_many(list(set().union(*keywords.values())), overlapping=True)
+        present = set(suspects.select(found.explode().unique()).to_series())
+        return {id for id, own in keywords.items() if not own or own & present}
 
     def note_recoveries(self, outline: pl.DataFrame) -> bool:
-        """A recovery is an ordinary record, so it is sought in all of them, but only once a rule has had a hit."""
+        """A recovery is an ordinary record, so it is sought in all of them, but only for the awaited rules."""
         before = len(self._recoveries)
         explicit = self._lookout.rules.any_marked("recovery")
         for rule in self._lookout.rules.detections:
-            if rule.recovered_by and rule.id in self._unrecovered:
+            if rule.recovered_by and rule.id in self.awaited:
                 pattern = f"(?:{native(rule.recovered_by)})|{explicit}"
                 found = outline.filter(pl.col("message").str.contains(pattern))
                 if found.is_empty():
@@ -166,12 +169,12 @@ class Hits:
             if not entry.disagree:
                 continue
             pattern, said = native(entry.disagree), with_fields(pl.col("said"))
-            mentions = records.filter(
+            mentions = records.with_row_index().filter(
                 ~pl.col("chat"), said.str.contains_any(entry.keywords or [""], ascii_case_insensitive=True)
             )
             if mentions.is_empty():
                 continue
-            pairs = mentions.select("path", "service", "line", found=said.str.extract_all(pattern)).explode(
+            pairs = mentions.select("path", "service", "index", found=said.str.extract_all(pattern)).explode(
                 "found"
             )
             pairs = (
@@ -179,16 +182,16 @@ class Hits:
                 .with_columns(pl.col("found").str.extract_groups(pattern))
                 .unnest("found")
             )
-            lines = []
-            for path, service, line, key, value in pairs.select(
-                "path", "service", "line", "key", "value"
+            rows = []
+            for path, service, row, key, value in pairs.select(
+                "path", "service", "index", "key", "value"
             ).iter_rows():
                 spellings = self._settings.setdefault((path, service, key.lower()), {})
                 if key not in spellings and set(spellings.values()) - {value}:
-                    lines.append(line)
+                    rows.append(row)
                 spellings[key] = value
             mark = f"trouble:{entry.id}:"
-            here = pl.col("line").is_in(lines) & ~has(mark)
+            here = pl.int_range(pl.len()).is_in(rows) & ~has(mark)
             marks = pl.when(here).then(pl.col("marks") + f"{mark} ").otherwise("marks")
             records = records.with_columns(marks=marks, notable=pl.col("notable") | here)
         return records

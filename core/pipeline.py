@@ -30,6 +30,7 @@ from lbs.tables import RECORDS, compacted, padded
 from lbs.workspace import Workspace
 
 _BATCH_BYTES = 2 * 2**20
+_SMALL_BYTES = 2**19
 
 
 class Scan:
@@ -48,37 +49,34 @@ class Scan:
 
     def add(self, blocks: Iterable[pl.DataFrame]) -> bool:
         """True if the outcome may have changed."""
-        return sum(self._add(screened) for screened in in_parallel(self._screened, blocks)) > 0
+        screened = in_parallel(self._screened, _small_ones_joined(blocks))
+        return sum(self._add(part) for parts in screened for part in parts) > 0
 
-    def _screened(self, outline: pl.DataFrame) -> pl.DataFrame:
-        rows = with_may_leak(padded(outline), self._settings.redactor)
+    def _screened(self, blocks: list[pl.DataFrame]) -> list[pl.DataFrame]:
+        rows = with_may_leak(padded(pl.concat(blocks)), self._settings.redactor)
         suspect = self._gate.passes(rows) | rows["may_leak"]
-        return rows.with_columns(suspect=suspect & (rows["path"] != ""))
+        rows = rows.with_columns(suspect=suspect & (rows["path"] != ""))
+        return rows.partition_by("path") if len(blocks) > 1 else [rows]
 
     def _add(self, outline: pl.DataFrame) -> bool:
-        if self._held and self._held[0]["path"][0] != outline["path"][0]:
-            self._examine()
+        """Takes a block of one file."""
         self._held.append(with_neighbours(outline))
-        # Recoveries and signs of success are sought in the whole block, so its hits must be known now.
-        signals = self._context.has_signals(outline)
-        if (
-            signals
-            or _weight(self._held) > _BATCH_BYTES
-            or self._hits.may_await_recovery(outline.filter("suspect"))
-        ):
-            hits = self._examine()
-            if signals:
-                self._context.note_signals(outline, hits)
+        # Seeking a recovery in vain costs little in a small block. In a large one, the hits must be known first.
+        likely = self._hits.may_await(outline.filter("suspect"))
+        if _weight(self._held) > _BATCH_BYTES or (likely and _weight([outline]) > _SMALL_BYTES):
+            self._examine()
         else:
+            self._hits.awaited |= likely
             self._held[-1] = compacted(self._held[-1])
+        self._context.note_signals(outline)
         self._criteria.add(outline)
         self._sequences.add(outline, family_of(Path(outline["path"][0])))
         return self._hits.note_recoveries(outline) or outline["suspect"].any()
 
-    def _examine(self) -> pl.DataFrame | None:
-        """A close look costs much however few the records are, so those of several blocks share one."""
+    def _examine(self) -> None:
+        """A close look costs much however few the records are, so several blocks and files share one."""
         if not self._held:
-            return None
+            return
         held, self._held = pl.concat(self._held, rechunk=True), []
         suspects, settings = padded(held, held["suspect"]), self._settings
         hits = (
@@ -87,7 +85,6 @@ class Scan:
             else None
         )
         self._context.add(held, hits)
-        return hits
 
     def outcome(self, tallies: list[Tally]) -> Outcome:
         settings = self._settings
@@ -111,7 +108,7 @@ class Scan:
 
     def guard(self, tallies: list[Tally]) -> Guard:
         settings, outcome = self._settings, self.outcome(tallies)
-        signals = summary.first_signals(self._context.signals() + outcome.signals, settings)
+        signals = summary.first_signals(self._context.signals + outcome.signals, settings)
         findings = summary.input_findings(settings) + outcome.findings
         if tallies and not signals:
             findings += summary.missing_signals(settings)
@@ -180,3 +177,18 @@ def record_blocks(workspace: Workspace, request: Request) -> Iterator[pl.DataFra
 
 def _weight(blocks: list[pl.DataFrame]) -> float:
     return sum(block["text"].estimated_size() for block in blocks)
+
+
+def _small_ones_joined(blocks: Iterable[pl.DataFrame]) -> Iterator[list[pl.DataFrame]]:
+    """Compiling the patterns takes longer than searching a small log, so the logs of a run share one search."""
+    small: list[pl.DataFrame] = []
+    for block in blocks:
+        if small and _weight([*small, block]) > _SMALL_BYTES:
+            yield small
+            small = []
+        small.append(block)
+        if _weight(small) > _SMALL_BYTES:
+            yield small
+            small = []
+    if small:
+        yield small

@@ -1,5 +1,6 @@
 """Worker processes for many small scans. Most of such a scan holds the GIL, so threads would not do."""
 
+import gc
 import multiprocessing
 import os
 import signal
@@ -44,6 +45,7 @@ def scanners(
 def _start(scan: Callable[[Request], Guard]) -> None:
     global _scan
     _scan = scan
+    gc.freeze()  # What the imports made is no garbage.
     signal.signal(signal.SIGINT, signal.SIG_IGN)
     threading.Thread(target=_end_with_parent, daemon=True).start()
 
