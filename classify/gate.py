@@ -8,6 +8,7 @@ from lbs.rules.model import union
 from lbs.tables import QUIET_LEVELS, holds_any, with_fields
 
 _FOLDED_OR_THROWN = r"\n|^\W*(?:Uncaught (?:\(in promise\) )?)?[\w.]*(?:Error|Exception)"
+_FAILED_IN_FIELDS = rf'(?:{terms()["status_name"]}|code)":"?[45]'
 _text, _message = with_fields(pl.col("text")), pl.col("message")
 
 
@@ -46,7 +47,7 @@ class Gate:
             ~pl.col("level").is_in(QUIET_LEVELS).fill_null(False)
             | _message.str.contains(self._anywhere)
             | (in_fields & (keyed | bool(self._keywordless)))
-            | pl.col("fields").str.contains(r'(?:status|status_code|statusCode)":"?[45]').fill_null(False)
+            | pl.col("fields").str.contains(_FAILED_IN_FIELDS).fill_null(False)
         ).to_series()
         places = (keyed & ~passed).arg_true()
         if places.len():

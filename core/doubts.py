@@ -34,7 +34,7 @@ def warnings_of(tallies: list[Tally], settings: Settings) -> list[str]:
         if (
             tally.records > name.endswith(CAPTURED)
             and not tally.recognised
-            and tally.file.source == "backend"
+            and tally.file.source in ("backend", "network")
         ):
             warnings.append(
                 f"{name} is in no known format. Its text was searched, but its levels are unknown."

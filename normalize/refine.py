@@ -7,6 +7,7 @@ import polars as pl
 from lbs.normalize.folding import is_chat
 from lbs.normalize.redact import Redactor, as_own_credentials, leak_kinds
 from lbs.normalize.tracebacks import with_exceptions
+from lbs.rules.loader import terms
 from lbs.rules.model import Rules, native
 from lbs.tables import amend, group, message, with_fields
 
@@ -81,15 +82,22 @@ def _with_requests(records: pl.DataFrame, rules: Rules) -> pl.DataFrame:
 
 
 def _with_request_fields(records: pl.DataFrame) -> pl.DataFrame:
-    def field(names: str, value: str) -> pl.Expr:
-        return pl.col("fields").str.extract(
-            rf'"(?:(?:http|request|response|url)[._])*(?:{names})":"?({value})["}},]'
-        )
+    """A status is a request's where a path or a method stands beside it. A bare `code` needs the method."""
+    term = terms()
 
-    url = field("path|url|uri|route|target", r'(?:/|https?://)[^"]*')
-    status = pl.when(url.is_not_null()).then(field("status|status_code|statusCode", "[1-5][0-9][0-9]"))
+    def field(names: str, value: str) -> pl.Expr:
+        return pl.col("fields").str.extract(native(rf'"(?:{names})":"?{value}'))
+
+    line = rf"(?:{term['method']}) (/[^\s\x22]*)"
+    url = pl.coalesce(field(term["path_name"], r'((?:/|https?://)[^"]*)"'), field("request", line))
+    method = field(f"{term['method_name']}|request", rf'({term["method"]})[" ]')
+    number = rf'({term["status"]})["}},]'
+    status = pl.coalesce(
+        pl.when(url.is_not_null() | method.is_not_null()).then(field(term["status_name"], number)),
+        pl.when(method.is_not_null()).then(field("code", number)),
+    )
     return records.with_columns(
-        http_method=pl.coalesce("http_method", field("method", "[A-Z]+")),
+        http_method=pl.coalesce("http_method", method),
         http_status=pl.coalesce("http_status", status.cast(pl.Int64)),
         url=pl.coalesce("url", url),
     )

@@ -11,7 +11,8 @@ from typing import Any
 import msgspec
 import polars as pl
 
-from lbs.tables import FIELD_NAMES, amend, message
+from lbs.rules.loader import terms
+from lbs.tables import ERROR_LEVELS, FIELD_NAMES, QUIET_LEVELS, amend, message
 
 DOCKER_LINE = r'^\{"log":".*"stream":"std(?:out|err)".*"time":"[^"]*"\}$'
 _LOGFMT = r'^(?:[\w.@-]+=(?:"(?:[^"\\]|\\.)*"|\S*) +)*(?:level|lvl|msg|event)=.* [\w.@-]+=|^(?:time|ts|timestamp)=.* (?:level|lvl|msg|event)='
@@ -20,6 +21,8 @@ _ERROR_KEYS = (
     *("exception", "exc_info", "exc_text", "traceback", "stack_trace", "stacktrace", "stack"),
     *("error.stack_trace", "exception.stacktrace", "error", "err", "errorMessage", "error_message"),
 )
+_TYPE_KEYS = ("exc_type", "exception_type", "exception.type", "error_type", "error.type")
+_TRACEBACK = "Traceback (most recent call last)"
 _COLUMNS = dict.fromkeys(("format", "header", "stamp", "level", "logger", "fields", "text"), pl.String)
 
 
@@ -59,6 +62,10 @@ def _row(text: str) -> tuple[str | None, ...]:
             return (None,) * len(_COLUMNS)
         errors = [_error_text(fields.pop(key)) for key in _ERROR_KEYS if fields.get(key)]
         stamp, level = _stamp(stamp), _level(level)
+        if _TRACEBACK in text:
+            errors += _tracebacks(fields, quiet=(level or "").lower() in QUIET_LEVELS)
+        if not errors and (level or "").lower() in ERROR_LEVELS:
+            errors = _named_exception(fields)
         header = "".join(f"[{part}] " for part in (stamp, level) if part)
         body = "\n".join(str(part) for part in (said, *errors) if part not in (None, ""))
         rest = msgspec.json.encode(fields).decode() if fields else None
@@ -66,6 +73,28 @@ def _row(text: str) -> tuple[str | None, ...]:
         return (None,) * len(_COLUMNS)  # It is then searched as plain text.
     name = None if logger is None else str(logger)
     return "json" if is_json else "logfmt", header, stamp, level, name, rest, header + body
+
+
+def _named_exception(fields: dict[str, Any]) -> list[str]:
+    """An exception's line, from a pair of fields such as exc_type and exc_message."""
+    for key in _TYPE_KEYS:
+        if isinstance(name := fields.get(key), str):
+            said = fields.get(key.replace("type", "message")) or fields.get(key.replace("type", "value"))
+            return [f"{name}: {said or ''}"]
+    return []
+
+
+def _tracebacks(fields: dict[str, Any], quiet: bool) -> list[str]:
+    """Takes out those under any other name. At a quiet level, a user's words may quote one."""
+    found = []
+    for key, value in list(fields.items()):
+        if quiet and re.search(terms()["chat_name"], key):
+            continue
+        if isinstance(value, str) and _TRACEBACK in value:
+            found.append(fields.pop(key).rstrip("\n"))
+        for inner in _dicts([value] if isinstance(value, dict) else value):
+            found += _tracebacks(inner, quiet)
+    return found
 
 
 def _pairs(text: str) -> dict[str, Any]:

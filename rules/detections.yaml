@@ -109,10 +109,18 @@ detections:
   - id: crash
     kind: process_crash
     title: A process crashed
-    keywords: [fatal, segmentation, killed, aborted, bus error, illegal instr, 'terminate called']
-    pattern: '^(?:Fatal Python error|Windows fatal exception|terminate called )|^(?:\S+: (?:line )?\d+: +(?:\d+ +)?)?(?:Segmentation fault|Killed|Aborted|Bus error|Illegal instruction)(?:$|\n|  | \(core|: \d)|Out of memory: Killed process|\bOOMKilled\b|^FATAL ERROR: .*heap'
+    keywords: [fatal, 'terminate called', out of memory]
+    pattern: '^(?:Fatal Python error|Windows fatal exception|terminate called )|^(?:(?:FATAL )?ERROR: )?.* - (?:JavaScript heap|process) out of memory'
+    leads_to: '^(?:\S+: (?:line )?\d+: +(?:\d+ +)?)?(?:Segmentation fault|Aborted|Bus error|Illegal instruction)'
+    examples: ['Fatal Python error: Segmentation fault', 'terminate called without an active exception', 'FATAL ERROR: Reached heap limit Allocation failed - JavaScript heap out of memory']
+    counterexamples: ['A fatal error would end the job']
+  - id: ended-by-signal
+    kind: process_crash
+    title: A process crashed
+    keywords: [segmentation, killed, aborted, bus error, illegal instr]
+    pattern: '^(?:\S+: (?:line )?\d+: +(?:\d+ +)?)?(?:Segmentation fault|Killed|Aborted|Bus error|Illegal instruction)(?:$|\n|  | \(core|: \d)|Out of memory: Killed process|\bOOMKilled\b'
     unless: 'OOMKilled\W+(?i:false)'
-    examples: ['Fatal Python error: Segmentation fault', 'Out of memory: Killed process 8 (python)', 'terminate called without an active exception']
+    examples: ['Segmentation fault (core dumped)', 'Out of memory: Killed process 8 (python)']
     counterexamples: ['Killed 3 idle workers', 'Upload 12: 3 Aborted']
   - id: worker-timeout
     kind: process_crash
@@ -130,6 +138,15 @@ detections:
     ends_process: true
     examples: ['Worker (pid:8) was sent SIGKILL! Perhaps out of memory?', 'web-1 exited with code 137', 'exited: web (exit status 1; not expected)', 'Process ''Worker-2'' pid:31 exited with ''signal 9 (SIGKILL)''', 'App [api:0] exited with code [1] via signal [SIGINT]']
     counterexamples: ['web-1 exited with code 0', 'web-1 exited with code 143', 'Worker (pid:8) was sent SIGTERM!', 'exited: web (exit status 0; expected)']
+  - id: worker-lost
+    kind: process_crash
+    title: A worker was lost
+    keywords: ['DAMN ! worker', HARAKIRI, exited prematurely]
+    pattern: '^DAMN ! worker \d+ \(pid: \d+\) died|^.*\*\*\* HARAKIRI ON WORKER'
+    error_pattern: 'Worker exited prematurely: (?:signal (?:9|11|6)\b|exitcode [1-9])'
+    leads_to: '^DAMN ! worker \d+ \(pid: \d+\) died, killed by signal 9'
+    examples: ['DAMN ! worker 1 (pid: 8) died, killed by signal 11 :( trying respawn ...', '*** HARAKIRI ON WORKER 1 (pid: 8, try: 1) ***', 'ERROR: WorkerLostError(''Worker exited prematurely: signal 9 (SIGKILL) Job: 1.'')']
+    counterexamples: ['setting harakiri to 30 seconds']
   - id: node-exit
     kind: process_crash
     title: A process crashed
@@ -343,8 +360,9 @@ detections:
     kind: frontend_build_error
     title: The frontend did not build
     keywords: [vite, compile, Module not found, error during build, ⨯ ./, '✘']
-    pattern: '^\[vite\].* (?:Internal server error|Pre-transform error)|^\[plugin:vite|^(?:Failed to compile|error during build|⨯ \./)|^(?:⨯ )?Module not found: |^✘ \[ERROR\]'
+    pattern: '^\[vite\].* (?:Internal server error|Pre-transform error)(?:: (?P<key>.*))?|^\[plugin:vite|^(?:Failed to compile|error during build|⨯ \./)|^(?:⨯ )?Module not found: |^✘ \[ERROR\]'
     sources: [frontend, console]
+    retries: true
     examples: ['[vite] Internal server error: Transform failed', '✘ [ERROR] Could not resolve "left-pad"']
     counterexamples: ['[vite] connected.']
   - id: proxy
@@ -368,20 +386,20 @@ detections:
     kind: frontend_uncaught_error
     title: An uncaught error in the page
     keywords: [pageerror, uncaught, unhandled, ⨯, ErrorBoundary, 'ReferenceError', 'React error']
-    pattern: '^\[pageerror\]|^(?:\S+ +)?Uncaught\b|^(?:⨯ |\[Vue warn\]: )?(?i:unhandled ?(?:promise |runtime )?(?:rejection|error))|^⨯ (?:.*\n ?⨯ )?\w*Error\b|^React Router caught the following error|^Error handled by React Router default ErrorBoundary'
+    pattern: '^\[pageerror\]|"type": ?"pageerror"|^(?:\S+ +)?Uncaught\b|^(?:⨯ |\[Vue warn\]: )?(?i:unhandled ?(?:promise |runtime )?(?:rejection|error))|^⨯ (?:.*\n ?⨯ )?\w*Error\b|^React Router caught the following error|^Error handled by React Router default ErrorBoundary'
     sources: [frontend, console]
     unless: '^Uncaught (?:errors|exceptions) '
     error_pattern: '^ReferenceError: |Minified React error #'
-    examples: ['[pageerror] x is not defined', 'Uncaught (in promise) Error: no', '[Vue warn]: Unhandled error during execution of render function', 'ERROR: ReferenceError: a is not defined']
+    examples: ['[pageerror] x is not defined', '{"type": "pageerror", "text": "x is not defined"}', 'Uncaught (in promise) Error: no', '[Vue warn]: Unhandled error during execution of render function', 'ERROR: ReferenceError: a is not defined']
     counterexamples: ['installed the uncaught error handler', '[2026-03-01T10:00:00.000+08:00] [log] Uncaught errors will be reported']
   - id: unreachable
     kind: backend_unreachable
     title: The browser could not reach the backend
     keywords: ['net::ERR_', WebSocket connection, 'CORS policy']
-    pattern: '^(?:(?:\[requestfailed\] )?[A-Z]+ |WebSocket connection to .)(?:http|ws)s?://(?P<key>[^/\s'']+)\S* (?:.*net::ERR_(?:CONNECTION_\w+|EMPTY_RESPONSE|TIMED_OUT|NAME_NOT_RESOLVED|ADDRESS_UNREACHABLE|INCOMPLETE_CHUNKED|SOCKET_NOT|SSL_|CERT_|PROXY_|TUNNEL_|FAILED)|failed: *(?:$|Error during WebSocket handshake))|^Access to \w+ at ''https?://(?P<key_2>[^/\s'']+).* has been blocked by CORS policy'
+    pattern: '^(?:(?:\[requestfailed\] )?\[?[A-Z]+\]? |WebSocket connection to .)(?:http|ws)s?://(?P<key>[^/\s'']+)\S* (?:.*net::ERR_(?:CONNECTION_\w+|EMPTY_RESPONSE|TIMED_OUT|NAME_NOT_RESOLVED|ADDRESS_UNREACHABLE|INCOMPLETE_CHUNKED|SOCKET_NOT|SSL_|CERT_|PROXY_|TUNNEL_|FAILED)|failed: *(?:$|Error during WebSocket handshake))|^Access to \w+ at ''https?://(?P<key_2>[^/\s'']+).* has been blocked by CORS policy'
     backend_only: true
     sources: [console, network]
-    examples: ['[requestfailed] GET http://localhost:5300/a net::ERR_CONNECTION_REFUSED', 'Access to fetch at ''http://localhost:5300/a'' from origin ''http://localhost:3000'' has been blocked by CORS policy: no']
+    examples: ['[requestfailed] GET http://localhost:5300/a net::ERR_CONNECTION_REFUSED', '[GET] http://localhost:5300/a => [FAILED] net::ERR_CONNECTION_REFUSED', 'Access to fetch at ''http://localhost:5300/a'' from origin ''http://localhost:3000'' has been blocked by CORS policy: no']
     counterexamples: ['[requestfailed] GET http://localhost:5300/a net::ERR_ABORTED']
 
   # Exceptions that nearly always are bugs, also where no traceback was logged

@@ -133,6 +133,12 @@ formats:
     lines: one
     examples: ['HTTP GET /a 500 [0.05, 127.0.0.1:5]', '127.0.0.1:5 - "GET /a HTTP/1.1" 500', '[GIN] 2026/03/01 - 10:00:00 | 500 | 1ms | ::1 | GET "/a"']
     counterexamples: ['HTTP GET is a method']
+  - id: request-list
+    pattern: '^(?P<message>(?:\[{method}\] |(?:<< )?{status} (?:{method} )?)https?://)'
+    sources: [network]
+    lines: one
+    examples: ['[GET] http://localhost:5300/a => [200] OK', '<< 200 http://localhost:5300/a']
+    counterexamples: ['[GET] is a method']
   - id: dev-server
     pattern: '^(?P<message> *(?:VITE v\d|[▲✓○] |{method} /\S* \d{3} in \d))'
     examples: ['  VITE v8.0.0  ready in 1 ms', ' GET /a 200 in 12ms', ' ✓ Compiled in 1s']

@@ -33,7 +33,7 @@ markers:
     counterexamples: ['RuntimeWarning: Enable tracemalloc to get the object allocation traceback']
   - id: crash
     role: opener
-    pattern: '^(?:Fatal Python error|Windows fatal exception|Timeout \(\d+:[\d:.]+\)!|(?:\S+: (?:line )?\d+: +(?:\d+ +)?)?(?:Segmentation fault|Killed|Aborted|Bus error|Illegal instruction)(?:$|  | \(core|: \d)|[\w.-]+ exited with code \d|terminate called |\S*python[\d.]*(?:\.exe)?: )'
+    pattern: '^(?:Fatal Python error|Windows fatal exception|Timeout \(\d+:[\d:.]+\)!|(?:\S+: (?:line )?\d+: +(?:\d+ +)?)?(?:Segmentation fault|Killed|Aborted|Bus error|Illegal instruction)(?:$|  | \(core|: \d)|[\w.-]+ exited with code \d|terminate called |DAMN ! worker |\S*python[\d.]*(?:\.exe)?: )'
     examples: ['Fatal Python error: Aborted', 'Killed', 'start.sh: line 3:  41 Segmentation fault      (core dumped) python a.py']
     counterexamples: ['Killed 3 idle workers']
   - id: failed-start
@@ -78,8 +78,8 @@ markers:
     counterexamples: ['import finished: 0 errors']
   - id: access-line
     role: request
-    pattern: '(?P<method>{method}) (?P<url>{url}) (?:HTTP/)?\d(?:\.\d)?\\?"? (?P<status>{status})\b'
-    examples: ['127.0.0.1:5 GET /a 1.1 500 12 34', '127.0.0.1:5 - "GET /a?b=1 HTTP/1.1" 404 Not Found']
+    pattern: '(?P<method>{method}) (?P<url>{url}) (?:HTTP/)?\d(?:\.\d)?\\?"? (?P<status>{status})\b|"(?P<method_2>[A-Z]+) (?P<url_2>/[^"\n]*) HTTP/[\d.]+" (?P<status_2>{status})\b'
+    examples: ['127.0.0.1:5 GET /a 1.1 500 12 34', '"PROPFIND /a b HTTP/1.1" 500', '127.0.0.1:5 - "GET /a?b=1 HTTP/1.1" 404 Not Found']
     counterexamples: ['GET /items/500']
   - id: short-access-line
     role: request
@@ -101,6 +101,26 @@ markers:
     pattern: '{path_key}(?P<url>/[^\s"'',]*).*{status_key}(?P<status>{status})\b|{status_key}(?P<status_2>{status})\b.*{path_key}(?P<url_2>/[^\s"'',]*)'
     examples: ['request finished method=GET path=/a status=500', 'status_code=502 path=/a', '{"path": "/a", "status": 500}']
     counterexamples: ['path=/a bytes=500']
+  - id: request-in-words
+    role: request
+    pattern: '\b(?P<method>{method}) (?P<url>/[^\s"'',]*)[ ,|"''-]+(?:(?:completed|finished|failed|responded|returned)(?: with)? )?(?:HTTP |[Ss]tatus(?:[ _][Cc]ode)?[:=]? ?)?[\[(]?(?P<status>{status})(?:$|[\]),\n]| [|(-]| (?:in|after|Internal|Bad|Service|Gateway) )|(?:<-+|[Rr]esponse:?) (?P<status_2>{status}) (?:for )?(?P<method_2>{method}) (?P<url_2>/\S*)'
+    examples: ['done: POST /a | Status: 500 | 1ms', 'GET /a completed with status 500 in 3ms', 'GET /a returned 500', 'POST /a [500] 12ms', '<-- 500 GET /a (12ms)', 'Response 503 for GET /a']
+    counterexamples: ['GET /a returned 500 rows', 'GET /a - 512 ms', 'GET /a (512 bytes)']
+  - id: listed-request
+    role: request
+    pattern: '^\[(?P<method>{method})\] (?P<url>\S+) => \[(?:(?P<status>{status})|FAILED)\]|^(?:<< )?(?P<status_2>{status}) (?:(?P<method_2>{method}) )?(?P<url_2>https?://\S+)|"WebSocket (?P<url_3>/\S*)" (?P<status_3>{status})\b'
+    examples: ['[GET] http://localhost:5300/a => [500] Internal Server Error', '<< 502 http://localhost:5300/a', '500 GET http://localhost:5300/a', '127.0.0.1:5 - "WebSocket /ws" 500']
+    counterexamples: ['500 links such as http://example.com']
+  - id: request-as-json
+    role: request
+    pattern: '^\{.*"url": ?"(?P<url>{url})".*"status": ?(?P<status>{status})\b|^\{.*"status": ?(?P<status_2>{status})\b.*"url": ?"(?P<url_2>{url})"'
+    examples: ['{"url": "http://localhost:5300/a", "status": 500}', '{"status": 500, "url": "http://localhost:5300/a"}']
+    counterexamples: ['{"url": "http://localhost:5300/a", "size": 500}']
+  - id: request-without-path-key
+    role: request
+    pattern: '\b(?:status(?:_code)?|code)=(?P<status>{status})\b.* request=["''](?P<method>{method}) (?P<url>/[^\s"'']*)|method=(?P<method_2>{method}) .*{status_key}(?P<status_2>{status})\b'
+    examples: ['request_finished code=500 ip=::1 request=''GET /a''', 'done method=GET ms=3 status=502']
+    counterexamples: ['job code=500 request=17', 'method=card status=500']
   - id: qa-response
     role: request
     pattern: '\[response\] (?P<status>{status}) (?:(?P<method>{method}) )?(?P<url>\S+)'

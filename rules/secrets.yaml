@@ -13,9 +13,9 @@ secrets:
     counterexamples: ['cursor eyJFILL']
   - id: api-key
     before: '\b|\\[nt]|%[0-9A-Fa-f]{2}|\\u[0-9a-fA-F]{4}|_'
-    secret: '(?:sk-|[sr]k_(?:live|test)_|whsec_|gsk_|xai-|hf_|lbk_|pypi-|npm_|AIza|tvly-|nvapi-|pplx-|ya29\.)[\w-]{16,}'
+    secret: '(?:sk-|[sr]k_(?:live|test)_|whsec_|gsk_|xai-|hf_|lbk_|pypi-|npm_|AIza|tvly-|nvapi-|pplx-|ya29\.|SG\.[\w-]{22}\.)[\w-]{16,}'
     harmless: '{placeholder}|{readable}|[a-z_-]+'
-    examples: ['using sk-FILL', '密钥sk-proj-FILL', 'charge with sk_live_FILL', 'key_sk-FILL', '\u5bc6sk-FILL', 'a%2Csk-FILL', 'tvly-FILL']
+    examples: ['using sk-FILL', '密钥sk-proj-FILL', 'charge with sk_live_FILL', 'key_sk-FILL', '\u5bc6sk-FILL', 'a%2Csk-FILL', 'tvly-FILL', 'SG.aZ3kQ9xLm2_aZ3kQ9xLm2_.FILL']
     counterexamples: ['key sk-proj-************3333', 'task-FILL done', 'model sk-learn-pipeline-default-v2', 'calling hf_hub_download_with_retry', 'model hf_internal_testing_tiny2']
   - id: provider-key
     shape: api-key
@@ -40,6 +40,12 @@ secrets:
     secret: '\d{8,10}(?::|%3[aA])A[\w-]{34,}'
     examples: ['POST /bot123456789:AAFILLFILL/getMe']
     counterexamples: ['chat 123456789:hello']
+  - id: discord
+    before: '\b'
+    secret: '[MNO][A-Za-z0-9]{23,27}\.[\w-]{6}\.[\w-]{27,}'
+    harmless: '{readable}'
+    examples: ['login with MTFILL.Gab3_d.FILLFILL']
+    counterexamples: ['MessageProcessorStageBase.worker.handle_incoming_message_event']
   - id: slack
     secret: '(?:xox[abeprs]|xapp)-[\w-]{16,}'
     harmless: '{placeholder}|[a-z_-]+'
@@ -53,9 +59,9 @@ secrets:
   - id: authorization
     before: '(?i:\bbearer(?: +|%20)|authorization\W{1,8}(?:basic|token|bot|apikey|qqbot) +)'
     secret: '[\w.~+/=*$<>{}-]{8,}'
-    harmless: '{placeholder}|[A-Za-z][a-z_-]{0,18}\.?'
+    harmless: '{placeholder}|[A-Za-z][a-z_-]{0,18}(?:\.|=|=[^=][^\n]*)?'
     examples: ['Authorization: Bearer FILL', "{'authorization': 'Basic FILL'}"]
-    counterexamples: ['Bearer authentication failed', 'Authorization: Bearer ********', 'Bearer ${TOKEN}']
+    counterexamples: ['token_type=Bearer expires_in=3600', 'Bearer error_description="old"', 'Bearer authentication failed', 'Authorization: Bearer ********', 'Bearer ${TOKEN}']
   - id: url-password
     before: '://[^\s/:@"'']*:'
     secret: '[^\s/"'']+|[^\s/"''\d$<{][^\s"''@]*'
@@ -73,10 +79,10 @@ secrets:
     counterexamples: ['https://continuous-integration-bot@git.example.com']
   - id: user-password
     shape: named
-    before: '\bcurl (?:-\S+ )*(?:-u|--user) ["'']?[\w.@-]+:|\bauth=\(["''][\w.@-]+["''], ["'']|;Pwd=|\bpwd=|["'']p(?:ass|wd)["'']: ?["'']|<(?i:password|secret|token|api_?key)>'
+    before: '\bcurl (?:-\S+ )*(?:-u|--user) ["'']?[\w.@-]+:|\bauth=\(["''][\w.@-]+["''], ["'']|;Pwd=|\bpwd=|["'']p(?:ass|wd)["'']: ?["'']|<(?i:password|secret|token|api_?key)>(?:<!\[CDATA\[)?'
     secret: '[^\s"'';&<]{8,}'
     harmless: '{placeholder}|[~/][^\n]*|[A-Z]:[^\n]*|[A-Za-z_.-]+'
-    examples: ['curl -u admin:FILL https://example.com', 'auth=(''admin'', ''FILL'')', 'Uid=sa;Pwd=FILL;', '{"pass": "FILL"}', '<password>FILL</password>']
+    examples: ['curl -u admin:FILL https://example.com', 'auth=(''admin'', ''FILL'')', 'Uid=sa;Pwd=FILL;', '{"pass": "FILL"}', '<password>FILL</password>', '<Token><![CDATA[FILL]]></Token>']
     counterexamples: ['pwd=/home/app/src', '{"pass": "vectorize"}']
   - id: cookie
     before: '(?i:\b(?:session(?:_?id)?|sid|auth)=)'

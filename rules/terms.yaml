@@ -20,7 +20,13 @@ placeholder: '\*+|[^\n]*(?:\*\*\*|\.\.\.|…|•••|[xX]{6})[^\n]*|\$[A-Z_{(]
 status: '[1-5]\d\d'
 this_machine: 'localhost|127\.[\d.]+|0\.0\.0\.0|\[::1?\]'
 loopback: '(?:https?|wss?)://{this_machine}(?::\d+)?'
-path_key: '[ ."''](?:path|url|route)(?:=|["'']: ?)["'']?'
-status_key: 'status(?:_code)?(?:=|["'']: ?)'
+# The names under which a structured log tells of a request.
+method_name: '(?:(?:http|[Rr]equest|req)[._]?)*(?:[Mm]ethod|verb)'
+path_name: '(?:(?:http|[Rr]equest|req|raw|full|url)[._]?)*(?:[Pp]ath|[Uu]r[il]|[Rr]oute|[Tt]arget|endpoint)'
+status_name: '(?:(?:http|[Rr]esponse|res)[._]?)*[Ss]tatus(?:_?[Cc]ode)?|(?:http|response)[._]?[Cc]ode'
+path_key: '[ ."'']{path_name}(?:=|["'']?: ?)["'']?'
+status_key: '(?:status(?:_code)?|(?:http|response)_code)(?:=|["'']?: ?)["'']?'
+# In the name of a field that holds a user's or a model's words.
+chat_name: '(?i:message|msg|text|content|prompt|query|question|answer|reply|input|body|chat)'
 model: '\b(?i:llm|model|provider|openai|anthropic|gemini|deepseek|ollama|dify|chat completion|completion|embedding)'
 platform: '(?i:discord|telegram|slack|lark|feishu|dingtalk|wecom|wechat|qq|onebot|platform)|飞书|钉钉|微信'

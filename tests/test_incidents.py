@@ -1,3 +1,5 @@
+import json
+
 import pytest
 from conftest import FIXTURES, ROOT
 from logs import TRACEBACK, entry, events, failing, guard, kinds, scanned, write
@@ -249,3 +251,52 @@ def test_a_traceback_that_another_line_interrupts_counts_once():
 
 def test_an_access_line_without_a_header_is_no_part_of_the_record_before_it():
     assert events(scanned(entry("up") + "HTTP GET /a 500 [0.05, 127.0.0.1:5]\n")) == 1
+
+
+@pytest.mark.parametrize(
+    ("fields", "status"),
+    [
+        ({"endpoint": "/a", "status_code": 500}, "fail"),
+        ({"request": "GET /a HTTP/1.1", "status": "502"}, "fail"),
+        ({"request_path": "/a", "response_code": 500}, "fail"),
+        ({"RequestPath": "/a", "StatusCode": 500}, "fail"),
+        ({"httpRequest": {"requestUrl": "/a", "status": 503}}, "fail"),
+        ({"method": "GET", "code": 500}, "fail"),
+        ({"method": "GET", "path": "/a", "status": 200, "code": 500}, "pass"),
+        ({"path": "/tmp/a", "code": 500}, "pass"),
+        ({"method": "card", "status": 500}, "pass"),
+    ],
+)
+def test_a_5xx_in_a_structured_log_is_seen_under_the_usual_names(fields, status):
+    assert scanned(json.dumps({"level": "info", "message": "done", **fields}) + "\n")["status"] == status
+
+
+def test_the_shell_s_note_belongs_to_the_fatal_error_before_it():
+    fatal, note = 'Fatal Python error: Aborted\n\n  File "/a.py", line 3 in f\n', "Aborted (core dumped)\n"
+    assert [events(scanned(entry("up") + text)) for text in (fatal + note, note + note)] == [1, 2]
+
+
+def test_vite_s_two_reports_of_one_broken_import_are_one_event():
+    def told(stage, name):
+        return f'10:00:00 AM [vite] {stage} error: Failed to resolve import "./{name}" from "a.ts".\n'
+
+    for second, count in (("cart", 1), ("user", 2)):
+        assert (
+            events(scanned(frontend=told("Pre-transform", "cart") + told("Internal server", second))) == count
+        )
+
+
+@pytest.mark.parametrize(
+    ("fields", "types"),
+    [
+        ({"level": "warning", "details": TRACEBACK}, ["KeyError"]),
+        ({"level": "info", "extra": {"attempts": [{"why": TRACEBACK}]}}, ["KeyError"]),
+        ({"level": "error", "content": TRACEBACK}, ["KeyError"]),
+        ({"level": "error", "exc_type": "KeyError", "exc_message": "'a'"}, ["KeyError"]),
+        ({"level": "info", "messages": [{"content": TRACEBACK}]}, []),
+        ({"level": "info", "error_type": "KeyError"}, []),
+    ],
+)
+def test_an_exception_counts_under_any_field_name_but_a_user_s_words(fields, types):
+    found = failing(scanned(json.dumps({"message": "done", **fields}) + "\n"))
+    assert [incident["exception_type"] for incident in found] == types
