@@ -83,9 +83,9 @@ markers:
     counterexamples: ['GET /items/500']
   - id: short-access-line
     role: request
-    pattern: '(?:^|[ |"])(?P<method>{method}) +(?P<url>{url})"? +(?:(?:->|-|→|=>|status[=:]|status_code=) ?|\(?[\d.]+ ?m?s\)? )?(?P<status>{status})(?: (?:[^mbBK]|Bad)|$|,)'
+    pattern: '(?:^|[ |"])(?P<method>{method}) +(?P<url>{url})"? +(?:(?:->|-|→|=>|status[=:]|status_code=) ?|\(?[\d.]+ ?m?s\)? )?(?P<status>{status})(?: (?:[^mbBKM]|Bad)|$|,)'
     examples: [' GET /a 500 in 12ms', 'GET http://localhost:5300/a 502 (Bad Gateway)', 'POST /a -> 503', '"GET /a" 500 145', 'GET /a 12ms 500', 'GET http://localhost/a  500 144']
-    counterexamples: ['GET /a took 500 ms', 'GET /a 500 ms', 'GET /a 512 bytes', 'POST /a 503 KB']
+    counterexamples: ['GET /a took 500 ms', 'GET /a 500 ms', 'GET /a 512 bytes', 'POST /a 503 KB', 'POST /a - 500 MB']
   - id: status-first-access-line
     role: request
     pattern: '^(?P<status>{status}) (?P<method>{method}) (?P<url>/\S*) \(|^\[(?P<status_2>{status})\] (?P<method_2>{method}) (?P<url_2>/\S*)|\| (?P<status_3>{status}) \|[^|]*\|[^|]*\| (?P<method_3>{method}) +"?(?P<url_3>/[^\s"]*)'
@@ -118,9 +118,9 @@ markers:
     counterexamples: ['{"url": "http://localhost:5300/a", "size": 500}']
   - id: request-without-path-key
     role: request
-    pattern: '\b(?:status(?:_code)?|code)=(?P<status>{status})\b.* request=["''](?P<method>{method}) (?P<url>/[^\s"'']*)|method=(?P<method_2>{method}) .*{status_key}(?P<status_2>{status})\b'
+    pattern: '\b(?:status(?:_code)?|code)=(?P<status>{status})\b.* request=["''](?P<method>{method}) (?P<url>/[^\s"'']*)|method=(?P<method_2>{method}) .*(?:\b|http_){status_key}(?P<status_2>{status})\b'
     examples: ['request_finished code=500 ip=::1 request=''GET /a''', 'done method=GET ms=3 status=502']
-    counterexamples: ['job code=500 request=17', 'method=card status=500']
+    counterexamples: ['job code=500 request=17', 'method=card status=500', 'method=GET retry_on_status=500']
   - id: qa-response
     role: request
     pattern: '\[response\] (?P<status>{status}) (?:(?P<method>{method}) )?(?P<url>\S+)'
@@ -128,8 +128,8 @@ markers:
     counterexamples: ['[response] 5020 bytes']
   - id: browser-resource
     role: request
-    pattern: '(?:^(?P<url>\S+?)(?::\d+)? +)?Failed to load resource: the server responded with a status of (?P<status>{status})'
-    examples: ['Failed to load resource: the server responded with a status of 500 ()']
+    pattern: '(?:^(?P<url>\S+?)(?::\d+)? +)?Failed to load resource: the server responded with a status of (?P<status>{status})(?:.* @ (?P<url_2>\S+):\d+$)?'
+    examples: ['Failed to load resource: the server responded with a status of 500 () @ http://localhost:5300/a:0', 'Failed to load resource: the server responded with a status of 500 ()']
     counterexamples: ['Failed to load resource: net::ERR_FAILED']
   - id: unanswered-request
     role: request

@@ -79,10 +79,10 @@ secrets:
     counterexamples: ['https://continuous-integration-bot@git.example.com']
   - id: user-password
     shape: named
-    before: '\bcurl (?:-\S+ )*(?:-u|--user) ["'']?[\w.@-]+:|\bauth=\(["''][\w.@-]+["''], ["'']|;Pwd=|\bpwd=|["'']p(?:ass|wd)["'']: ?["'']|<(?i:password|secret|token|api_?key)>(?:<!\[CDATA\[)?'
+    before: '\bcurl (?:-\S+ )*(?:-u|--user) ["'']?[\w.@-]+:|\bauth=\(["''][\w.@-]+["''], ["'']|\bmysql(?:dump)? (?:\S+ ){0,6}-p|;Pwd=|\bpwd=|["'']p(?:ass|wd)["'']: ?["'']|<(?i:password|secret|token|api_?key)>(?:<!\[CDATA\[)?'
     secret: '[^\s"'';&<]{8,}'
     harmless: '{placeholder}|[~/][^\n]*|[A-Z]:[^\n]*|[A-Za-z_.-]+'
-    examples: ['curl -u admin:FILL https://example.com', 'auth=(''admin'', ''FILL'')', 'Uid=sa;Pwd=FILL;', '{"pass": "FILL"}', '<password>FILL</password>', '<Token><![CDATA[FILL]]></Token>']
+    examples: ['curl -u admin:FILL https://example.com', 'auth=(''admin'', ''FILL'')', 'mysql -u root -pFILL shop', 'Uid=sa;Pwd=FILL;', '{"pass": "FILL"}', '<password>FILL</password>', '<Token><![CDATA[FILL]]></Token>']
     counterexamples: ['pwd=/home/app/src', '{"pass": "vectorize"}']
   - id: cookie
     before: '(?i:\b(?:session(?:_?id)?|sid|auth)=)'
@@ -151,12 +151,12 @@ secrets:
     counterexamples: ['the password is incorrect.']
   - id: random-near-name
     shape: named
-    before: '(?:{secret_name}(?:[_-](?i:\d+|value|base))?|(?i:api key|recovery key|session_?key)|密钥|令牌)(?: is| provided|[是为]|["''], ["'']value|=SecretStr)?(?:[ \t"''`:=>|,(\[]|%22|%3[aA]|&quot;|\\n|\\["'']){1,12}|(?:密钥|令牌)[是为]|[A-Z]_KEY ?[:=] ?["'']?|["'']sessionid["'']: ?["'']'
+    before: '(?:{secret_name}(?:[_-](?i:\d+|value|base))?|(?i:api key|recovery key|session_?key)|密钥|令牌)(?: is| provided|[是为]|["''], ["'']value|=SecretStr)?(?:[ \t"''`:=>|,(\[]|%22|%3[aA]|&quot;|\\n|\\["'']){1,12}|(?:密钥|令牌)[是为]|[A-Z]_(?:KEY|PAT) ?[:=] ?["'']?|["'']sessionid["'']: ?["'']'
     secret: '[\w+/-][\w+/.-]{19,}=*'
     after: '[^\w+/.(\[-]|$'
     harmless: '{placeholder}|{readable}'
     harmless_after: '{harmless_name}|(?:CACHE|PUBLIC|GPG|IDEMPOTENCY|PARTITION|ROUTING|SITE)_KEY\W+|\w, '
-    examples: ['token is FILL', 'Using API key FILL', 'Incorrect API key provided: FILL.', 'OPENAI_KEY=FILL', 'SECRET_KEY_BASE=FILL', '[(''x-api-key'', ''FILL'')]', '{"name": "API_KEY", "value": "FILL"}', '%22api_key%22%3A%22FILL%22', 'api_key=SecretStr(''FILL'')', '密钥为 FILL']
+    examples: ['token is FILL', 'Using API key FILL', 'Incorrect API key provided: FILL.', 'OPENAI_KEY=FILL', 'GITLAB_PAT=FILL', 'SECRET_KEY_BASE=FILL', '[(''x-api-key'', ''FILL'')]', '{"name": "API_KEY", "value": "FILL"}', '%22api_key%22%3A%22FILL%22', 'api_key=SecretStr(''FILL'')', '密钥为 FILL']
     counterexamples: ['token 3f2a1c9e-1111-4222-8333-444455556666 was revoked', 'secret projects/shop/secrets/database-v2', 'GPG_KEY=FILL', 'Invalid token, FILL', 'secret = base64.urlsafe_b64decode(x)']
   - id: plain-key
     shape: named

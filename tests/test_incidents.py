@@ -300,3 +300,10 @@ def test_vite_s_two_reports_of_one_broken_import_are_one_event():
 def test_an_exception_counts_under_any_field_name_but_a_user_s_words(fields, types):
     found = failing(scanned(json.dumps({"message": "done", **fields}) + "\n"))
     assert [incident["exception_type"] for incident in found] == types
+
+
+def test_a_listed_request_and_its_console_line_join_by_path():
+    url = "http://localhost:5300/pay"
+    console = f"[ERROR] Failed to load resource: the server responded with a status of 500 () @ {url}:0\n"
+    assert events(scanned(network=f"[GET] {url} => [500] Internal Server Error\n")) == 1
+    assert events(scanned(FAULT, network=f"[GET] {url} => [500]\n", console=console)) == 1
