@@ -25,9 +25,10 @@ class Sequences:
     def add(self, outline: pl.DataFrame, family: str) -> None:
         for rule in self._rules:
             sides = {"records": rule.records, **({"then": rule.then} if rule.then else {})}
-            found = pl.concat(_selected(outline, selector, side) for side, selector in sides.items())
-            if found.is_empty():
+            selected = [_selected(outline, selector, side) for side, selector in sides.items()]
+            if not (selected := [each for each in selected if each.height]):
                 continue
+            found = pl.concat(selected)
             scope = (
                 _writers(found["service"], family) if rule.per_file or rule.check == "chain" else pl.lit("")
             )
@@ -139,6 +140,8 @@ def _selected(outline: pl.DataFrame, selector: Selector, side: str) -> pl.DataFr
         outline = outline.filter(outline["message"].str.contains(pattern))
     for name, wanted in selector.where.items():
         outline = outline.filter(_field(name).is_in([wanted] if isinstance(wanted, str) else wanted))
+    if outline.is_empty():
+        return outline
     groups = said.str.extract_groups(pattern)
 
     def part(name: str, field: str | None) -> pl.Expr:

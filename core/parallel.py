@@ -1,15 +1,18 @@
 """Work on several blocks at once. Polars lets go of the interpreter while it computes, so threads suffice."""
 
 import os
+import zlib
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
+from functools import cache
 from typing import TypeVar
 
 Item = TypeVar("Item")
 Result = TypeVar("Result")
 # Each worker holds a block, and the stages that must go in order keep no more than this busy.
 _WORKERS = min(os.cpu_count() or 1, 3)
+_KEEPERS, _FEW_ROWS = 3, 5000
 
 
 def ahead(items: Iterator[Item]) -> Iterator[Item]:
@@ -36,3 +39,18 @@ def in_parallel(work: Callable[[Item], Result], items: Iterable[Item]) -> Iterat
                 yield running.popleft().result()
         while running:
             yield running.popleft().result()
+
+
+def still_compiled(pattern: str, rows: int, search: Callable[[], Result]) -> Result:
+    """Runs a search with a costly pattern on the thread that ran it last.
+
+    Polars keeps 32 compiled patterns a thread, and a scan uses more. For few rows, compiling is most of the work.
+    """
+    if rows > _FEW_ROWS:
+        return search()
+    return _keeper(zlib.crc32(pattern.encode(errors="replace")) % _KEEPERS).submit(search).result()
+
+
+@cache
+def _keeper(number: int) -> ThreadPoolExecutor:
+    return ThreadPoolExecutor(1, f"lbs-patterns-{number}")

@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Mapping
-from functools import cache
+from functools import cache, lru_cache
 from typing import Any
 
 from lbs.files import encodable
@@ -18,6 +18,16 @@ def _steps() -> list[list[tuple[str, str]]]:
     ]
 
 
+@lru_cache(1000)  # A suite or a batch shows the same case texts in each report.
+def _without_shapes(text: str) -> str:
+    for steps in _steps():
+        for pattern, replacement in steps:
+            text, count = re.subn(pattern, replacement, text, flags=re.ASCII)
+            if not count and (pattern, replacement) == steps[0]:
+                break
+    return text
+
+
 class Scrubber:
     def __init__(self, env: Mapping[str, str]) -> None:
         self._known = known_values(env)
@@ -29,12 +39,7 @@ class Scrubber:
         text = re.sub(FENCES, "", text)
         for value in self._known:
             text = text.replace(value, marker("known-value"))
-        for steps in _steps():
-            for pattern, replacement in steps:
-                text, count = re.subn(pattern, replacement, text, flags=re.ASCII)
-                if not count and (pattern, replacement) == steps[0]:
-                    break
-        return text
+        return _without_shapes(text)
 
     def value(self, key: str, value: str) -> str:
         """A setting as it may be shown."""

@@ -1,8 +1,11 @@
 """Takes each line apart: colour codes, container prefixes, and the header that starts a record."""
 
+from functools import partial
+
 import polars as pl
 
 from lbs.normalize import structured
+from lbs.parallel import still_compiled
 from lbs.rules.model import Format, Prefix, Rules, native, union
 from lbs.tables import amend, group
 
@@ -99,10 +102,9 @@ def _match_formats(lines: pl.DataFrame, formats: list[Format]) -> pl.DataFrame:
             texts, places = texts.filter(possible), places.filter(possible)
         if texts.is_empty():
             break
-        pattern = native(each.pattern)
-        if not (texts.head(_SAMPLE).str.contains(pattern).any() or texts.str.contains(pattern).any()):
+        headers = still_compiled(each.pattern, texts.len(), partial(_headers, texts, each))
+        if headers is None:
             continue
-        headers = _headers(texts, each)
         matched = headers["header"].is_not_null()
         found.append((places, headers))
         texts, places = texts.filter(~matched), places.filter(~matched)
@@ -113,8 +115,11 @@ def _match_formats(lines: pl.DataFrame, formats: list[Format]) -> pl.DataFrame:
     return lines
 
 
-def _headers(texts: pl.Series, each: Format) -> pl.DataFrame:
-    """Null where the format does not match."""
+def _headers(texts: pl.Series, each: Format) -> pl.DataFrame | None:
+    """Null where the format does not match, and None if it matches nowhere."""
+    pattern = native(each.pattern)
+    if not (texts.head(_SAMPLE).str.contains(pattern).any() or texts.str.contains(pattern).any()):
+        return None
     groups = pl.col("text")
     header = whole = groups.struct.field("whole")
     if "(?P<message" in each.pattern:

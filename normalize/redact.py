@@ -4,6 +4,7 @@ from collections.abc import Sequence
 
 import polars as pl
 
+from lbs.parallel import still_compiled
 from lbs.rules.model import Secret, native, union
 from lbs.rules.redaction import FENCES, LEAK, candidates, fenced_steps, marker
 from lbs.tables import amend
@@ -19,12 +20,15 @@ class Redactor:
         found = text.str.contains(self._candidate)
         return found | text.str.contains_any(self._known) if self._known else found
 
+    def search(self, frame: pl.DataFrame, *searches: pl.Expr) -> pl.DataFrame:
+        """Evaluates expressions that are built on `suspects`."""
+        return still_compiled(self._candidate, frame.height, lambda: frame.select_seq(searches))
+
     def redact(self, frame: pl.DataFrame, column: str) -> pl.DataFrame:
         if frame[column].null_count() == frame.height:
             return frame
-        return amend(
-            frame, self.suspects(pl.col(column)), lambda rows: rows.with_columns(self._clean(rows[column]))
-        )
+        found = self.search(frame, self.suspects(pl.col(column))).to_series()
+        return amend(frame, pl.lit(found), lambda rows: rows.with_columns(self._clean(rows[column])))
 
     def _clean(self, texts: pl.Series) -> pl.Series:
         texts = texts.str.replace_all(FENCES, "")

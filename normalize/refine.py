@@ -39,7 +39,7 @@ def with_may_leak(outline: pl.DataFrame, redactor: Redactor) -> pl.DataFrame:
     texts = [redactor.suspects(pl.col(name)) for name in _TEXTS]
     names = pl.lit(pl.concat(outline[name].unique() for name in _NAMES))
     leaked = names.filter(redactor.suspects(names)).implode()
-    *in_texts, leaked_names = outline.select_seq(*texts, names=leaked)
+    *in_texts, leaked_names = redactor.search(outline, *texts, leaked.alias("names"))
     found = pl.any_horizontal(*in_texts, pl.col(_NAMES).is_in(leaked_names.head(1)))
     return outline.with_columns(may_leak=found.fill_null(False))
 

@@ -46,6 +46,7 @@ def _start(scan: Callable[[Request], Guard]) -> None:
     global _scan
     _scan = scan
     gc.freeze()  # What the imports made is no garbage.
+    gc.set_threshold(100_000)
     signal.signal(signal.SIGINT, signal.SIG_IGN)
     threading.Thread(target=_end_with_parent, daemon=True).start()
 
