@@ -84,20 +84,27 @@ def _with_requests(records: pl.DataFrame, rules: Rules) -> pl.DataFrame:
 def _with_request_fields(records: pl.DataFrame) -> pl.DataFrame:
     """A status is a request's where a path or a method stands beside it. A bare `code` needs the method."""
     term = terms()
+    fields = pl.col("fields")
 
     def field(names: str, value: str) -> pl.Expr:
-        return pl.col("fields").str.extract(native(rf'"(?:{names})":"?{value}'))
+        return fields.str.extract(native(rf'"(?:{names})":"?{value}'))
+
+    def worst_status(names: str, among: pl.Expr) -> pl.Expr:
+        pairs = among.str.extract_all(native(rf'"(?:{names})":"?{term["status"]}["}},]'))
+        return pairs.list.eval(pl.element().str.slice(-4, 3).cast(pl.Int64)).list.max()
 
     line = rf"(?:{term['method']}) (/[^\s\x22]*)"
     url = pl.coalesce(field(term["path_name"], r'((?:/|https?://)[^"]*)"'), field("request", line))
     method = field(f"{term['method_name']}|request", rf'({term["method"]})[" ]')
-    number = rf'({term["status"]})["}},]'
+    # The record's own status outranks one in a nested object, such as a cache's.
+    outer = fields.str.replace_all(r'":\{[^{}]*\}', '":null')
+    named = pl.coalesce(worst_status(term["status_name"], among) for among in (outer, fields))
     status = pl.coalesce(
-        pl.when(url.is_not_null() | method.is_not_null()).then(field(term["status_name"], number)),
-        pl.when(method.is_not_null()).then(field("code", number)),
+        pl.when(url.is_not_null() | method.is_not_null()).then(named),
+        pl.when(method.is_not_null()).then(worst_status("code", fields)),
     )
     return records.with_columns(
         http_method=pl.coalesce("http_method", method),
-        http_status=pl.coalesce("http_status", status.cast(pl.Int64)),
+        http_status=pl.max_horizontal("http_status", status),
         url=pl.coalesce("url", url),
     )

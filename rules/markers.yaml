@@ -96,6 +96,12 @@ markers:
     pattern: '\] (?P<method>{method}) (?P<url>/\S*) => generated [\w ]+\(HTTP/[\d.]+ (?P<status>{status})\)'
     examples: ['[pid: 7] GET /a => generated 21 bytes in 3 msecs (HTTP/1.1 500)']
     counterexamples: ['GET /a => generated 500 bytes']
+  # Before the next entry, so that a request's own status outranks a `cache_status` beside it.
+  - id: own-status-access-line
+    role: request
+    pattern: '{path_key}(?P<url>/[^\s"'',]*).*[ ,|]{status_name}[=:] ?["'']?(?P<status>{status})\b|(?:^|[ ,|]){status_name}[=:] ?["'']?(?P<status_2>{status})\b.*{path_key}(?P<url_2>/[^\s"'',]*)'
+    examples: ['done path=/a status=500 cache_status=200', 'http.status_code=502 path=/a']
+    counterexamples: ['done path=/a cache_status=200']
   - id: keyed-access-line
     role: request
     pattern: '{path_key}(?P<url>/[^\s"'',]*).*{status_key}(?P<status>{status})\b|{status_key}(?P<status_2>{status})\b.*{path_key}(?P<url_2>/[^\s"'',]*)'

@@ -1,4 +1,5 @@
 import json
+from itertools import permutations
 
 import pytest
 from conftest import FIXTURES, ROOT
@@ -269,6 +270,27 @@ def test_an_access_line_without_a_header_is_no_part_of_the_record_before_it():
 )
 def test_a_5xx_in_a_structured_log_is_seen_under_the_usual_names(fields, status):
     assert scanned(json.dumps({"level": "info", "message": "done", **fields}) + "\n")["status"] == status
+
+
+@pytest.mark.parametrize(("own", "other", "status"), [(500, 200, "fail"), (200, 500, "pass")])
+def test_a_request_s_own_status_counts_wherever_another_stands(own, other, status):
+    for pairs in permutations([("path", "/a"), ("status", own), ("cache", {"status": other})]):
+        as_json = json.dumps({"level": "info", "message": "done", **dict(pairs)}) + "\n"
+        words = [f"cache_status={other}" if key == "cache" else f"{key}={value}" for key, value in pairs]
+        for text in (as_json, entry("done " + " ".join(words))):
+            assert scanned(text)["status"] == status, text
+
+
+@pytest.mark.parametrize(
+    "fields",
+    [
+        {"path": "/a", "status_code": 500, "cache": {"status": 200}},
+        {"message": "done", "path": "/a", "cache": {"status": 200}, "response": {"status": 500}},
+        {"message": "done", "path": "/a", "cache": {"status": 200, "keys": {}}, "status": 500},
+    ],
+)
+def test_a_healthy_status_in_a_nested_object_hides_no_5xx(fields):
+    assert scanned(json.dumps({"level": "info", **fields}) + "\n")["status"] == "fail"
 
 
 def test_the_shell_s_note_belongs_to_the_fatal_error_before_it():
