@@ -145,7 +145,8 @@ class Reading:
 
     def _outline(self, file: LogFile, tally: Tally) -> Iterator[pl.DataFrame]:
         settings = self._settings
-        clock = Clock(file.path.name, file.modified, settings.zone, settings.window)
+        backend_end = None if file.source == "backend" else self._backend_end()
+        clock = Clock(file.path.name, file.modified, settings.zone, settings.window, backend_end)
         tally.assumptions = clock.assumptions
         outliner = Outliner(file.source, file.name, settings.lookout.rules, clock)
         waiting = None
@@ -155,6 +156,11 @@ class Reading:
             waiting = parsed
         if waiting is not None:
             yield outliner.feed(waiting, final=True)
+
+    def _backend_end(self) -> datetime | None:
+        """The backend's files are read first, so their stamps are known to the other sources."""
+        backend = (tally for tally in self.tallies.values() if tally.file.source == "backend")
+        return max((tally.span[1] for tally in backend if tally.span), default=None)
 
     def _readable_lines(self, file: LogFile, tally: Tally) -> Iterator[pl.DataFrame]:
         try:

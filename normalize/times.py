@@ -19,9 +19,12 @@ _stamp, _naive = pl.col("stamp"), pl.col("naive")
 class Clock:
     """Dates the records of one file, block by block."""
 
-    def __init__(self, name: str, modified: float, zone: tzinfo, window: Window) -> None:
+    def __init__(
+        self, name: str, modified: float, zone: tzinfo, window: Window, backend_end: datetime | None = None
+    ) -> None:
         self._zone = zone
         self._window = window
+        self._backend_end = backend_end
         self.modified = datetime.fromtimestamp(modified, UTC)
         self._named = _date_in(name)
         self._last = pl.DataFrame(
@@ -157,6 +160,9 @@ class Clock:
             end = min(end, self._local(max(self.modified, until)) + period / 24)
         elif since and self.modified > since + period * 0.9:
             basis, end = "the window", self._local(since) + period * 0.9
+        elif not since and self._backend_end and self.modified > self._backend_end + period / 2:
+            # A file so much newer than the backend's log was saved or copied after the run.
+            basis, end = "the backend log's last stamp", self._local(self._backend_end) + period / 2
         else:
             basis = "the file's modification time"
             end = self._local(max(self.modified, since or self.modified)) + period / 24

@@ -5,6 +5,7 @@ from datetime import UTC, datetime, timedelta
 
 import pyarrow.parquet as pq
 import pytest
+from conftest import FIXTURES
 from logs import TRACEBACK, entry, events, failing, guard, kinds, scanned, write
 
 from lbs import LbsError, read_logs, scan
@@ -279,3 +280,16 @@ def test_the_apis_frames_keep_their_columns_when_empty():
 def test_a_month_and_day_with_a_dash_are_never_swapped():
     text = entry("a", stamp="06-11 10:00:00.000") + entry("b", stamp="06-12 10:00:01.500")
     assert times("a.log", text, "2026-11-07T12:00+08:00") == ["2026-06-11 02:00:00", "2026-06-12 02:00:01"]
+
+
+@pytest.mark.parametrize("hours_later", [0, 5, 11.9, 12.1, 23.5, 30, 24 * 400])
+def test_a_console_copied_after_the_run_still_meets_its_traceback(hours_later):
+    run = FIXTURES / "shapes/chrome-saved-500-with-backend"
+    console = write("console.log", (run / "console.log").read_bytes())
+    copied = datetime.fromisoformat("2026-12-26T13:19:00+08:00").timestamp() + hours_later * 3600
+    os.utime(console, (copied, copied))
+
+    [incident] = guard(backend=run / "backend.log", console=console)["incidents"]
+
+    assert (incident["exception_type"], incident["count"]) == ("AttributeError", 1)
+    assert "console" in {each["source"] for each in incident["samples"][0]["related"]}
