@@ -14,6 +14,8 @@ class Declaration:
     reason: str = ""
     max_count: int | None = None
     expired: bool = False
+    service: str | None = None
+    logger: str | None = None
 
 
 @dataclass(frozen=True)

@@ -12,6 +12,7 @@ from msgspec import Meta, Struct
 from lbs.errors import FileError, LbsError
 from lbs.files import read_text
 from lbs.ingest.files import find_encoding
+from lbs.quiet import QUIET_SECONDS
 from lbs.schemas import Source
 from lbs.window import parse_zone
 
@@ -22,6 +23,8 @@ class Allow(Struct, forbid_unknown_fields=True):
     match: Text
     reason: Text
     cases: list[str] = []
+    service: Text | None = None
+    logger: Text | None = None
     expires: date | None = None
     max_count: Annotated[int, Meta(ge=0)] | None = None
 
@@ -42,6 +45,7 @@ class Config(Struct, forbid_unknown_fields=True):
     tz: str | None = None
     encoding: str | None = None
     backend_url: str | None = None
+    quiet_seconds: Annotated[float, Meta(ge=0, le=600)] = QUIET_SECONDS
     rules: list[str] = []
     sequences: list[str] = []
     app_paths: list[Text] = []

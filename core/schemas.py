@@ -68,6 +68,7 @@ class Incident(Struct, kw_only=True):
     samples: list[Sample]
     excused_by: str | None = None
     declare_with: str | None = None
+    allow_entry: str | None = None
     history: Past | None = None
     in_baseline: bool | None = None
 

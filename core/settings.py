@@ -117,6 +117,8 @@ def _lookout(rules: Rules, config: Config, request: Request) -> Lookout:
             each.reason,
             each.max_count,
             bool(each.expires and each.expires < date.today()),
+            each.service,
+            each.logger,
         )
         for each in config.allow
         if not each.cases or (case and case.id in each.cases)

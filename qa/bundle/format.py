@@ -44,6 +44,8 @@ class Excuse(Struct):
     reason: str
     max_count: int | None
     expired: bool
+    service: str | None = None
+    logger: str | None = None
 
 
 class Scan(Struct, kw_only=True):

@@ -5,6 +5,8 @@ from datetime import datetime
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
+import msgspec
+
 from lbs.assets import Case, load_asset
 from lbs.classify.lookout import Declaration, Lookout
 from lbs.errors import FileError
@@ -86,10 +88,7 @@ def _lookout(rules: Rules, scan: Scan) -> Lookout:
         listed_troubles=scan.listed_troubles,
         success_patterns=scan.success_patterns,
         failure_patterns=scan.failure_patterns,
-        declarations=[
-            Declaration(each.match, each.origin, each.reason, each.max_count, each.expired)
-            for each in scan.declarations
-        ],
+        declarations=[Declaration(**msgspec.structs.asdict(each)) for each in scan.declarations],
         app_paths=scan.app_paths,
         sequences=[rule for rule in rules.sequences if rule.id in scan.sequences],
         asked_sequences=scan.asked_sequences,
