@@ -11,7 +11,7 @@ from lbs import marks
 from lbs.errors import FileError
 from lbs.ingest.files import LogFile, read_chunks
 from lbs.ingest.lines import LineSplitter
-from lbs.locating import locate
+from lbs.locating import displaced, locate
 from lbs.normalize.outline import Outliner
 from lbs.normalize.times import Clock
 from lbs.pipeline import Scan
@@ -81,9 +81,17 @@ class Follower:
 
     def _files(self) -> list[LogFile]:
         files, absent = locate(self._workspace, self._settings.request)
+        files += displaced(self._workspace, self._settings.request, files)
+        named = {file.path for file in files}
         files = marks.with_relatives(files, absent)
         self._settings.absent = [each for each in absent if each in self._settings.absent]
-        return files
+        known = {tally.file.name for tally in self.tallies if tally.problem}
+        for file in files:
+            # An old rotated file that cannot be opened is no part of what is being watched.
+            if file.problem and file.path in named and file.name not in known:
+                self.tallies.append(Tally(file, problem=str(FileError(file.name, None, file.problem))))
+        copies = {each.path for each in self._settings.skipped}
+        return [file for file in files if not file.problem and file.name not in copies]
 
     def _open(self, file: LogFile) -> _Stream:
         settings = self._settings
@@ -122,6 +130,8 @@ class Follower:
                 if read:
                     stream.mark = mark
                     self._lose(str(error))
+                elif file.is_packed:
+                    stream.mark, stream.tally.problem = mark, str(error)
             self.bytes_read += read
         yield from self._feed(stream, b"", closing=self._paused(stream))
 

@@ -20,17 +20,20 @@ def locate(
 ) -> tuple[list[LogFile], list[SourceSummary]]:
     """The files that are there, and those that are not."""
     folder, configured = request.evidence_dir, load_config(workspace.root).logs
-    stored = discovery.in_folder(folder) if folder and folder.is_dir() else []
-    copies = [file for file in stored if not file.path.name.endswith(discovery.CAPTURED)]
+    stored = discovery.survey(folder)[0] if folder and folder.is_dir() else []
+    top = Path(os.path.abspath(folder or ""))
+    stand_ins = {
+        file.source
+        for file in stored
+        if file.path.parent == top
+        and file.path.suffix == ".log"
+        and not file.name.endswith(discovery.CAPTURED)
+    }
     files: list[LogFile] = []
     absent = [_missing("backend", folder)] if folder and not folder.is_dir() else []
     for source in SOURCES:
         names, base = request.logs.get(source, ()), Path()
-        if (
-            not names
-            and request.auto_log
-            and not any(file.source == source and file.path.suffix == ".log" for file in copies)
-        ):
+        if not names and request.auto_log and source not in stand_ins:
             setting = configured.get(source, [])
             names, base = [setting] if isinstance(setting, str) else setting, workspace.root
             if not names and source == "backend":
@@ -43,8 +46,23 @@ def locate(
             absent += [] if found else [_missing(source, base / name)]
         files += [file for file in stored if file.source == source]
     protect(0 if file.name == discovery.STDIN else file.path for file in files)
-    own = {file.path.resolve() for file in stored}
-    return [replace(file, own=file.path.resolve() in own) for file in discovery.in_time_order(files)], absent
+    own = {os.path.realpath(file.path) for file in stored}
+    return [
+        replace(file, own=os.path.realpath(file.path) in own) for file in discovery.in_time_order(files)
+    ], absent
+
+
+def displaced(workspace: Workspace, request: Request, located: list[LogFile]) -> list[LogFile]:
+    """The configured logs that `locate` left out, because the evidence folder has a log of their source."""
+    if not (request.evidence_dir and request.auto_log):
+        return []
+    known = {os.path.realpath(file.path) for file in located}
+    configured = locate(workspace, replace(request, evidence_dir=None, logs={}))[0]
+    return [
+        file
+        for file in configured
+        if not request.logs.get(file.source) and os.path.realpath(file.path) not in known
+    ]
 
 
 def _missing(source: Source, path: Path) -> SourceSummary:

@@ -13,7 +13,7 @@ from msgspec import structs
 from lbs.errors import FileError
 from lbs.ingest import discovery
 from lbs.ingest.files import LogFile, read_chunks
-from lbs.locating import locate
+from lbs.locating import displaced, locate
 from lbs.request import Request
 from lbs.schemas import Mark, Source, SourceSummary
 from lbs.workspace import Workspace
@@ -26,7 +26,7 @@ PACKED = "packed"
 def remember(workspace: Workspace, request: Request) -> list[Mark]:
     """Older files of a rotated set are marked too, so that they are not taken for new ones after a rename."""
     named, absent = locate(workspace, request)
-    named = [file for file in named if not file.own]
+    named = [file for file in named if not file.own] + displaced(workspace, request, named)
     files = with_relatives(named, absent)
     live = live_paths(files)
     # A log that is not there yet will be new as a whole.
@@ -39,7 +39,8 @@ def remember(workspace: Workspace, request: Request) -> list[Mark]:
 
 def forgive_emptied(workspace: Workspace, request: Request, marks: Sequence[Mark]) -> list[Mark]:
     """For a server that we have just started. A log that it began anew lost only an earlier run's lines."""
-    found = find_again(marks, with_relatives(*locate(workspace, request)))
+    named, absent = locate(workspace, request)
+    found = find_again(marks, with_relatives(named + displaced(workspace, request, named), absent))
     return [mark if index in found else structs.replace(mark, live=False) for index, mark in enumerate(marks)]
 
 
@@ -98,15 +99,13 @@ def since_marks(
     fresh = []
     for file in files:
         mark = starts.get(file.path)
+        if file.problem and not file.own and _is_old_rotation(file, marks):
+            continue
         if mark and not mark.live and (file.is_packed or file.size == mark.offset):
             continue
-        known = any(
-            discovery.family_of(Path(each.path)) == file.family or fnmatch(str(file.path), each.path)
-            for each in marks
-        )
         fresh.append(
             file
-            if file.own or not known
+            if file.own or file.problem or not is_marked(file, marks)
             else replace(file, remembered=True, start=mark.offset if mark else 0)
         )
     present = {file.family for file in fresh}
@@ -114,6 +113,19 @@ def since_marks(
     families = {file.family for file in files} | {discovery.family_of(Path(each.path)) for each in absent}
     lost = [mark for index, mark in enumerate(marks) if mark.live and index not in found]
     return fresh, absent, [loss(mark) for mark in lost if discovery.family_of(Path(mark.path)) in families]
+
+
+def _is_old_rotation(file: LogFile, marks: Sequence[Mark]) -> bool:
+    """Whether a file was last written before the marked file that took its place."""
+    newer = (mark for mark in marks if mark.live and discovery.family_of(Path(mark.path)) == file.family)
+    return any(mark.path != str(file.path) and file.modified < mark.modified for mark in newer)
+
+
+def is_marked(file: LogFile, marks: Sequence[Mark]) -> bool:
+    return any(
+        discovery.family_of(Path(each.path)) == file.family or fnmatch(str(file.path), each.path)
+        for each in marks
+    )
 
 
 def until_marks(files: list[LogFile], marks: Sequence[Mark]) -> tuple[list[LogFile], list[str]]:

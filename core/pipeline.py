@@ -68,9 +68,14 @@ class Scan:
         else:
             self._hits.awaited |= likely
             self._held[-1] = compacted(self._held[-1])
-        self._context.note_signals(outline)
-        self._criteria.add(outline)
-        self._sequences.add(outline, family_of(Path(outline["path"][0])))
+        # A record that may be from outside the window can show a fault, but no success.
+        certain = outline.filter(~pl.col("uncertain")) if outline["uncertain"].any() else outline
+        if certain.height:
+            self._context.note_signals(certain)
+            self._sequences.add(certain, family_of(Path(outline["path"][0])))
+        self._criteria.add(
+            outline if certain is outline else outline.filter(~pl.col("uncertain") | pl.col("suspect"))
+        )
         return self._hits.note_recoveries(outline) or outline["suspect"].any()
 
     def _examine(self) -> None:

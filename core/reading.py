@@ -2,28 +2,33 @@
 
 from collections import Counter, deque
 from collections.abc import Callable, Generator, Iterator
+from contextlib import suppress
 from dataclasses import dataclass, field, replace
-from datetime import datetime
+from datetime import UTC, datetime, timedelta, timezone
 from itertools import groupby
 from typing import cast
 
 import polars as pl
 
 from lbs import diagnostics, progress
+from lbs.classify.gate import Gate
 from lbs.errors import FileError
 from lbs.ingest import har, sse
 from lbs.ingest.files import LogFile, peek, tail_start
 from lbs.ingest.lines import LineSplitter, read_blocks
 from lbs.normalize.outline import Outliner
-from lbs.normalize.times import Clock, inside
+from lbs.normalize.times import ZONE_ASSUMED, Clock
 from lbs.parallel import ahead, in_parallel
 from lbs.rules.model import native
 from lbs.settings import Settings
+from lbs.spans import MAX_WAITING_BYTES, in_window
 from lbs.window import Window
+from lbs.zones import offset_by_file_time, offset_text
 
 # Tests turn this off, to compare with a plain reading.
 SHORTCUTS = True
 _CONTROL = r"[\x01-\x06\x0e-\x1a\x1c-\x1f]"
+_JSON = r'^\s*(?:\{\s*(?:"|$)|\[\s*(?:[{"\[]|$)|"[^"]*"\s*:|[\]}],?\s*$)'
 
 
 @dataclass
@@ -40,14 +45,29 @@ class Tally:
     records: int = 0
     recognised: int = 0
     stamped: int = 0
+    uncertain: int = 0
+    # Records that look like JSON, and gave no time, level or message.
+    unknown_json: int = 0
     levels: Counter[str] = field(default_factory=Counter)
     span: list[datetime] = field(default_factory=list)
     # The minutes of all its records, inside the window or not: enough to try other zones.
     minutes: set[datetime] = field(default_factory=set)
+    # The minutes of the records that could be faults. Only sought in a log whose zone is in doubt.
+    suspect_minutes: set[datetime] = field(default_factory=set)
     newest: datetime | None = None
+    # The offset from UTC that its stamps were read at, if the scan's zone did not fit.
+    offset: timedelta | None = None
     assumptions: set[str] = field(default_factory=set)
     addresses: set[str] = field(default_factory=set)
     problem: str | None = None
+
+    @property
+    def written(self) -> datetime:
+        return datetime.fromtimestamp(self.file.modified, UTC)
+
+    @property
+    def lacks_zone(self) -> bool:
+        return any(each.startswith(ZONE_ASSUMED) for each in self.assumptions)
 
     def count_lines(self, lines: pl.DataFrame, splitter: LineSplitter) -> None:
         self.total_lines, self.undecodable = splitter.line_count, splitter.undecodable_count
@@ -70,6 +90,10 @@ class Tally:
         self.records += records.height
         self.recognised += recognised
         self.stamped += stamped
+        self.uncertain += int(records["uncertain"].sum())
+        if self.recognised <= 1:
+            unknown = records["text"].filter(records["format"].is_null())
+            self.unknown_json += int(unknown.str.contains(_JSON).sum())
         self.levels.update(
             {level or "none": count for level, count in records["level"].value_counts().iter_rows()}
         )
@@ -93,11 +117,7 @@ class Reading:
     def _blocks(self) -> Iterator[pl.DataFrame]:
         for _, group in groupby(self._settings.files, lambda file: file.family):
             family = list(group)
-            blocks = (
-                self._tail(family)
-                if self._settings.tail_lines
-                else (block for file in family for block in self._windowed(file))
-            )
+            blocks = self._tail(family) if self._settings.tail_lines else self._in_fitting_zone(family)
             for block in blocks:
                 self.tallies[block["path"][0]].count(block)
                 yield block
@@ -117,36 +137,71 @@ class Reading:
                     yield from blocks
                     return
                 self.tallies[last.name] = Tally(last)
-        yield from _last_lines((block for file in family for block in self._windowed(file)), wanted)[0]
+        yield from _last_lines(self._in_fitting_zone(family), wanted)[0]
+
+    def _in_fitting_zone(self, family: list[LogFile]) -> Iterator[pl.DataFrame]:
+        """If no stamp is in the window, and the file's time shows another zone, reads the log again in that."""
+        window = self._settings.window_of(family[-1])
+        blocks = (block for file in family for block in self._windowed(file))
+        held, size = [], 0.0
+        for block in blocks:
+            held.append(block)
+            size += block["text"].estimated_size()
+            if not window or block["stamped"].any() or size > MAX_WAITING_BYTES:
+                while held:
+                    yield held.pop(0)
+                yield from blocks
+                return
+        tallies = [self.tallies[file.name] for file in family]
+        last = next((tally for tally in reversed(tallies) if tally.newest), None)
+        if last and last.newest and last.lacks_zone and last.written >= (window.since or last.written):
+            offset = offset_by_file_time(last.newest, last.written, self._settings.zone)
+            # Lines without a stamp at the end explain the file's time as well as another zone does.
+            if offset is None or (offset and not all(block["uncertain"].all() for block in held)):
+                for tally in tallies:
+                    self._note_suspects(tally)
+            elif offset != last.newest.astimezone(self._settings.zone).utcoffset():
+                yield from self._again(family, offset)
+                return
+        yield from held
+
+    def _again(self, family: list[LogFile], offset: timedelta) -> Iterator[pl.DataFrame]:
+        for file in family:
+            tally = self.tallies[file.name] = Tally(file, offset=offset)
+            yield from self._windowed(file)
+            if tally.lacks_zone:
+                tally.assumptions = {each for each in tally.assumptions if not each.startswith(ZONE_ASSUMED)}
+                tally.assumptions.add(
+                    f"{file.name} was read as UTC{offset_text(offset)}, going by its modification time."
+                )
+
+    def _note_suspects(self, tally: Tally) -> None:
+        gate = Gate(self._settings.lookout)
+        with suppress(FileError):  # The first reading has told of it.
+            for block in self._outline(tally.file, Tally(tally.file)):
+                times = block["timestamp"].filter(gate.passes(block)).drop_nulls()
+                tally.suspect_minutes.update(times.dt.truncate("1m").unique())
 
     def _windowed(self, file: LogFile) -> Iterator[pl.DataFrame]:
         tally, window = self.tallies[file.name], self._settings.window_of(file)
-        first_stamp: tuple[int, bool] | None = None
-        try:
-            for block in ahead(self._outline(file, tally)):
-                self._note(block, tally, window)
-                if window.since and block["timestamp"].null_count():
-                    first_stamp = first_stamp or self._first_stamp(file, window)
-                    line, too_early = first_stamp
-                    block = block.filter((pl.col("line") >= line) | (not too_early))
-                if not (block := block.filter(inside(window)) if window else block).is_empty():
-                    yield block
-        except FileError as error:
-            tally.problem = str(error)
-        diagnostics.note("log read", source=file.source, bytes=file.size, lines=tally.total_lines)
 
-    def _first_stamp(self, file: LogFile, window: Window) -> tuple[int, bool]:
-        """What stands before a file's first stamp is older, so it is outside if that stamp is too early."""
-        for block in self._outline(file, Tally(file)):
-            first = block.filter("stamped").head(1)
-            if first.height:
-                return first["line"][0], first.filter(inside(Window(since=window.since))).is_empty()
-        return 0, False
+        def noted() -> Iterator[pl.DataFrame]:
+            try:
+                for block in ahead(self._outline(file, tally)):
+                    self._note(block, tally, window)
+                    yield block
+            except FileError as error:
+                tally.problem = str(error)
+
+        blocks = in_window(noted(), window, file.modified) if window else noted()
+        yield from (block for block in blocks if block.height)
+        diagnostics.note("log read", source=file.source, bytes=file.size, lines=tally.total_lines)
 
     def _outline(self, file: LogFile, tally: Tally) -> Iterator[pl.DataFrame]:
         settings = self._settings
         backend_end = None if file.source == "backend" else self._backend_end()
-        clock = Clock(file.path.name, file.modified, settings.zone, settings.window, backend_end)
+        zone = settings.zone if tally.offset is None else timezone(tally.offset)
+        clock = Clock(file.path.name, file.modified, zone, settings.window, backend_end)
         tally.assumptions = clock.assumptions
         outliner = Outliner(file.source, file.name, settings.lookout.rules, clock)
         waiting = None
@@ -187,8 +242,9 @@ class Reading:
 
     def _note(self, block: pl.DataFrame, tally: Tally, window: Window) -> None:
         """What matters also outside the window: where the backend listens, and when the log was written."""
-        if window and not tally.records and (times := block["timestamp"].drop_nulls()).len():
-            tally.minutes.update(times.dt.truncate("1m").unique())
+        if window and (times := block["timestamp"].drop_nulls()).len():
+            if not tally.stamped:
+                tally.minutes.update(times.dt.truncate("1m").unique())
             newest = cast(datetime, times.max())
             tally.newest = max(newest, tally.newest or newest)
         note_addresses(block, tally, self._settings)

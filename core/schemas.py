@@ -125,6 +125,13 @@ class SourceSummary(Struct, kw_only=True, omit_defaults=True):
     undecodable_count: int | None = None
 
 
+class Skipped(Struct):
+    """A file or folder of the evidence folder that was not judged."""
+
+    path: str
+    reason: str
+
+
 class ScanSummary(Struct, kw_only=True, omit_defaults=True):
     mode: str
     since: str | None = None
@@ -137,6 +144,7 @@ class ScanSummary(Struct, kw_only=True, omit_defaults=True):
     zone: str
     success_patterns: list[str]
     failure_patterns: list[str]
+    skipped: list[Skipped] = []
 
 
 class DeclarationUse(Struct):

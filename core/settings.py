@@ -1,10 +1,12 @@
 """Settles a request, the workspace and lbs.toml into what one scan reads, and how."""
 
+import os
 import re
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, field, replace
 from datetime import date, datetime, timedelta, timezone, tzinfo
+from fnmatch import fnmatch
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
@@ -15,19 +17,24 @@ from lbs.classify.lookout import Declaration, Lookout
 from lbs.config import Config, load_config
 from lbs.errors import LbsError
 from lbs.files import protect
+from lbs.ingest import discovery, names
+from lbs.ingest.copies import Candidate
 from lbs.ingest.files import LogFile, find_encoding, peek
-from lbs.locating import locate
-from lbs.marks import since_marks, until_marks
+from lbs.locating import displaced, locate
+from lbs.marks import is_marked, since_marks, until_marks, with_relatives
 from lbs.normalize.redact import Redactor
 from lbs.request import Request
 from lbs.rules.loader import load_rules
 from lbs.rules.model import Rules, Trouble
 from lbs.rules.redaction import known_values
 from lbs.run_error import error_log
-from lbs.schemas import SourceSummary
+from lbs.run_result import is_result
+from lbs.schemas import SOURCES, Skipped, SourceSummary
 from lbs.window import Window, machine_zone, parse_time, parse_zone, stated_offset
 from lbs.workspace import Workspace
 
+# Some file systems keep times only to this many seconds.
+_FILE_TIME_STEP = 2
 _STAMP_OFFSET = re.compile(r"(?m)^.{0,60}?\d\d:\d\d:\d\d(?:[.,]\d+)? ?([+-](?:0\d|1[0-4]):?(?:00|30|45))\b")
 
 
@@ -42,6 +49,7 @@ class Settings:
     zone_basis: str = ""
     files: list[LogFile] = field(default_factory=list)
     absent: list[SourceSummary] = field(default_factory=list)
+    skipped: list[Skipped] = field(default_factory=list)
     explicit: Window = field(default_factory=Window)
     window: Window = field(default_factory=Window)
     tail_lines: int | None = None
@@ -49,6 +57,11 @@ class Settings:
 
     def window_of(self, file: LogFile) -> Window:
         return self.explicit if file.own or file.remembered else self.window
+
+    def is_named_by_criterion(self, file: LogFile) -> bool:
+        criteria = self.request.case.criteria if self.request.case else []
+        patterns = (name for each in criteria for name in (each.file, each.json, each.log) if name)
+        return any(fnmatch(file.name, f"*/{pattern}") for pattern in patterns)
 
 
 @contextmanager
@@ -64,6 +77,7 @@ def settle(workspace: Workspace, request: Request) -> Iterator[Settings]:
     )
     with TemporaryDirectory(prefix="lbs-") as scratch:
         settings.files, settings.absent = locate(workspace, request, Path(scratch))
+        _add_displaced(workspace, settings)
         if request.marks is not None and not (request.since or request.until):
             settings.files, settings.absent, losses = since_marks(
                 settings.files, settings.absent, request.marks
@@ -79,6 +93,9 @@ def settle(workspace: Workspace, request: Request) -> Iterator[Settings]:
         _settle_zone(settings, config)
         _settle_window(settings)
         _narrow_discovered(settings)
+        _add_rotated(settings)
+        _list_skipped(settings)
+        _drop_copies(settings)
         yield settings
 
 
@@ -140,6 +157,85 @@ def _lookout(rules: Rules, config: Config, request: Request) -> Lookout:
         [rule for rule in rules.sequences if rule.always or rule.id in (*asked, *config.sequences)],
         asked,
     )
+
+
+def _add_displaced(workspace: Workspace, settings: Settings) -> None:
+    """A log in the evidence folder does not stand in for one that the run watched, or that it was copied from."""
+    configured, added = displaced(workspace, settings.request, settings.files), []
+    for source in dict.fromkeys(file.source for file in configured):
+        logs = [file for file in configured if file.source == source]
+        own = (
+            Candidate(file, settings.encoding)
+            for file in settings.files
+            if file.own and file.source == source
+        )
+        watched = any(is_marked(file, settings.request.marks or ()) for file in logs)
+        if watched or any(each.is_numbered or each.share_in(with_relatives(logs, [])) >= 0.5 for each in own):
+            added += logs
+    if added:
+        protect(file.path for file in added)
+        files = sorted([*added, *settings.files], key=lambda file: SOURCES.index(file.source))
+        settings.files = discovery.in_time_order(files)
+
+
+def _add_rotated(settings: Settings) -> None:
+    """Adds the rotated files of each named log that the window can touch."""
+    if not settings.window:
+        return
+    named = [
+        file
+        for file in settings.files
+        if not (file.remembered or file.auto_detected) and names.is_current(file.path.name)
+    ]
+    since = settings.window.since
+    touched = [
+        file
+        for file in with_relatives(named, [])
+        if since is None or file.modified >= since.timestamp() - _FILE_TIME_STEP
+    ]
+    protect(file.path for file in touched if file.name != discovery.STDIN)
+    settings.files = discovery.in_time_order([*settings.files, *touched])
+
+
+def _list_skipped(settings: Settings) -> None:
+    if (folder := settings.request.evidence_dir) and folder.is_dir():
+        read = {os.path.realpath(file.path) for file in settings.files}
+        others = discovery.survey(folder)[1]
+        settings.skipped = [each for each in others if os.path.realpath(each.path) not in read]
+
+
+def _drop_copies(settings: Settings) -> None:
+    named = {os.path.abspath(name) for each in settings.request.logs.values() for name in each}
+    for file in [file for file in settings.files if file.own]:
+        if file.name in named or file.name.endswith(discovery.CAPTURED) or is_result(file.name):
+            continue
+        if not settings.is_named_by_criterion(file) and (original := _original_of(file, settings)):
+            settings.files.remove(file)
+            settings.skipped.append(Skipped(file.name, f"It is a copy: it only repeats lines of {original}."))
+
+
+def _original_of(file: LogFile, settings: Settings) -> str | None:
+    """The name of the log, or logs, that hold each line of a file of the evidence folder."""
+    copy = Candidate(file, settings.encoding)
+    # Two logs of the folder may share lines by chance, unless one quotes the other with line numbers.
+    logs = [
+        each
+        for each in settings.files
+        if each is not file
+        and (copy.is_numbered or not each.own or each.name.endswith(discovery.CAPTURED))
+        and file.source in (each.source, "backend")
+    ]
+    if copy.is_dated:
+        cut = [each for each in logs if each.remembered or settings.window_of(each)]
+        whole = [replace(each, start=0) for each in discovery.in_time_order(logs + with_relatives(cut, []))]
+        is_copy = copy.share_in(whole) == 1
+    else:
+        uncut = [each for each in logs if not settings.window_of(each)]
+        grown = (each for each in logs if each.size > each.start)
+        is_copy = copy.share_in(uncut) == 1 or any(map(copy.is_all_of, grown))
+    if not is_copy:
+        return None
+    return logs[0].name if len(logs) == 1 else "the other logs"
 
 
 def _narrow_discovered(settings: Settings) -> None:

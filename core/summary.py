@@ -115,6 +115,7 @@ def of_scan(settings: Settings, tallies: list[Tally]) -> ScanSummary:
         tail_lines=settings.tail_lines,
         warnings=settings.bad_options + warnings_of(tallies, settings),
         assumptions=sorted(assumptions),
+        skipped=settings.skipped,
         zone=str(settings.zone),
         success_patterns=list(settings.lookout.success_patterns),
         failure_patterns=list(settings.lookout.failure_patterns),

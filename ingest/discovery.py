@@ -2,9 +2,10 @@
 
 import glob
 import os
-import re
 import shutil
+import stat
 import sys
+import time
 from collections.abc import Iterable
 from contextlib import suppress
 from dataclasses import replace
@@ -14,16 +15,21 @@ from typing import BinaryIO
 
 from lbs.files import encodable
 from lbs.ingest.files import LogFile
-from lbs.schemas import Source
+from lbs.ingest.names import SSE_NAME, age, family_of, is_log_name, source_of, without_rotation
+from lbs.schemas import Skipped, Source
+
+__all__ = ["SSE_NAME", "family_of", "source_of"]
 
 STDIN = "<stdin>"
 SCRIPT_OUTPUT = "automation.log"
 # Output that we captured adds to a source's log files, and does not stand in for them.
 CAPTURED = ".captured.log"
-SSE_NAME = re.compile(r".*(?:\.sse|(?<![a-z])sse(?![a-z]).*\.txt)(?:\.gz)?")
-LOG_NAME = re.compile(r".*\.(?:log(?:\.\d+)?|jsonl|har)(?:\.gz)?|" + SSE_NAME.pattern)
-_ROTATION = re.compile(r"(?:\.(\d{1,3}))?(?:\.gz)?$")
-_DATE = re.compile(r"[._-]?\d{4}-?\d\d-?\d\d(?:[_T-][\d_-]+)?")
+PARTS_OF_A_RUN = {"setup": "It holds the set-up steps' own runs.", "earlier": "It holds earlier runs."}
+_SIGNS_OF_A_RUN = ("lbs-run.json", "automation-result.json", "bundle.json")
+_OWN_FILES = {*_SIGNS_OF_A_RUN, "result.json", "lbs-start.json"} | {
+    f"report.{suffix}" for suffix in ("json", "md", "html", "xml")
+}
+_UNREADABLE_FOLDER = "is a folder that cannot be read. Check its permissions."
 
 
 def expand(source: Source, name: str, scratch: Path | None, base: Path) -> list[LogFile]:
@@ -32,38 +38,121 @@ def expand(source: Source, name: str, scratch: Path | None, base: Path) -> list[
         return [_spooled(source, STDIN, sys.stdin.buffer, scratch)]
     name = os.path.expanduser(name)
     path = Path(os.path.abspath(base / name))
-    if scratch and path.exists() and not (path.is_file() or path.is_dir()):
+    if scratch and os.path.exists(path) and not (path.is_file() or path.is_dir()):
         with path.open("rb") as pipe:
             return [_spooled(source, str(path), pipe, scratch)]
-    matches = (
-        [path] if path.exists() else [base / each for each in glob.glob(name, root_dir=base, recursive=True)]
-    )
-    return _described(source, matches)
+    if os.path.lexists(path):
+        return _described(source, [path] if os.path.isfile(path) else [])
+    matches = [base / each for each in glob.glob(name, root_dir=base, recursive=True)]
+    if Path(name).name == "**":  # The pattern reaches what is in these folders too.
+        matches = [each for each in matches if not os.path.isdir(each)]
+    return _described(source, [*matches, *_closed_folders(Path(name), base)])
+
+
+def _closed_folders(pattern: Path, base: Path) -> list[Path]:
+    """The folders on a pattern's way that cannot be searched, which glob passes over silently."""
+    closed = []
+    for part in (pattern, *pattern.parents):
+        access = os.R_OK | os.X_OK if glob.has_magic(part.name) else os.X_OK
+        folders = part if part.name == "**" else part.parent
+        for path in (base / each for each in glob.glob(str(folders), root_dir=base, recursive=True)):
+            if os.path.isdir(path):
+                closed += [] if os.access(path, access) else [path]
+            elif glob.has_magic(str(folders)) and not os.path.exists(path):
+                closed.append(path)
+    return closed
 
 
 def relatives(source: Source, path: Path) -> list[LogFile]:
     """The files of the path's rotated set, as they are now. The path itself need not exist."""
-    neighbours = path.parent.glob("*")
-    return _described(source, (each for each in neighbours if family_of(each) == family_of(path)))
+    family = family_of(path)
+    neighbours = (each for each in path.parent.glob("*") if family_of(each) == family)
+    found = _described(source, (each for each in neighbours if not os.path.isdir(each)))
+    return [file for file in found if file.path != path or os.path.isfile(path)]
 
 
 def _described(source: Source, paths: Iterable[Path]) -> list[LogFile]:
     files = []
     for path in paths:
         with suppress(FileNotFoundError):  # It may be rotated away at any moment.
-            if path.is_file():
-                files.append(describe(source, path))
+            problem = _problem(path)
+            files.append(_unreadable(source, path, problem) if problem else describe(source, path))
     return files
 
 
-def family_of(path: Path) -> str:
-    return encodable(str(path.parent / _DATE.sub("", _ROTATION.sub("", path.name, count=1))))
+def _problem(path: Path) -> str | None:
+    try:
+        mode = path.stat().st_mode
+    except OSError as error:
+        if os.path.islink(path):
+            return "is a link that leads nowhere. Mend or remove it."
+        if isinstance(error, FileNotFoundError):
+            raise
+        return f"cannot be read: {error.strerror}. Check its folder's permissions."
+    if stat.S_ISDIR(mode):
+        if not os.access(path, os.R_OK | os.X_OK):
+            return _UNREADABLE_FOLDER
+        return "is a folder, so the files in it were not read. Narrow the pattern, or end it in /**."
+    if not stat.S_ISREG(mode):
+        return "is no regular file. Name a pipe by itself, without a pattern."
+    return None if os.access(path, os.R_OK) else "cannot be read: Permission denied. Check its permissions."
+
+
+def _unreadable(source: Source, path: Path, problem: str) -> LogFile:
+    path, modified = Path(os.path.abspath(path)), time.time()
+    with suppress(OSError):
+        modified = path.lstat().st_mtime
+        modified = path.stat().st_mtime
+    return LogFile(source, path, encodable(str(path)), family_of(path), modified, 0, 0, problem=problem)
 
 
 def in_folder(folder: Path) -> list[LogFile]:
-    """The logs of a run's evidence folder. A file's name tells its source."""
-    paths = (path for path in sorted(folder.iterdir()) if LOG_NAME.fullmatch(path.name) and path.is_file())
-    return [describe(source_of(path.name), path) for path in paths if path.name != SCRIPT_OUTPUT]
+    """The logs of a run's evidence folder that can be opened. A file's name tells its source."""
+    return [file for file in survey(folder)[0] if not file.problem]
+
+
+def survey(folder: Path) -> tuple[list[LogFile], list[Skipped]]:
+    """The logs in and beneath an evidence folder, and all else in it but the files of lbs itself."""
+    logs: list[LogFile] = []
+    skipped: list[Skipped] = []
+    folders, seen = [folder], {os.path.realpath(folder)}
+    for current in folders:
+        try:
+            paths = sorted(current.iterdir())
+        except OSError:
+            logs.append(_unreadable("backend", current, _UNREADABLE_FOLDER))
+            continue
+        for path in paths:
+            if current == folder and path.name in _OWN_FILES:
+                continue
+            if reason := _why_skipped(path, folder):
+                skipped.append(Skipped(encodable(os.path.abspath(path)), reason))
+            elif not os.path.isdir(path):
+                logs += _described(source_of(path.name), [path])
+            elif (real := os.path.realpath(path)) not in seen:
+                seen.add(real)
+                folders.append(path)
+    return logs, skipped
+
+
+def _why_skipped(path: Path, folder: Path) -> str | None:
+    on_top = path.parent == folder
+    if os.path.isdir(path):
+        if on_top and path.name in PARTS_OF_A_RUN:
+            return PARTS_OF_A_RUN[path.name]
+        if any(os.path.exists(path / name) for name in _SIGNS_OF_A_RUN):
+            return "It holds another run."
+        if Path(os.path.realpath(path)) in Path(os.path.realpath(folder)).parents:
+            return "It is a link to a folder above."
+        is_tooling = path.name.startswith(".") or path.name == "node_modules"
+        return "It is a tool's folder." if is_tooling else None
+    if on_top and path.name == SCRIPT_OUTPUT:
+        return "It is the test script's own output."
+    in_logs = not {"log", "logs"}.isdisjoint(path.relative_to(folder).parts[:-1])
+    plain = Path(without_rotation(path.name)).suffix in ("", ".txt") and not path.name.startswith(".")
+    if is_log_name(path.name) or (in_logs and plain) or (path.name == "logs" and os.path.islink(path)):
+        return None
+    return "Its name is not a log's. If it is a log, name it with --backend-log."
 
 
 def describe(source: Source, path: Path) -> LogFile:
@@ -77,22 +166,10 @@ def in_time_order(files: Iterable[LogFile]) -> list[LogFile]:
     """Each file once, with the files of a rotated set together and oldest first."""
     unique: dict[Path, LogFile] = {}
     for file in files:
-        unique.setdefault(file.path.resolve(), file)
+        unique.setdefault(Path(os.path.realpath(file.path)), file)
     families = list(dict.fromkeys(file.family for file in unique.values()))
 
-    def age(file: LogFile) -> tuple[int, bool, str, int]:
-        date, number = _DATE.search(file.path.name), _ROTATION.search(file.path.name)
-        return families.index(file.family), not date, date[0] if date else "", -int(number and number[1] or 0)
-
-    return sorted(unique.values(), key=age)
-
-
-def source_of(name: str) -> Source:
-    if name.startswith("network") or ".har" in name:
-        return "network"
-    return (
-        "console" if name.startswith("console") else "frontend" if name.startswith("frontend") else "backend"
-    )
+    return sorted(unique.values(), key=lambda file: (families.index(file.family), age(file.path.name)))
 
 
 def _spooled(source: Source, name: str, stream: BinaryIO, scratch: Path) -> LogFile:

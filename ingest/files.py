@@ -1,10 +1,12 @@
 """A log file as bytes."""
 
+import bz2
 import codecs
 import gzip
+import lzma
 import os
 import zlib
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import suppress
 from dataclasses import dataclass
 from io import BufferedIOBase
@@ -13,10 +15,17 @@ from pathlib import Path
 import webencodings
 
 from lbs.errors import FileError, LbsError
+from lbs.ingest.names import COMPRESSED
 from lbs.schemas import Source
 
 BLOCK_BYTES = 4 * 2**20
 _PEEK_BYTES = 128 * 2**10
+_OPENERS: dict[str, Callable[[Path], BufferedIOBase]] = {
+    ".gz": gzip.GzipFile,
+    ".bz2": bz2.BZ2File,
+    ".xz": lzma.LZMAFile,
+    ".lzma": lzma.LZMAFile,
+}
 
 
 @dataclass(frozen=True)
@@ -32,13 +41,22 @@ class LogFile:
     auto_detected: bool = False
     remembered: bool = False  # `start` is where the file ended when the run began
     start: int = 0  # the bytes before this offset are outside the window
+    problem: str | None = None  # why it cannot be opened, and what to do
 
     @property
     def is_packed(self) -> bool:
-        return self.path.suffix == ".gz"
+        return bool(COMPRESSED.search(self.path.name))
 
     def open(self) -> BufferedIOBase:
-        return gzip.open(self.path) if self.is_packed else self.path.open("rb")
+        if self.problem:
+            raise FileError(self.name, None, self.problem)
+        if not (packing := COMPRESSED.search(self.path.name)):
+            return self.path.open("rb")
+        if packing[0] not in _OPENERS:
+            raise FileError(
+                self.name, None, f"is a {packing[0]} file, which lbs cannot unpack. Unpack it first."
+            )
+        return _OPENERS[packing[0]](self.path)
 
 
 def find_encoding(name: str | None) -> webencodings.Encoding:
@@ -64,7 +82,7 @@ def read_chunks(file: LogFile, start: int = 0, end: int | None = None) -> Iterat
                 yield chunk
         if left > 0 and not file.is_packed:
             raise OSError("it was truncated meanwhile")
-    except (OSError, EOFError, zlib.error) as error:
+    except (OSError, EOFError, zlib.error, lzma.LZMAError) as error:
         cause = getattr(error, "strerror", None) or error
         raise FileError(file.name, None, f"cannot be read to its end: {cause}. Check the file.") from error
 

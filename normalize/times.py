@@ -9,6 +9,7 @@ import polars as pl
 from lbs.tables import TIME
 from lbs.window import Window
 
+ZONE_ASSUMED = "Stamps without a zone were read as"
 _YEAR, _DAY = timedelta(days=365), timedelta(days=1)
 _MONTHS = ["jan", "feb", "mar", "apr", "may", "jun", "jul", "aug", "sep", "oct", "nov", "dec"]
 _CLOCK = r"(?P<half>[上下]午)? ?(?P<h>[0-9]{1,2}):(?P<m>[0-9]{2})(?::(?P<s>[0-9]{2})(?:[.,](?P<f>[0-9]+))?)?\s?(?P<half_2>[AP]M)?"
@@ -35,7 +36,10 @@ class Clock:
         self.assumptions: set[str] = set()
 
     def date(self, records: pl.DataFrame) -> pl.DataFrame:
-        """Adds `timestamp`, `timestamp_inferred`, `stamped`, and `whole_second` for a stamp without fractions."""
+        """Adds `timestamp`, `timestamp_inferred`, `stamped`, and `whole_second` for a stamp without fractions.
+
+        `uncertain` is false until a window finds that a record may lie on either side of its edge.
+        """
         # A container's stamp knows its day and zone, which the application's may not.
         prefix_knows_more = pl.col("prefix_stamp").str.contains(
             r"(?:Z|[+-]\d\d:?\d\d)$"
@@ -60,6 +64,7 @@ class Clock:
             dated.drop("service"),
             timestamp_inferred=own.is_null() & dated["timestamp"].is_not_null(),
             stamped=own.is_not_null(),
+            uncertain=False,
         )
 
     def _parsed(self, stamps: pl.Series) -> pl.DataFrame:
@@ -181,7 +186,7 @@ class Clock:
         first, last = zoneless.min(), zoneless.max()
         if not (isinstance(first, datetime) and isinstance(last, datetime)):
             return stamps.select(stated).to_series()
-        self.assumptions.add(f"Stamps without a zone were read as {self._zone}, going by {{basis}}.")
+        self.assumptions.add(f"{ZONE_ASSUMED} {self._zone}, going by {{basis}}.")
         offsets = {self._zone.utcoffset(moment) for moment in (first - _DAY, last + _DAY)}
         if isinstance(self._zone, ZoneInfo) and (len(offsets) > 1 or last - first > 20 * _DAY):
             local = self._across_clock_change(zoneless, self._zone.key)

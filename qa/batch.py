@@ -10,7 +10,8 @@ from lbs.errors import FileError, explained
 from lbs.history.ledger import Ledger
 from lbs.history.options import HistoryOptions
 from lbs.history.snapshots import utc
-from lbs.ingest.discovery import LOG_NAME
+from lbs.ingest.discovery import PARTS_OF_A_RUN
+from lbs.ingest.names import is_log_name
 from lbs.locating import locate
 from lbs.qa.reports import build_report, run_request
 from lbs.qa.runs import RECORD
@@ -21,23 +22,22 @@ from lbs.schemas import BatchRun
 from lbs.secrecy import Scrubber
 from lbs.workspace import Workspace
 
-_PARTS_OF_A_RUN = ("setup", "earlier")
-
 
 def run_folders(root: Path) -> list[Path]:
     """Folders that hold a result, or logs outside any run. Oldest first, so that each meets its own past."""
     found: list[Path] = []
-    with_result: set[Path] = set()
+    runs: set[Path] = set()
     if not root.is_dir():
         raise FileError(root, None, "is no folder. Give --batch the folder that holds the runs' folders.")
     for parent, children, names in os.walk(root, onerror=lambda error: found.append(Path(error.filename))):
         folder = Path(parent)
-        if has_result := not {FINAL, AUTOMATION, RECORD}.isdisjoint(names):
-            with_result.add(folder)
-        has_logs = folder != root and any(map(LOG_NAME.fullmatch, names))
-        if has_result or (has_logs and with_result.isdisjoint(folder.parents)):
+        has_result = not {FINAL, AUTOMATION, RECORD}.isdisjoint(names)
+        has_logs = folder != root and any(map(is_log_name, names))
+        # A run's scan reads the logs in its subfolders.
+        if has_result or (has_logs and runs.isdisjoint(folder.parents)):
             found.append(folder)
-        skipped = _PARTS_OF_A_RUN if has_result else ()
+            runs.add(folder)
+        skipped = PARTS_OF_A_RUN if has_result else ()
         children[:] = [name for name in children if name not in skipped and not name.startswith(".")]
         # The walk follows no link, for fear of cycles. A link to a run's folder is still a run.
         links = (folder / name for name in children if (folder / name).is_symlink())

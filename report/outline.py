@@ -19,6 +19,7 @@ SEVERITY_NAMES = {
     "ignored_expected_issue": "EXPECTED",
 }
 SOURCE_HEADER = ("Source", "Log", "Read", "Records by level", "From", "To")
+_MAX_SKIPPED = 10
 _LEVELS = ("critical", "error", "warning", "info", "debug")
 
 
@@ -211,6 +212,7 @@ def scan_facts(guard: Guard) -> Facts:
         ("Window", window + (f", last {scan.tail_lines:,} lines" if scan.tail_lines else "")),
         ("Zone", scan.zone),
         *(("Warning", warning) for warning in scan.warnings),
+        *_skipped(guard),
         *(("Assumed", assumption) for assumption in scan.assumptions),
         *(("Success signal", f'"{text}" at {place(hit)}') for text, hit in found.items()),
         *(("Success signal", f'"{text}" not found') for text in scan.success_patterns if text not in found),
@@ -224,6 +226,17 @@ def scan_facts(guard: Guard) -> Facts:
         ("Troubleshooting", ", ".join(advice.id for advice in guard.troubleshooting)),
         ("Saved as", guard.saved_as),
     )
+
+
+def _skipped(guard: Guard) -> Facts:
+    paths: dict[str, list[str]] = {}
+    for each in guard.scan.skipped:
+        paths.setdefault(each.reason, []).append(short(each.path))
+    facts = []
+    for reason, names in paths.items():
+        more = f" and {len(names) - _MAX_SKIPPED:,} more, which --json lists" * (len(names) > _MAX_SKIPPED)
+        facts.append(("Not judged", f"{', '.join(names[:_MAX_SKIPPED])}{more}. {reason}"))
+    return facts
 
 
 def left_out(guard: Guard, incidents_shown: int) -> list[str]:

@@ -118,7 +118,7 @@ def test_new_year_rolls_over_and_a_small_step_back_does_not():
 
 
 def test_the_year_comes_from_the_name_else_the_window_else_the_file():
-    assert times("a-2021-03-01.log", entry("a"))[0][:4] == "2021"
+    assert times("b-2021-03-01.log", entry("a"))[0][:4] == "2021"
     assert times("a.log", entry("a"), since="2022-02-01")[0][:4] == "2022"
     assert times("a.log", entry("a"), "2023-12-01T00:00Z")[0][:4] == "2023"
     assert times("a.log", entry("a"), "2023-12-01T00:00Z", until="2023-12-02")[0][:4] == "2023"

@@ -1,5 +1,6 @@
 """Copies the lines of a run's window into a bundle, without their secrets."""
 
+import os
 import re
 from collections.abc import Iterator
 from contextlib import nullcontext, suppress
@@ -14,6 +15,7 @@ from lbs.errors import FileError, LbsError
 from lbs.ingest.files import LogFile, peek
 from lbs.ingest.har import is_har, read_har
 from lbs.ingest.lines import LineSplitter, read_blocks
+from lbs.ingest.names import COMPRESSED
 from lbs.normalize.redact import Redactor
 from lbs.qa.bundle.format import RUN, PackedLog
 from lbs.qa.bundle.hiding import Hider
@@ -41,11 +43,12 @@ def pack_logs(settings: Settings, guard: Guard, folder: Path, hider: Hider) -> d
     homes = list(dict.fromkeys(Path(file.name).parent for file in files if not file.own))
     packed: dict[str, PackedLog] = {}
     for file in files:
-        home = RUN if file.own else f"logs/{homes.index(Path(file.name).parent) + 1}"
+        parent = Path(file.name).parent
+        home = _home_in_run(parent, settings, hider) if file.own else f"logs/{homes.index(parent) + 1}"
         name = hider.name(Path(file.name).name.strip("<>"))
         while any(each.name == f"{home}/{name}" for each in packed.values()):
             name = f"_{name}"
-        plain = re.sub(r"\.har$", "-har.log", name.removesuffix(".gz")).replace(".har.", "-har.")
+        plain = re.sub(r"\.har$", "-har.log", COMPRESSED.sub("", name)).replace(".har.", "-har.")
         while (folder / home / plain).exists():
             plain = f"_{plain}"
         (folder / home).mkdir(parents=True, exist_ok=True)
@@ -66,11 +69,17 @@ def pack_logs(settings: Settings, guard: Guard, folder: Path, hider: Hider) -> d
     return packed
 
 
+def _home_in_run(parent: Path, settings: Settings, hider: Hider) -> str:
+    run = Path(os.path.abspath(settings.request.evidence_dir or ""))
+    parts = parent.relative_to(run).parts if parent.is_relative_to(run) else ()
+    return "/".join((RUN, *map(hider.name, parts)))
+
+
 def _cleaned(file: LogFile, read: SourceSummary, settings: Settings, unreadable: bool) -> Iterator[str]:
     if read.start_line is None:
         return
     # Only a time can end the window before the file ends.
-    last = read.end_line if settings.window_of(file) and read.last_seen else None
+    last = read.end_line if settings.window_of(file) else None
     cleaner = Cleaner(settings.redactor, browser=file.source == "network")
     with suppress(FileError) if unreadable else nullcontext():
         for block in _blocks(file, settings):
@@ -95,7 +104,8 @@ def _blocks(file: LogFile, settings: Settings) -> Iterator[pl.DataFrame]:
 def _written_at(file: LogFile, read: SourceSummary, settings: Settings) -> datetime:
     """A time that leads to the same dates and doubts as the file's own, and is equal for a copy of the file."""
     if read.last_seen:
-        return datetime.fromisoformat(read.last_seen)
+        last = datetime.fromisoformat(read.last_seen)
+        return max(last, settings.window_of(file).since or last)
     since = settings.window.since or _EPOCH
     return (
         since - timedelta(seconds=1) if not read.record_count and file.modified < since.timestamp() else since

@@ -25,7 +25,7 @@ from lbs.qa.bundle.verify import Summary, summary_of
 from lbs.qa.reports import build_report, run_request
 from lbs.qa.runs import utc, write_json
 from lbs.request import Request
-from lbs.run_result import read_run_result, result_folder
+from lbs.run_result import is_result, read_run_result, result_folder
 from lbs.schemas import Guard, Report, VerdictStatus
 from lbs.settings import Settings, missing_message, settle
 from lbs.workspace import Workspace
@@ -101,11 +101,16 @@ def _new_folder(output: Path) -> Iterator[Path]:
 
 def _scan(settings: Settings, guard: Guard, logs: list[PackedLog]) -> Scan:
     lookout = settings.lookout
+    # Records that did not count for the window could count in a copy that has lost their neighbours.
+    has_records = any(
+        each.record_count for each in guard.sources if each.source == "backend" and not is_result(each.path)
+    )
+    carried = ("unreadable", "lost", "silent") if has_records else ("unreadable", "lost")
     return Scan(
         logs=logs,
         absent=settings.absent,
         # The copy of an unreadable log is sound text, so the doubt has to come along.
-        losses=[doubt.reason for doubt in guard.doubts if doubt.kind in ("unreadable", "lost")],
+        losses=[doubt.reason for doubt in guard.doubts if doubt.kind in carried],
         captured=settings.request.captured,
         zone=str(settings.zone),
         since=settings.explicit.since,
