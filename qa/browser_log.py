@@ -1,4 +1,4 @@
-"""A Playwright page's events, as the lines of `console.log` and `network.log`."""
+"""The events of Playwright's pages, as the lines of `console.log` and `network.log`."""
 
 import inspect
 from contextlib import suppress
@@ -10,26 +10,28 @@ from lbs.schemas import Source
 
 class BrowserLog:
     def __init__(self) -> None:
-        self._pages: list[Any] = []
+        self._contexts: list[Any] = []
         self._lines: dict[Source, list[str]] = {}
 
     def record(self, page: Any) -> None:
-        if page in self._pages:
+        """Takes a page or a context. Only the context hears a popup from its first request on."""
+        context = getattr(page, "context", page)
+        if context in self._contexts:
             return
-        self._pages.append(page)
-        page.on("console", self._on_console)
-        page.on("pageerror", self._on_error)
-        page.on("response", self._on_response)
-        page.on("requestfailed", self._on_failure)
+        self._contexts.append(context)
+        context.on("console", self._on_console)
+        context.on("weberror", self._on_error)
+        context.on("response", self._on_response)
+        context.on("requestfailed", self._on_failure)
+        context.once("close", lambda _: self._contexts.remove(context))
 
     @property
     def active(self) -> bool:
-        return bool(self._lines) or any(not page.is_closed() for page in self._pages)
+        return bool(self._lines) or any(context.pages for context in self._contexts)
 
     def take(self) -> dict[Source, list[str]]:
         """The lines since the last call."""
-        self._pages = [page for page in self._pages if not page.is_closed()]
-        for page in self._pages:
+        for page in [page for context in self._contexts for page in context.pages]:
             # The sync API hands out events only during a call. A browser that has gone has none left.
             if not inspect.iscoroutinefunction(page.wait_for_timeout):
                 with suppress(Exception):
@@ -41,8 +43,8 @@ class BrowserLog:
         kind = message.type if message.type in ("error", "warning", "assert", "debug", "info") else "log"
         self._add("console", f"[{kind}] {message.text}")
 
-    def _on_error(self, error: Any) -> None:
-        self._add("console", f"[pageerror] {error.stack or error.message}")
+    def _on_error(self, event: Any) -> None:
+        self._add("console", f"[pageerror] {event.error.stack or event.error.message}")
 
     def _on_response(self, response: Any) -> None:
         if response.status >= 400:

@@ -1,16 +1,21 @@
-"""The pytest plugin. Every pytest beside lbs loads this file, so the guard is imported only when asked for."""
+"""The pytest plugin's options. Every pytest beside lbs loads this file, however old, so it imports little."""
 
-from collections.abc import Callable, Generator
+from __future__ import annotations
+
+import os
+import re
+from argparse import Namespace
+from collections.abc import Callable
 from typing import TYPE_CHECKING, Any
 
+import pluggy
 import pytest
 
 if TYPE_CHECKING:
-    from lbs.qa.pytest_windows import Windows
+    from lbs.qa.pytest_session import GuardedSession
 
 _SOURCES = ("backend", "frontend", "console", "network")
-_WINDOWS = pytest.StashKey["Windows"]()
-_FAULT = pytest.StashKey[str | None]()
+_NAME = "lbs-session"
 
 
 def pytest_addoption(parser: pytest.Parser) -> None:
@@ -22,104 +27,76 @@ def pytest_addoption(parser: pytest.Parser) -> None:
     parser.addini("lbs_settle", "Seconds to wait for late log lines after each guarded test.", default="0.1")
 
 
+@pytest.hookimpl(tryfirst=True)
+def pytest_load_initial_conftests(early_config: pytest.Config) -> None:
+    """Importing a conftest.py may start the server already."""
+    _watch_named_logs(early_config, early_config.known_args_namespace)
+
+
+@pytest.hookimpl(tryfirst=True)
 def pytest_configure(config: pytest.Config) -> None:
     config.addinivalue_line(
         "markers", "lbs_expect(*matches): kinds, ids, fingerprints or texts of the faults that a test causes."
     )
+    _watch_named_logs(config, config.option)
 
 
-def pytest_sessionstart(session: pytest.Session) -> None:
-    if _logs(session.config):
-        _windows(session.config)
+@pytest.hookimpl(hookwrapper=True, tryfirst=True)
+def pytest_sessionstart(session: pytest.Session) -> Any:
+    """A conftest.py may name the logs in one of its hooks."""
+    _watch_named_logs(session.config, session.config.option)
+    yield
+    _watch_named_logs(session.config, session.config.option)
+
+
+@pytest.hookimpl(hookwrapper=True, tryfirst=True)
+def pytest_cmdline_main(config: pytest.Config) -> Any:
+    """This hook encloses all others, so the server has been stopped when it ends."""
+    outcome = yield
+    if (guarded := config.pluginmanager.get_plugin(_NAME)) and not outcome.excinfo:
+        passed = guarded.finish()
+        if not passed and not outcome.get_result():
+            outcome.force_result(pytest.ExitCode.TESTS_FAILED)
 
 
 @pytest.fixture
 def lbs_record_page(request: pytest.FixtureRequest) -> Callable[[Any], None]:
-    """Call it with a Playwright page. The page's console and network events are then guarded too."""
-    return _windows(request.config).browser.record
+    """Call it with a Playwright page or context. The events of all the context's pages are then guarded."""
+    return _guarded(request.config).windows.browser.record
 
 
-@pytest.hookimpl(wrapper=True)
-def pytest_runtest_call(item: pytest.Item) -> Generator[None, object, object]:
-    try:
-        result = yield
-    except (Exception, pytest.fail.Exception):
-        _explain(item, "call")
-        raise
-    _fail_on(_check(item, settle=True))
-    return result
-
-
-@pytest.hookimpl(wrapper=True)
-def pytest_runtest_teardown(
-    item: pytest.Item, nextitem: pytest.Item | None
-) -> Generator[None, object, object]:
-    try:
-        result = yield
-    except (Exception, pytest.fail.Exception):
-        _explain(item, "teardown")
-        raise
-    _fail_on(_check(item, settle=nextitem is None, last=nextitem is None))
-    return result
-
-
-@pytest.hookimpl(wrapper=True, tryfirst=True)
-def pytest_runtest_makereport(item: pytest.Item) -> Generator[None, pytest.TestReport, pytest.TestReport]:
-    """An xfail excuses the test's own failure, and not the server's fault."""
-    report = yield
-    if (fault := item.stash.get(_FAULT, None)) and not report.failed:
-        report.outcome, report.longrepr = "failed", fault
-        vars(report).pop("wasxfail", None)
-    item.stash[_FAULT] = None
-    return report
-
-
-def pytest_terminal_summary(terminalreporter: Any, config: pytest.Config) -> None:
-    if (windows := config.stash.get(_WINDOWS, None)) and (summary := windows.summary()):
-        terminalreporter.write_line(summary)
-
-
-def _logs(config: pytest.Config) -> dict[Any, list[str]]:
-    logs = {}
+def _watch_named_logs(config: pytest.Config, options: Namespace) -> None:
+    if getattr(options, "help", False) or getattr(options, "version", False):
+        return
+    logs: dict[Any, list[str]] = {}
     for source in _SOURCES:
-        given = config.getoption(f"lbs_{source}_log")
-        base = config.invocation_params.dir if given else config.rootpath
+        given = getattr(options, f"lbs_{source}_log", None)
         if names := given or config.getini(f"lbs_{source}_log"):
-            logs[source] = [name if name.startswith("~") else str(base / name) for name in names]
-    return logs
+            _require_recent_pytest()
+            base = config.invocation_params.dir if given else config.rootpath
+            logs[source] = [str(base / os.path.expanduser(name)) for name in names]
+    if logs:
+        _guarded(config).watch(logs)
 
 
-def _windows(config: pytest.Config) -> "Windows":
-    if _WINDOWS not in config.stash:
-        from lbs.errors import LbsError
-        from lbs.qa.pytest_windows import Windows
+def _guarded(config: pytest.Config) -> GuardedSession:
+    guarded: GuardedSession | None = config.pluginmanager.get_plugin(_NAME)
+    if not guarded:
+        _require_recent_pytest()
+        from lbs.qa.pytest_session import GuardedSession
 
-        try:
-            config.stash[_WINDOWS] = Windows(config.rootpath, _logs(config), config.getini("lbs_settle"))
-        except LbsError as error:
-            raise pytest.UsageError(f"lbs: {error}") from None
-    return config.stash[_WINDOWS]
-
-
-def _check(item: pytest.Item, *, settle: bool, last: bool = False) -> str | None:
-    if not (windows := item.config.stash.get(_WINDOWS, None)):
-        return None
-    markers = list(item.iter_markers("lbs_expect"))
-    expected = [match for marker in markers for match in marker.args]
-    if any(marker.kwargs or not marker.args for marker in markers) or not all(
-        isinstance(match, str) for match in expected
-    ):
-        return 'lbs_expect takes one or more strings, such as lbs_expect("invalid_provider_key").'
-    item.stash[_FAULT] = windows.check(expected, settle=settle, last=last)
-    return item.stash[_FAULT]
+        guarded = GuardedSession(config)
+        config.pluginmanager.register(guarded, _NAME)
+    return guarded
 
 
-def _explain(item: pytest.Item, phase: str) -> None:
-    """The test has failed by itself, and the logs may tell why."""
-    if report := _check(item, settle=True):
-        item.add_report_section(phase, "lbs", report)
+def _require_recent_pytest() -> None:
+    if _release(pytest.__version__) < (7, 0) or _release(pluggy.__version__) < (1, 2):
+        raise pytest.UsageError(
+            f"lbs needs pytest 7 and pluggy 1.2 or later, and found pytest {pytest.__version__} "
+            f"and pluggy {pluggy.__version__}. Run: pip install -U pytest pluggy"
+        )
 
 
-def _fail_on(report: str | None) -> None:
-    if report:
-        pytest.fail(report, pytrace=False)
+def _release(version: str) -> tuple[int, ...]:
+    return tuple(map(int, re.findall(r"\d+", version)[:2]))

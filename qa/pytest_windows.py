@@ -1,7 +1,8 @@
 """Cuts the logs of a pytest session into windows that touch, and judges each."""
 
 import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
 from dataclasses import replace
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -10,81 +11,146 @@ from time import sleep  # A test may patch time.sleep.
 from lbs.config import load_config
 from lbs.errors import LbsError
 from lbs.ingest.discovery import expand
-from lbs.marks import remember
+from lbs.marks import forgive_emptied, remember
 from lbs.qa.browser_log import BrowserLog
+from lbs.quiet import wait_for_quiet
 from lbs.request import Request
-from lbs.schemas import STRICT_EXIT, Source
+from lbs.schemas import STRICT_EXIT, Guard, Mark, Source
 from lbs.secrecy import Scrubber
 from lbs.workspace import Workspace
 
+Logs = Mapping[Source, Sequence[str]]
 _REPORT_WIDTH = 120
 
 
 class Windows:
-    def __init__(self, folder: Path, logs: Mapping[Source, Sequence[str]], settle: str) -> None:
+    """Each `check` method gives the report on its window, or None if that passes."""
+
+    def __init__(self, folder: Path, settle: str) -> None:
         if not re.fullmatch(r"\d*\.?\d+", str(settle)):
             raise LbsError("lbs_settle must be a number of seconds, such as 0.5.")
         self.browser = BrowserLog()
         self._settle = float(settle)
         self._root = Workspace.around(folder).root
-        self._logs = logs
+        self._quiet_seconds = load_config(self._root).quiet_seconds
+        self._logs: Logs = {}
         # A fixture may start the server, so a log is missed only once it has been seen, or at the end.
         self._seen: set[str] = set()
-        self._checked = False
-        self._records = 0
+        self._marks: list[Mark] = []
+        self._records = self._backend_records = 0
         self._warnings: set[str] = set()
-        load_config(self._root)
-        self._marks = remember(Workspace(self._root), self._request(last=False))
 
-    def check(self, expected: list[str], *, settle: bool, last: bool) -> str | None:
-        """The report on what was logged since the last check, unless that passes."""
+    def watch(self, logs: Logs) -> None:
+        """Opens the first window of each log that is new."""
+        new = self._unknown(logs)
+        self._logs = logs
+        if new:
+            self._add_marks(remember(Workspace(self._root), self._request(new)))
+
+    def check_start_up(self) -> str | None:
+        return self._reported(self._scan_start_up)
+
+    def check(self, expected: list[str], *, settle: bool) -> str | None:
         if not self._logs and not self.browser.active:
             return None
         if settle:
             sleep(self._settle)
-        self._checked = True
-        workspace = Workspace(self._root)
-        try:
-            return self._judge(workspace, replace(self._request(last), expected_failures=expected), last)
-        except LbsError as error:
-            return Scrubber(workspace.env).text(f"lbs cannot check the logs. {error}")
+        return self._reported(lambda: self._scan_test(expected))
+
+    def check_end(self) -> str | None:
+        def scan() -> Guard | None:
+            if self._logs:
+                wait_for_quiet(self._mark, self._quiet_seconds)
+            return self._scan_end()
+
+        return self._reported(scan)
+
+    @property
+    def backend_was_silent(self) -> bool:
+        return "backend" in self._logs and not self._backend_records
 
     def summary(self) -> str | None:
-        if not self._checked:
+        if not self._records:
             return None
-        if self._logs and not self._records:
-            return "lbs: nothing was logged while the tests ran. Is this the log of the server under test?"
         return f"lbs: log records checked: {self._records:,}. Warnings: {len(self._warnings):,}."
 
-    def _request(self, last: bool) -> Request:
-        for source, names in self._logs.items():
-            self._seen.update(name for name in names if last or expand(source, name, None, Path()))
-        logs = {
-            source: [name for name in names if name in self._seen] for source, names in self._logs.items()
-        }
-        return Request(logs=logs, auto_log=False, captured=True)
+    def _scan_start_up(self) -> Guard | None:
+        self._forgive_emptied()
+        return self._scan_next(self._request())
 
-    def _judge(self, workspace: Workspace, request: Request, last: bool) -> str | None:
+    def _scan_test(self, expected: list[str]) -> Guard | None:
+        return self._scan_next(replace(self._request(), expected_failures=expected))
+
+    def _scan_end(self) -> Guard | None:
+        return self._scan_next(replace(self._request(), logs=self._logs), always=True)
+
+    def _scan_next(self, request: Request, always: bool = False) -> Guard | None:
         events = self.browser.take()
         # Marked before the scan: a line that comes during it may be read twice, but is never missed.
-        marks, self._marks = self._marks, remember(workspace, request)
-        if marks == self._marks and not events and not last:
+        marks, self._marks = self._marks, remember(Workspace(self._root), request)
+        if not events and not (any(request.logs.values()) and (always or marks != self._marks)):
             return None
+        with as_logs(events) as pages:
+            return self._scan(replace(request, logs=joined(request.logs, pages), marks=marks))
+
+    def _scan(self, request: Request) -> Guard:
         from lbs.pipeline import run_guard
+
+        guard = run_guard(Workspace(self._root), request)
+        for source in guard.sources:
+            self._records += source.record_count or 0
+            self._backend_records += (source.record_count or 0) * (source.source == "backend")
+        self._warnings.update(each.fingerprint for each in guard.incidents if each.severity == "warning")
+        return guard
+
+    def _reported(self, scan: Callable[[], Guard | None]) -> str | None:
+        try:
+            guard = scan()
+        except LbsError as error:
+            return Scrubber(Workspace(self._root).env).text(f"lbs cannot check the logs. {error}")
+        if not guard or not STRICT_EXIT[guard.status]:
+            return None
         from lbs.report import terminal
 
-        # The events are not yet redacted, so they stay on disk no longer than the scan.
-        with TemporaryDirectory(prefix="lbs-page-") as scratch:
-            logs = dict(request.logs)
-            for source, lines in events.items():
-                path = Path(scratch, f"{source}.log")
-                path.write_text("".join(lines), "utf-8-sig", errors="replace")
-                logs[source] = [*logs.get(source, ()), str(path)]
-            if not any(logs.values()):
-                return None
-            guard = run_guard(workspace, replace(request, logs=logs, marks=marks))
-        self._records += sum(source.record_count or 0 for source in guard.sources)
-        self._warnings.update(each.fingerprint for each in guard.incidents if each.severity == "warning")
-        if not STRICT_EXIT[guard.status]:
-            return None
         return terminal.render(guard, colour=False, width=_REPORT_WIDTH)
+
+    def _request(self, logs: Logs | None = None) -> Request:
+        logs = logs or self._logs
+        for source, names in logs.items():
+            self._seen.update(name for name in names if expand(source, name, None, Path()))
+        seen = {source: [name for name in names if name in self._seen] for source, names in logs.items()}
+        # One test may leave the log silent. `backend_was_silent` answers for the whole session.
+        return Request(logs=seen, auto_log=False, captured=True)
+
+    def _mark(self) -> list[Mark]:
+        return remember(Workspace(self._root), self._request())
+
+    def _add_marks(self, marks: Sequence[Mark]) -> None:
+        marked = {mark.path for mark in self._marks}
+        self._marks += [mark for mark in marks if mark.path not in marked]
+
+    def _forgive_emptied(self) -> None:
+        """A server may begin its log anew when it starts, and a conftest.py may delete the old one."""
+        self._seen.clear()
+        self._marks = forgive_emptied(Workspace(self._root), self._request(), self._marks)
+
+    def _unknown(self, logs: Logs) -> Logs:
+        new = {
+            source: [name for name in names if name not in self._logs.get(source, ())]
+            for source, names in logs.items()
+        }
+        return {source: names for source, names in new.items() if names}
+
+
+def joined(first: Logs, second: Logs) -> Logs:
+    return {source: [*first.get(source, ()), *second.get(source, ())] for source in {**first, **second}}
+
+
+@contextmanager
+def as_logs(events: Mapping[Source, list[str]]) -> Iterator[Logs]:
+    """A page's events are not yet redacted, so they stay on disk no longer than the scan."""
+    with TemporaryDirectory(prefix="lbs-page-") as scratch:
+        paths = {source: Path(scratch, f"{source}.log") for source in events}
+        for source, path in paths.items():
+            path.write_text("".join(events[source]), "utf-8-sig", errors="replace")
+        yield {source: [str(path)] for source, path in paths.items()}

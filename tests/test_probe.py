@@ -77,7 +77,86 @@ def test_each_fault_counts_once_whatever_the_logging_set_up(lbs, name):
 
 @pytest.mark.parametrize("name", ["none", "console"])
 def test_the_probe_adds_nothing_to_what_is_printed_anyway(name):
-    assert "lbs.probe" not in direct(program(SET_UPS[name]), probe=True).stderr
+    done = direct(program(SET_UPS[name]), probe=True)
+    assert "lbs.probe" not in done.stderr
+    assert (done.stdout + done.stderr).count("Task exception was never retrieved") == 1
+
+
+DROPPING = [
+    "log.addHandler(logging.NullHandler())",
+    "log.setLevel(60)",
+    "logging.disable()",
+    "logging.config.dictConfig({'version': 1})",
+    "log.addFilter(lambda record: False)",
+    "logging.basicConfig(); logging.root.handlers[0].addFilter(lambda record: False)",
+    "logging.basicConfig(); logging.root.handlers[0].setLevel(60)",
+    "logging.basicConfig(filename='unread.log')",
+    "log.addHandler(logging.handlers.QueueHandler(queue.Queue()))",
+    "log.addHandler(Own(lambda record: print('tick')))",
+    "log.addHandler(Own(logging.getLogger('other').handle)); logging.getLogger('other').disabled = True",
+    "log.setLevel(60); log = logging.LoggerAdapter(log, {})",
+]
+PRINTING = [
+    "logging.basicConfig(); logging.root.handlers[0].addFilter(lambda record: True)",
+    "log.addHandler(Own(lambda record: print(record.getMessage())))",
+    "log.addHandler(Own(lambda record: sys.stderr.buffer.write(record.getMessage().encode())))",
+    (
+        "q = queue.Queue(); log.addHandler(logging.handlers.QueueHandler(q))\n"
+        "l = logging.handlers.QueueListener(q, logging.StreamHandler()); l.start(); atexit.register(l.stop)"
+    ),
+]
+RECORDS = """
+import atexit, logging, logging.config, logging.handlers, queue, sys
+class Own(logging.Handler):
+    def __init__(self, emit): super().__init__(); self.emit = emit
+log = logging.getLogger("shop.pay")
+{}
+log.isEnabledFor(40)
+log.warning("only slow")
+log.log(50, "till %(number)d is shut", dict(number=3))
+try: 1 / 0
+except Exception: log.exception("order %d failed", 7)
+assert "write" not in vars(sys.stdout)
+"""
+
+
+@pytest.mark.parametrize("set_up", DROPPING + PRINTING)
+def test_an_error_record_is_shown_once(set_up):
+    done = direct([PYTHON, "-c", RECORDS.format(set_up)], probe=True)
+    shown = done.stdout + done.stderr
+    assert (done.returncode, shown.count("order 7 failed"), shown.count("till 3 is shut")) == (0, 1, 1), shown
+    if set_up in DROPPING:
+        assert done.stderr.startswith(
+            "CRITICAL:shop.pay:till 3 is shut\nERROR:shop.pay:order 7 failed\nTrace"
+        )
+        assert done.stderr.endswith("ZeroDivisionError: division by zero\n")
+
+
+def test_a_handler_sees_the_same_stack_with_and_without_it():
+    files = "[sys._getframe(depth).f_code.co_filename for depth in range(1, 7)]"
+    code = RECORDS.format(f"log.addHandler(Own(lambda record: print(record.lineno, {files})))")
+    plain, probed = (direct([PYTHON, "-c", code], probe) for probe in (False, True))
+    assert plain.stdout == probed.stdout and plain.stdout.count("logging") > 10
+
+
+@pytest.mark.parametrize("debug", [True, False])
+def test_a_broken_view_of_a_new_django_site_is_named(lbs, debug):
+    subprocess.run([sys.executable, "-m", "django", "startproject", "shop", "."], check=True)
+    with Path("shop/settings.py").open("a") as settings:
+        settings.write(f"DEBUG = {debug}\nALLOWED_HOSTS = ['testserver']\n")
+    visit = (
+        "from django.test import Client; print(Client(raise_request_exception=False).get('/').status_code)"
+    )
+
+    def run(view):
+        imports = "from django.http import HttpResponse\nfrom django.urls import path\n"
+        Path("shop/urls.py").write_text(f"{imports}urlpatterns = [path('', lambda request: {view})]")
+        return lbs("log", "run", "--json", "--", sys.executable, "manage.py", "shell", "-c", visit)
+
+    broken = run("{}['price']")
+    found = [(each["exception_type"], each["count"]) for each in broken.json["incidents"]]
+    assert (broken.returncode, found) == (1, [("KeyError", 1)])
+    assert run("HttpResponse('tea')").returncode == 0
 
 
 def test_the_program_logs_the_same_with_and_without_it():

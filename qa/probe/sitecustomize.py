@@ -10,14 +10,19 @@ import faulthandler
 import os
 import sys
 import warnings
+from _thread import get_ident
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from logging import Logger
+    from logging import Logger, LogRecord
     from typing import Any
 
 _ERROR, _WARNING = 40, 30
 _told: set[tuple[str, str, int]] = set()
+# By thread, what was written to the console while an error record was being handled.
+_heard: dict[int, list[str]] = {}
+_tapped: list[tuple[dict[str, Any], object]] = []
+_formatting: set[int] = set()
 _showwarning = warnings.showwarning
 _write_warning = vars(warnings).get("_showwarnmsg_impl")
 
@@ -34,13 +39,15 @@ _STDERR = _identity(2)
 _CONSOLE = {_identity(1), _STDERR} - {None}
 
 
-def _tell(text: str, error: BaseException | None = None, trace: Any = None) -> None:
+def _tell(
+    text: str, error: BaseException | None = None, trace: Any = None, header: str = "ERROR:lbs.probe:"
+) -> None:
     try:
         if error is not None:
             text += "\n" + _traceback(error, trace or error.__traceback__)
         # A daemon may have closed stderr, and opened its data under the same number.
         if _identity(2) == _STDERR:
-            os.write(2, f"ERROR:lbs.probe:{text.rstrip()}\n".encode(errors="backslashreplace"))
+            os.write(2, f"{header}{text.rstrip()}\n".encode(errors="backslashreplace"))
     except Exception:  # Whatever goes wrong here must not reach the program.
         pass
 
@@ -60,36 +67,158 @@ def _is_console(stream: Any) -> bool:
         return False
 
 
-def _reaches_console(logger: Logger, level: int) -> bool:
-    """True only where that is certain. The guard merges what a handler of unknown kind prints again."""
-    if not logger.isEnabledFor(level) or logger.filters:
-        return False
+def _handlers(logger: Logger) -> list[Any]:
     handlers: list[Any] = []
     link: Logger | None = logger
     while link:
         handlers += link.handlers
         link = link.parent if link.propagate else None
-    return any(
-        _is_console(getattr(handler, "stream", None)) and handler.level <= level and not handler.filters
-        for handler in handlers or [sys.modules["logging"].lastResort]
-    )
+    return handlers or [sys.modules["logging"].lastResort]
 
 
-def _watch_asyncio() -> None:
-    """Lost tasks and unclosed sessions all end in this logger's `error`, under uvloop too."""
+def _prints(handler: Any, level: int) -> bool:
+    if handler is None or handler.level > level or handler.filters:
+        return False
+    if (queue := getattr(handler, "queue", None)) is not None:
+        for thread in sys.modules["threading"].enumerate():
+            listener = getattr(getattr(thread, "_target", None), "__self__", None)
+            if getattr(listener, "queue", None) is queue:
+                return any(_prints(each, level) for each in getattr(listener, "handlers", ()))
+    plain = type(handler).emit is sys.modules["logging"].StreamHandler.emit
+    return (plain or hasattr(handler, "baseFilename")) and _is_console(handler.stream)
+
+
+def _reaches_console(logger: Logger, level: int) -> bool:
+    """True only where the set-up alone makes that certain."""
+    if logger.disabled or logger.filters or not logger.isEnabledFor(level):
+        return False
+    return any(_prints(handler, level) for handler in _handlers(logger))
+
+
+def _tell_record(name: str, level: int, message: object, arguments: Any, info: Any) -> None:
+    """Prints a record in logging's default layout, unless a handler has just printed it."""
+    thread = get_ident()
+    if thread in _formatting:  # An argument's __str__ may log an error too.
+        return
+    _formatting.add(thread)
+    try:
+        text = str(message) % arguments if arguments else str(message)
+    except Exception:
+        text = message if isinstance(message, str) else type(message).__name__
+    finally:
+        _formatting.discard(thread)
+    # Handlers wrap, colour and escape a message, so only its first word is looked for.
+    words = "".join(each if each.isascii() and each.isalnum() else " " for each in text[:200]).split()
+    heard = _heard.get(thread, [])
+    if heard and (not words or words[0][:12] in "".join(heard)):
+        return
+    heard.append(text)  # A handler may have passed the record on from another logger.
+    if isinstance(info, BaseException):
+        info = (None, info, None)
+    _, error, trace = info if isinstance(info, tuple) else sys.exc_info() if info else (None,) * 3
+    name = "".join(each if each.isalnum() or each in ".-" else "_" for each in str(name))
+    _tell(text, error, trace, f"{'CRITICAL' if level > _ERROR else 'ERROR'}:{name}:")
+
+
+def _tap(stream: Any) -> None:
+    """Notes in `_heard` what is written to the stream."""
+    if not _is_console(stream) or "write" in getattr(stream, "__dict__", ["write"]):
+        return
+    write = stream.write
+
+    def noting_write(data: Any) -> Any:
+        if (heard := _heard.get(get_ident())) is not None:
+            heard.append(str(data))
+        return write(data)
+
+    vars(stream)["write"] = noting_write
+    _tapped.append((vars(stream), noting_write))
+
+
+def _before_handling(logger: Logger, record: LogRecord) -> bool | None:
+    """Only running a filter or an unknown handler shows whether it prints, so the console is listened to.
+
+    None if the record needs no watching. Else whether this call began the listening.
+    """
+    if record.levelno < _ERROR or _reaches_console(logger, record.levelno):
+        return None
+    handlers = _handlers(logger)
+    if any(type(handler).__module__ == "unittest._log" for handler in handlers):
+        return None  # A test expects the record, with assertLogs.
+    began = get_ident() not in _heard
+    _heard.setdefault(get_ident(), [])
+    streams = [sys.stdout, sys.stderr, sys.__stdout__, sys.__stderr__]
+    for stream in streams + [getattr(handler, "stream", None) for handler in handlers]:
+        try:
+            _tap(stream)
+            _tap(stream.buffer)
+        except Exception:
+            pass
+    return began
+
+
+def _after_handling(record: LogRecord, began: bool) -> None:
+    try:
+        _tell_record(record.name, record.levelno, record.msg, record.args, record.exc_info)
+    finally:
+        if began:
+            del _heard[get_ident()]
+        while _tapped and not _heard:
+            attributes, write = _tapped.pop()
+            if attributes.get("write") is write:
+                del attributes["write"]
+
+
+def _on_refused_level(logger: Logger, level: int) -> None:
+    """No record is made, so the message is taken from the call that asked for the level."""
+    frame: Any = sys._getframe(1)
+    while frame.f_code.co_name in ("isEnabledFor", "quietly"):
+        frame = frame.f_back
+    if frame.f_globals.get("__name__") == "logging" and frame.f_code.co_name in ("error", "critical", "log"):
+        call = frame.f_locals
+        arguments = call["args"]
+        if len(arguments) == 1 and isinstance(arguments[0], dict) and arguments[0]:
+            arguments = arguments[0]
+        _tell_record(logger.name, level, call["msg"], arguments, call["kwargs"].get("exc_info"))
+
+
+def _watch_logging() -> None:
+    """Lost tasks and unclosed sessions are error records too, of the logger `asyncio`."""
     import logging
 
-    logger = logging.getLogger("asyncio")
+    is_enabled_for, own_code = logging.Logger.isEnabledFor, logging.Logger.handle.__code__
+    # Held here, because a program may log while the interpreter clears this module's names.
+    refused, before, after, error_level = _on_refused_level, _before_handling, _after_handling, _ERROR
 
-    def error(message: object, *arguments: object, **options: Any) -> None:
-        if not _reaches_console(logger, _ERROR):
-            info = options.get("exc_info")
-            _, cause, trace = info if isinstance(info, tuple) else sys.exc_info() if info else (None,) * 3
-            _tell(str(message) % arguments if arguments else str(message), cause, trace)
-        options["stacklevel"] = options.get("stacklevel", 1) + 1
-        type(logger).error(logger, message, *arguments, **options)
+    def quietly(function: Any, *arguments: object) -> Any:
+        try:
+            return function(*arguments)
+        except Exception:
+            return None
 
-    vars(logger)["error"] = error
+    def isEnabledFor(self: Logger, level: int) -> bool:
+        enabled = is_enabled_for(self, level)
+        if not enabled and isinstance(level, int) and level >= error_level:
+            quietly(refused, self, level)
+        return enabled
+
+    def handle(self: Logger, record: LogRecord) -> None:
+        began = quietly(before, self, record)
+        try:
+            if not self.disabled and (kept := self.filter(record)):
+                record = record if isinstance(kept, bool) else kept  # From 3.12, filters may replace it.
+                self.callHandlers(record)
+        finally:
+            if began is not None:
+                quietly(after, record, began)
+
+    # Handlers such as loguru's find the caller by counting logging's frames, or by their file name.
+    # So `handle` stands in for Python's own, under its file name, and does not wrap it.
+    handle.__code__ = handle.__code__.replace(
+        co_filename=own_code.co_filename, co_firstlineno=own_code.co_firstlineno
+    )
+    for method in (isEnabledFor, handle):
+        setattr(logging.Logger, method.__name__, method)
 
 
 def _watch_threads() -> None:
@@ -113,7 +242,7 @@ def _watch_threads() -> None:
     inside["_make_invoke_excepthook"] = make_telling_invoker
 
 
-_ON_IMPORT = {"threading": _watch_threads, "asyncio.log": _watch_asyncio}
+_ON_IMPORT = {"threading": _watch_threads, "logging": _watch_logging}
 
 
 def _on_unraisable(hook: object, unraisable: Any) -> None:
@@ -128,6 +257,8 @@ def _audit(event: str, arguments: tuple[Any, ...]) -> None:
         if event == "import":
             if watch := _ON_IMPORT.pop(arguments[0], None):
                 watch()
+            elif "logging" in _ON_IMPORT and hasattr(sys.modules.get("logging"), "captureWarnings"):
+                _ON_IMPORT.pop("logging")()  # importlib.import_module raises no event.
         elif event == "sys.unraisablehook":
             _on_unraisable(*arguments)
     except Exception:  # An audit hook that raises would abort the operation.
