@@ -16,6 +16,10 @@ if TYPE_CHECKING:
 
 _SOURCES = ("backend", "frontend", "console", "network")
 _NAME = "lbs-session"
+_TOO_OLD = any(
+    tuple(map(int, re.findall(r"\d+", module.__version__)[:2])) < oldest
+    for module, oldest in ((pytest, (7, 0)), (pluggy, (1, 2)))
+)
 
 
 def pytest_addoption(parser: pytest.Parser) -> None:
@@ -30,7 +34,8 @@ def pytest_addoption(parser: pytest.Parser) -> None:
 @pytest.hookimpl(tryfirst=True)
 def pytest_load_initial_conftests(early_config: pytest.Config) -> None:
     """Importing a conftest.py may start the server already."""
-    _watch_named_logs(early_config, early_config.known_args_namespace)
+    if not _TOO_OLD:  # An old pytest reports an error cleanly only from pytest_configure on.
+        _watch_named_logs(early_config, early_config.known_args_namespace)
 
 
 @pytest.hookimpl(tryfirst=True)
@@ -91,12 +96,8 @@ def _guarded(config: pytest.Config) -> GuardedSession:
 
 
 def _require_recent_pytest() -> None:
-    if _release(pytest.__version__) < (7, 0) or _release(pluggy.__version__) < (1, 2):
+    if _TOO_OLD:
         raise pytest.UsageError(
             f"lbs needs pytest 7 and pluggy 1.2 or later, and found pytest {pytest.__version__} "
             f"and pluggy {pluggy.__version__}. Run: pip install -U pytest pluggy"
         )
-
-
-def _release(version: str) -> tuple[int, ...]:
-    return tuple(map(int, re.findall(r"\d+", version)[:2]))

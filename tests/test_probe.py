@@ -132,6 +132,16 @@ def test_an_error_record_is_shown_once(set_up):
         assert done.stderr.endswith("ZeroDivisionError: division by zero\n")
 
 
+@pytest.mark.parametrize(
+    "layout", ["%(levelname)s:%(name)s:%(message)s", "%(asctime)s - %(name)s - %(levelname)s - %(message)s"]
+)
+def test_a_record_in_a_file_that_is_read_too_counts_once(lbs, layout):
+    Path("app.log").touch()
+    code = RECORDS.format(f"logging.basicConfig(filename='app.log', level=40, format={layout!r})")
+    done = lbs("log", "run", "--json", "--backend-log", "app.log", "--", PYTHON, "-c", code)
+    assert [each["count"] for each in done.json["incidents"]] == [1, 1]
+
+
 def test_a_handler_sees_the_same_stack_with_and_without_it():
     files = "[sys._getframe(depth).f_code.co_filename for depth in range(1, 7)]"
     code = RECORDS.format(f"log.addHandler(Own(lambda record: print(record.lineno, {files})))")

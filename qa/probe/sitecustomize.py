@@ -147,7 +147,7 @@ def _before_handling(logger: Logger, record: LogRecord) -> bool | None:
         return None  # A test expects the record, with assertLogs.
     began = get_ident() not in _heard
     _heard.setdefault(get_ident(), [])
-    streams = [sys.stdout, sys.stderr, sys.__stdout__, sys.__stderr__]
+    streams: list[Any] = [sys.stdout, sys.stderr, sys.__stdout__, sys.__stderr__]
     for stream in streams + [getattr(handler, "stream", None) for handler in handlers]:
         try:
             _tap(stream)
