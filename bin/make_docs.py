@@ -96,7 +96,8 @@ def rule_catalogue() -> Iterator[str]:
         found = sorted(
             (each for each in rules.detections if each.effect == effect), key=lambda each: each.kind
         )
-        yield from section(heading, meaning, found, "kind", "title")
+        why = ["harmless_because"] * (effect == "warning")
+        yield from section(heading, meaning, found, "kind", "title", *why)
     about = "Checks across records."
     yield from section("Sequences", about, rules.sequences, "check", "kind", "effect", "title")
     about = "A match puts the entry's causes and fix into the report."
@@ -117,12 +118,19 @@ def section(heading: str, meaning: str, entries: Sequence[Entry], *fields: str) 
     rows = (
         [
             code(entry.id),
-            *((text if name == "title" else code)(getattr(entry, name)) for name in fields),
+            *(
+                (text if name in ("title", "harmless_because") else code)(getattr(entry, name))
+                for name in fields
+            ),
             code(entry.examples[0], 110),
         ]
         for entry in entries
     )
-    return [f"## {heading}", meaning, table(("Rule", *map(str.title, fields), "Example"), rows)]
+    return [
+        f"## {heading}",
+        meaning,
+        table(("Rule", *(name.replace("_", " ").capitalize() for name in fields), "Example"), rows),
+    ]
 
 
 def text(words: str) -> str:

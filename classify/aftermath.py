@@ -2,8 +2,9 @@
 
 import polars as pl
 
-from lbs.classify.grading import Rank
-from lbs.rules.model import Rules, native
+from lbs.classify.grading import UNCLAIMED, Rank
+from lbs.rules.model import Rules, native, union
+from lbs.tables import group
 
 _GAP = 5_000_000  # microseconds
 _GAP_LINES = 5
@@ -57,9 +58,10 @@ def of_repeats(hits: pl.DataFrame, near: int) -> pl.DataFrame:
         & (pl.col("position").diff() <= _GAP_LINES)
     )
     close = pl.when(_moment.is_null()).then(pl.col("position").diff() == 1).otherwise(_moment.diff() <= near)
-    repeats = (same("file", "service", "traced") & ((close & (reworded | wrapped)) | resumed)).fill_null(
-        False
-    )
+    one_request = same("request_id").fill_null(True)
+    repeats = (
+        same("file", "service", "traced") & one_request & ((close & (reworded | wrapped)) | resumed)
+    ).fill_null(False)
     # Where one layer speaks again, the next failure has begun.
     return (
         failures.sort("file", "service", "position", maintain_order=True)
@@ -80,7 +82,7 @@ def of_failed_starts(hits: pl.DataFrame, rules: Rules) -> pl.DataFrame:
 
 def of_crashes(hits: pl.DataFrame, rules: Rules) -> pl.DataFrame:
     """The note of a process's end belongs to the crash that the process has just printed, if it did."""
-    ended = _ends_process(rules) & (_kind != "startup_failure")
+    ended = _ends_process(rules) & (_kind != "startup_failure") & ~pl.col("traced")
     if hits.filter(ended).is_empty():
         return _NO_LINKS
     fatal = (pl.col("traced") & pl.col("format").is_null()) | _kind.is_in(
@@ -91,20 +93,62 @@ def of_crashes(hits: pl.DataFrame, rules: Rules) -> pl.DataFrame:
     return _soon_after(hits, ~ended & fatal & (pl.col("rank") <= Rank.FAILS), ended & ~killed)
 
 
+def of_routes(hits: pl.DataFrame, near: int) -> pl.DataFrame:
+    """An ERROR line that names the path of a 5xx just beside it, as a proxy's does."""
+    hits = hits.filter(pl.col("route").is_not_null(), _moment.is_not_null())
+    alone = (_claimant == UNCLAIMED) & ~pl.col("event").is_in(
+        hits.filter(_claimant != UNCLAIMED)["event"].implode()
+    )
+    if (followers := hits.filter(alone).select("event", "route", "moment", "request_id")).is_empty():
+        return _NO_LINKS
+    leaders = hits.filter(pl.col("http_status") >= 500).select("route", "moment", "request_id", lead="event")
+    links = followers.sort("moment").join_asof(
+        leaders.sort("moment"),
+        on="moment",
+        by="route",
+        strategy="nearest",
+        tolerance=near,
+        check_sortedness=False,
+    )
+    one_request = (pl.col("request_id") == pl.col("request_id_right")).fill_null(True)
+    return links.drop_nulls("lead").filter(one_request).select("event", "lead")
+
+
 def of_requests(hits: pl.DataFrame, rules: Rules, near: int) -> pl.DataFrame:
-    """What a page logs about a request that has just failed."""
+    """What a page logs about a request that has just failed. Any other error of the page is its own fault."""
     hits = hits.filter(pl.col("source").is_in(["console", "network"]), _moment.is_not_null()).sort("moment")
     if hits.is_empty():
         return _NO_LINKS
-    failed = ((pl.col("http_status") >= 500) | (_kind == "backend_unreachable")).fill_null(False)
-    plain = _kind.is_in(["error_log", "troubleshooting_pattern"])
-    rejected = (
-        ~failed & (_kind != "secret_leak") & pl.col("opening").str.contains(rules.any_marked("follow-up"))
+    status, opening = pl.col("http_status"), pl.col("opening")
+    unanswered = (
+        _kind.is_in(["backend_unreachable", "optional_service_failure"]) & pl.col("key").is_not_null()
     )
-    leaders = hits.filter(failed).select("moment", lead="event")
-    followers = hits.filter(plain | rejected).select("event", "moment")
-    links = followers.join_asof(leaders, on="moment", strategy="nearest", tolerance=near)
-    return links.drop_nulls("lead").select("event", "lead")
+    is_request = (status >= 400).fill_null(False) | unanswered
+    unclaimed = (_claimant == UNCLAIMED) | (_kind == "troubleshooting_pattern")
+    patterns = rules.marked("follow-up")
+    named_statuses = (group(opening.str.extract_groups(native(each)), each, "status") for each in patterns)
+    followers = hits.filter(~is_request, _kind != "secret_leak").with_columns(
+        named_status=pl.coalesce(*named_statuses, None).cast(pl.Int64),
+        rejected=opening.str.contains(union(patterns)),
+    )
+    named_status, rejected, fails = pl.col("named_status"), pl.col("rejected"), pl.col("rank") <= Rank.FAILS
+    vague = unclaimed & opening.str.contains(rules.any_marked("fetch-error"))
+    # A request that only warns takes an error that names its status or its kind of failure, and that was caught.
+    pairings = (
+        (rejected & named_status.is_not_null() & unclaimed, is_request, ["named_status"]),
+        (rejected & (named_status >= 500), is_request, ["named_status"]),
+        ((rejected & named_status.is_null()) | vague, is_request & fails, None),
+        (rejected & named_status.is_null() & unclaimed, unanswered, None),
+    )
+    links = [_NO_LINKS]
+    for follows, leads, by in pairings:
+        leaders = hits.filter(leads).select("moment", lead="event", named_status=status)
+        found = followers.filter(follows).select("event", "moment", "named_status")
+        found = found.join_asof(
+            leaders, on="moment", by=by, strategy="nearest", tolerance=near, check_sortedness=False
+        )
+        links.append(found.drop_nulls("lead").select("event", "lead"))
+    return pl.concat(links).filter(pl.col("event") != pl.col("lead"))
 
 
 def _ends_process(rules: Rules) -> pl.Expr:

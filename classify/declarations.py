@@ -1,10 +1,18 @@
 """Applies expected failures and allowances to whole events."""
 
+import json
+import re
+from pathlib import PurePath
+
 import polars as pl
 
+from lbs.classify.fingerprints import SHORT_LENGTH, VERSION
 from lbs.classify.grading import Claim
-from lbs.classify.lookout import Lookout
+from lbs.classify.lookout import Declaration, Lookout
+from lbs.classify.marks import has
 from lbs.schemas import DeclarationUse
+
+_REASON_CHARACTERS = 80
 
 
 def excused(
@@ -14,14 +22,7 @@ def excused(
     events = events.with_columns(excused_by=pl.lit(None, pl.String))
     counts = []
     for index, declaration in enumerate(lookout.declarations):
-        name = declaration.match.lower()
-        marks = [
-            marks
-            for marks, found in claims.items()
-            if f"declared:{index} " in marks or any(name in (claim.kind, claim.trouble) for claim in found)
-        ]
-        named = pl.col("event").is_in(hits.filter(pl.col("marks").is_in(marks))["event"].implode())
-        covered = (named | (pl.col("fingerprint") == name)) & (pl.col("kind") != "secret_leak")
+        covered = _covered(index, declaration, hits, claims) & (pl.col("kind") != "secret_leak")
         counts.append(events.select(covered.sum()).item())
         if declaration.max_count is not None:
             covered &= covered.cum_sum() <= declaration.max_count
@@ -30,6 +31,57 @@ def excused(
                 excused_by=pl.coalesce("excused_by", pl.when(covered).then(pl.lit(declaration.match)))
             )
     return events, uses(lookout, counts)
+
+
+def _covered(
+    index: int, declaration: Declaration, hits: pl.DataFrame, claims: dict[str, list[Claim]]
+) -> pl.Expr:
+    """Whether the declaration names an event."""
+
+    def has_hit(*conditions: pl.Expr) -> pl.Expr:
+        return pl.col("event").is_in(hits.filter(*conditions)["event"].implode())
+
+    name, scope = declaration.match.lower(), _scope(declaration, hits)
+    if name.startswith(f"{VERSION}-") and len(name) >= SHORT_LENGTH:
+        named = pl.col("fingerprint").str.starts_with(name) | pl.col("unclaimed").eq_missing(name)
+        return named & has_hit(*scope) if scope else named
+    # An ERROR line beside a traceback must not carry the traceback's event with it.
+    if name == "error_log":
+        return (pl.col("kind") == name) & has_hit(pl.lit(True), *scope)
+    marks = [
+        marks
+        for marks, found in claims.items()
+        if f"declared:{index} " in marks or any(name in (claim.kind, claim.trouble) for claim in found)
+    ]
+    return has_hit(pl.col("marks").is_in(marks), *scope) & ~has_hit(has(f"partly:{index}"))
+
+
+def _scope(declaration: Declaration, hits: pl.DataFrame) -> list[pl.Expr]:
+    conditions = []
+    if declaration.logger:
+        conditions.append((pl.col("logger") + ".").str.starts_with(f"{declaration.logger}."))
+    if declaration.service:
+        writers = hits.select("path", "service").unique().iter_rows()
+        own = [f"{path}\n{prefix}" for path, prefix in writers if declaration.service in _names(path, prefix)]
+        conditions.append((pl.col("path") + "\n" + pl.col("service")).is_in(own))
+    return conditions
+
+
+def _names(path: str, prefix: str) -> set[str]:
+    """What a service may be called: its line prefix, with or without a replica's number, else its file's stem."""
+    if prefix := re.sub(r" ?std(?:out|err)$", "", prefix):
+        return {prefix, re.sub(r"^\d+\||(?:[-_.]\d+|\[\d+\])$", "", prefix)}
+    name = PurePath(path).name
+    captured = re.fullmatch(r"[a-z]+-(.+)\.captured\.log", name)
+    return {captured[1]} if captured else {name.partition(".")[0], PurePath(name).stem}
+
+
+def allow_entry(fingerprint: str, logger: str | None, title: str) -> str:
+    """The lines of lbs.toml that excuse this incident and no other."""
+    gist = re.sub(r"[\x00-\x1f\x7f-\x9f\s]+", " ", title[:_REASON_CHARACTERS])
+    values = {"match": fingerprint, "logger": logger, "reason": f"Say why this is harmless: {gist}"}
+    lines = (f"{key} = {json.dumps(text, ensure_ascii=False)}" for key, text in values.items() if text)
+    return "\n".join(["[[allow]]", *lines])
 
 
 def uses(lookout: Lookout, counts: list[int]) -> list[DeclarationUse]:

@@ -3,7 +3,7 @@
 import polars as pl
 
 from lbs.classify import aftermath
-from lbs.classify.grading import Rank
+from lbs.classify.grading import UNCLAIMED, Rank
 from lbs.classify.requests import request_links
 from lbs.classify.retold import retold_links
 from lbs.rules.model import Rules
@@ -12,6 +12,10 @@ NEAR = 2_000_000  # microseconds
 _RETRY_GAP = 60_000_000
 _NEAR_RECORDS = 3
 _MIN_GIST = 8
+# The numbers that change from one try to the next: its count, and the wait.
+_COUNTERS = (
+    r"(?i)(?:attempt|retry|try|in|after|第|重试中)\W{0,2}[0-9][0-9./]*|[0-9]+ ?(?:/|of) ?[0-9]+|[0-9.]+ ?秒"
+)
 _moment, _event, _traced = pl.col("moment"), pl.col("event"), pl.col("traced")
 
 
@@ -26,6 +30,7 @@ def with_events(hits: pl.DataFrame, rules: Rules) -> pl.DataFrame:
         breaches.with_columns(order=pl.int_range(pl.len()))
         .with_columns(event=hits.height + pl.col("order").min().over("claimant", "breach"))
         .drop("order")
+        .with_columns(reacts=False)
     )
     if breaches.is_empty():
         return _merged(hits, rules)
@@ -37,17 +42,24 @@ def _merged(hits: pl.DataFrame, rules: Rules) -> pl.DataFrame:
     hits = hits.sort("file", "line", "service", "position", maintain_order=True)
     hits = hits.with_columns(event=pl.int_range(pl.len()), moment=pl.col("timestamp").dt.epoch("us"))
     hits = _copies(_dated_by_twin(hits))
-    hits = _retries(hits)
+    hits = _retries(hits, rules)
     hits = _echoes(hits, leads=_traced, follows=~_traced)
-    failing = pl.col("rank") <= Rank.FAILS
-    hits = _echoes(hits, leads=~_traced & failing, follows=~_traced & ~failing)
+    named = (pl.col("rank") <= Rank.FAILS) & (pl.col("claimant") != UNCLAIMED)
+    hits = _echoes(hits, leads=~_traced & named, follows=~_traced & ~named)
     hits = _linked(hits, aftermath.of_repeats(hits, NEAR))
     hits = _linked(hits, aftermath.of_rules(hits, rules))
     hits = _linked(hits, request_links(hits, NEAR))
+    hits = _linked(hits, aftermath.of_routes(hits, NEAR))
     hits = _linked(hits, retold_links(hits))
     hits = _linked(hits, aftermath.of_failed_starts(hits, rules))
     hits = _linked(hits, aftermath.of_crashes(hits, rules))
-    return _linked(hits, aftermath.of_requests(hits, rules, NEAR))
+    reactions = aftermath.of_requests(hits, rules, NEAR)
+    # A page's own error about a request is as bad as that request was.
+    reacts = _event.is_in(reactions["event"].implode()) & (pl.col("rank") == Rank.FAILS)
+    hits = hits.with_columns(
+        rank=pl.when(reacts).then(pl.lit(Rank.WARNS.value, pl.Int8)).otherwise("rank"), reacts=reacts
+    )
+    return _linked(hits, reactions)
 
 
 def _linked(hits: pl.DataFrame, links: pl.DataFrame) -> pl.DataFrame:
@@ -71,30 +83,41 @@ def _dated_by_twin(hits: pl.DataFrame) -> pl.DataFrame:
 
 
 def _copies(hits: pl.DataFrame) -> pl.DataFrame:
-    """Within a burst of like records, the nth of each file, layout and depth of stack is the same event."""
-    hits = hits.with_columns(core=_innermost_stacks(hits))
+    """Within a burst of like records, the nth of each layout and depth of stack is the same event.
+
+    Records of one layout are copies only if their headers are equal. Another time or process is another event.
+    """
+    hits = hits.with_columns(core=_innermost_stacks(hits), doubled=_is_doubled())
     key = ["source", "content", "core"]
-    burst = _new_run(key, NEAR).cum_sum()
-    # Two handlers print a record twice, to the same fraction of a second. Two requests may fail as closely.
-    doubled = (
-        pl.all_horizontal(pl.col(name) == pl.col(name).shift() for name in ("whole", "file", "service"))
-        & (pl.col("position") == pl.col("position").shift() + 1)
-        & (pl.col("source") == "backend")
-        & pl.col("http_status").is_null()
-        & (_moment % 1_000_000 != 0)
-        & pl.col("stamped")
-    ).fill_null(False)
-    channel = ["burst", "file", "format", "trace", pl.when(_traced).then("logger")]
+    channel = ["burst", "layout", "trace", pl.when(_traced).then("logger")]
+    same_text = [*channel, "header", "nth"]
     numbered = (
-        hits.select(*key, "moment", "event", "file", "format", "trace", "traced", "logger", doubled=doubled)
+        hits.select(
+            *key, "moment", "event", "file", "layout", "header", "trace", "traced", "logger", "doubled"
+        )
         .with_columns(order=_event)
         .sort(*key, "moment", "order")
-        .with_columns(burst=burst)
-        .with_columns(nth=(~pl.col("doubled")).cum_sum().over(channel))
+        .with_columns(burst=_new_run(key, NEAR).cum_sum())
+        .with_columns(nth=(~pl.col("doubled")).cum_sum().over(*channel, "header", "file"))
+        .with_columns(original=pl.col("order").first().over(same_text))
+        .with_columns(nth=(pl.col("original") == pl.col("order")).cum_sum().over(channel))
+        .with_columns(pl.col("nth").first().over("original"))
         .with_columns(event=_event.min().over("burst", "nth"))
         .sort("order")
     )
-    return hits.drop("core").with_columns(numbered["event"])
+    return hits.drop("core", "doubled").with_columns(numbered["event"])
+
+
+def _is_doubled() -> pl.Expr:
+    """The second of two records that two handlers printed. Such a logger prints each of its records twice."""
+    repeats = (
+        pl.all_horizontal(pl.col(name) == pl.col(name).shift() for name in ("whole", "file", "service"))
+        & (pl.col("position").diff() == 1)
+    ).fill_null(False)
+    in_pair = pl.when(repeats).then(~repeats.shift() & ~repeats.shift(-1, fill_value=False)).otherwise(False)
+    exact = pl.col("stamped") & (_moment % 1_000_000 != 0)
+    is_fault = (pl.col("source") == "backend") & pl.col("http_status").is_null()
+    return (in_pair & exact & is_fault).fill_null(False)
 
 
 def _innermost_stacks(hits: pl.DataFrame) -> pl.Expr:
@@ -117,13 +140,13 @@ def _new_run(key: list[str], gap: int) -> pl.Expr:
     return changed | (_moment.diff() > gap).fill_null(False)
 
 
-def _retries(hits: pl.DataFrame) -> pl.DataFrame:
-    key = ["source", "claimant", "subject", "marks"]
-    tries = (
-        hits.filter("retries", ~_traced)
-        .with_columns(subject=pl.coalesce("key", "shape"))
-        .sort(*key, "moment")
-    )
+def _retries(hits: pl.DataFrame, rules: Rules) -> pl.DataFrame:
+    """Tries at one thing are one event. Without a rule's `key`, the message must say that it is a retry."""
+    key = ["source", "claimant", "subject", "request_id", "marks"]
+    retry = pl.col("brief").str.contains(rules.any_marked("retry"))
+    subject = pl.when(retry).then(pl.col("opening").str.replace_all(_COUNTERS, ""))
+    tries = hits.filter("retries", ~_traced).with_columns(subject=pl.coalesce("key", subject))
+    tries = tries.drop_nulls("subject").sort(*key, "moment")
     tries = tries.with_columns(run=_new_run(key, _RETRY_GAP).cum_sum())
     return _linked(hits, tries.select("event", lead=_event.min().over("run")))
 
@@ -142,6 +165,7 @@ def _echoes(hits: pl.DataFrame, leads: pl.Expr, follows: pl.Expr) -> pl.DataFram
         gist=gist,
         told=pl.col("brief"),
         thrown="exception_type",
+        led_request="request_id",
     )
     followers = hits.filter(
         follows, usable, pl.col("http_status").is_null(), ~_event.is_in(leaders["lead"].implode())
@@ -154,6 +178,7 @@ def _echoes(hits: pl.DataFrame, leads: pl.Expr, follows: pl.Expr) -> pl.DataFram
     telling = (gist.str.len_chars() >= _MIN_GIST) | named | brief.str.ends_with(": " + gist)
     repeats = (brief.str.contains(gist, literal=True) & telling) | (gist.is_null() & named)
     repeats |= (brief.str.len_chars() >= 2 * _MIN_GIST) & pl.col("told").str.contains(brief, literal=True)
+    repeats &= (pl.col("request_id") == pl.col("led_request")).fill_null(True)
     candidates = []
     for on, by, reach in (("moment", ["source"], NEAR), ("position", ["file", "service"], _NEAR_RECORDS)):
         left = followers.drop_nulls(on).sort(on, maintain_order=True)

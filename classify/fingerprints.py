@@ -1,4 +1,8 @@
-"""What stays the same when one fault happens again. A change to any of this needs a new VERSION."""
+"""What stays the same when one fault happens again. A change to any of this needs a new VERSION.
+
+A fingerprint is the version and 12 digits. That of a traceback has 8 more after a dash: 4 for the key or
+attribute that the exception names, and 4 for the statement that raised it.
+"""
 
 import hashlib
 import re
@@ -11,6 +15,13 @@ import polars as pl
 from lbs.rules.model import native
 
 VERSION = "v1"
+SHORT_LENGTH = len(VERSION) + 13
+_MISSING_NAME = native(
+    r"\bKeyError: (.{1,60})|\b(?:AttributeError: .*attribute|(?:Name|UnboundLocal)Error: .*?(?:name|variable)"
+    r"|(?:Import|ModuleNotFound)Error: .*?named?) ('[^']{1,60})"
+)
+_STATEMENT_CHARACTERS = 40
+SUFFIX_INPUTS = ("exception_type", "exception_message", "root_cause", "statement")
 _MASKS = [
     (
         r"(?i)((?:\b(?:status(?:[ _]code)?|code|HTTP/[\d.]+|answered|returned)\W{1,3}|status of |\[response\] ))([1-5])(\d)(\d)\b",
@@ -43,6 +54,8 @@ class Frame(NamedTuple):
 class Trace(NamedTuple):
     signature: str
     location: str | None
+    statement: str
+    stack: str
 
 
 def masked(text: pl.Expr) -> pl.Expr:
@@ -53,10 +66,55 @@ def masked(text: pl.Expr) -> pl.Expr:
 
 
 def fingerprint(identity: str) -> str:
-    return f"{VERSION}-{hashlib.sha256(identity.encode()).hexdigest()[:12]}"
+    return f"{VERSION}-{_digest(identity, 12)}"
 
 
-def read_trace(frames: str, last_stack: str, packages: Sequence[str], app_paths: Sequence[str]) -> Trace:
+def suffixes() -> pl.Expr:
+    """The end of a traceback's fingerprint, from the columns SUFFIX_INPUTS."""
+    kind, message, root_cause, statement = map(pl.col, SUFFIX_INPUTS)
+    raised = pl.concat_str(kind, message, separator=": ", ignore_nulls=True).str.head(300)
+
+    def missing_name(line: pl.Expr) -> pl.Expr:
+        return masked(line.str.extract(_MISSING_NAME, 1).fill_null(line.str.extract(_MISSING_NAME, 2)))
+
+    last, first = missing_name(raised), missing_name(root_cause.str.head(300))
+    names = pl.concat_str(pl.lit(""), first, pl.when(last.ne_missing(first)).then(last), ignore_nulls=True)
+    # Python may print only the first line of a statement. The message then tells two `raise` statements apart.
+    opening_words = masked(raised.str.extract(r": (\S+(?: \S+)?)")).fill_null("")
+    statement = (
+        pl.when(statement.str.contains(r"^raise.*\($")).then(statement + opening_words).otherwise(statement)
+    )
+    return "-" + _digests(names) + _digests(statement)
+
+
+def _digests(texts: pl.Expr) -> pl.Expr:
+    def each_once(column: pl.Series) -> pl.Series:
+        digests = {text: _digest(text, 4) for text in column.drop_nulls().unique()}
+        return column.replace_strict(digests, default=None, return_dtype=pl.String)
+
+    return texts.map_batches(each_once, pl.String)
+
+
+def _digest(text: str, length: int) -> str:
+    return hashlib.sha256(text.encode()).hexdigest()[:length]
+
+
+def statement_at(location: str, traceback: str) -> str:
+    """The start of the source line that the traceback last prints for this function, without blanks, if any."""
+    place, _, function = location.rpartition(" in ")
+    file, function = (re.escape(each) for each in (place.rpartition("/")[2].rpartition(":")[0], function))
+    plain = rf'{file}", line \d+, in {function} *\n[ |]*? {{4}}(?! *File ")(.+)'
+    boxed = rf"{file}:\d+ in {function} .*\n(?:.*\n){{0,12}}?│ ❱ +\d+ (.+)"
+    text = traceback.replace("\\n", "\n").replace("#012", "\n").replace('\\"', '"')
+    found = re.findall(f"{plain}|{boxed}", text)
+    source = "".join(found[-1]) if found else ""
+    # A frame's variables are data, and a comment is no part of the statement.
+    return re.sub(r"^ *locals: .*|  #.*|[\s│]", "", source)[:_STATEMENT_CHARACTERS]
+
+
+def read_trace(
+    frames: str, last_stack: str, text: str, packages: Sequence[str], app_paths: Sequence[str]
+) -> Trace:
     def own(text: str) -> list[Frame]:
         return [frame for frame in _frames(text) if _is_application(frame.file, packages, app_paths)]
 
@@ -64,10 +122,12 @@ def read_trace(frames: str, last_stack: str, packages: Sequence[str], app_paths:
     steps = (f"{frame.file.rpartition('/')[2]}:{frame.function}" for frame in chosen)
     innermost = own(last_stack) or chosen
     if not innermost:
-        return Trace("", None)
+        return Trace("", None, "", last_stack)
     file, line, function = innermost[-1]
     location = f"{_INSTALLED.sub('', file)[-200:]}:{line}" + (f" in {function[:100]}" if function else "")
-    return Trace(" ".join(step for step, _ in groupby(steps)), location)
+    return Trace(
+        " ".join(step for step, _ in groupby(steps)), location, statement_at(location, text), last_stack
+    )
 
 
 def _frames(text: str) -> list[Frame]:

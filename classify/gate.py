@@ -8,7 +8,7 @@ from lbs.rules.model import union
 from lbs.tables import QUIET_LEVELS, holds_any, with_fields
 
 _FOLDED_OR_THROWN = r"\n|^\W*(?:Uncaught (?:\(in promise\) )?)?[\w.]*(?:Error|Exception)"
-_FAILED_IN_FIELDS = rf'(?:{terms()["status_name"]}|code)":"?[45]'
+_FAILED_IN_FIELDS = rf'(?:{terms()["status_name"]}|code)":"? *[45]'
 _text, _message = with_fields(pl.col("text")), pl.col("message")
 
 

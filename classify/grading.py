@@ -11,6 +11,9 @@ from lbs.classify.marks import has
 from lbs.rules.loader import terms
 from lbs.rules.model import Detection, native
 
+# Stands in for a rule's id on an error that no rule claims.
+UNCLAIMED = "ERROR"
+
 
 class Rank(IntEnum):
     """An event takes the lowest rank among its claims. So a case's own word beats `env_issue`, which beats a rule's."""
@@ -89,7 +92,9 @@ def origin(address: pl.Expr) -> pl.Expr:
 
 
 def _recovered(hits: pl.DataFrame, recoveries: pl.DataFrame) -> pl.Expr:
-    later = (pl.col("line_after") > pl.col("line")) & (pl.col("path_after") == pl.col("path"))
+    # A message that says that a retry worked may be the very one that names the fault.
+    later = pl.col("line_after") + pl.col("explicit") > pl.col("line")
+    later &= pl.col("path_after") == pl.col("path")
     later |= (pl.col("timestamp_after") > pl.col("timestamp")) & (pl.col("path_after") != pl.col("path"))
     last = recoveries.unique(["source", "path", "key"], keep="last")
     places = hits.select("source", "path", "line", "timestamp", "key").with_row_index()
@@ -126,8 +131,8 @@ def claims_of(marks: str, lookout: Lookout) -> list[Claim]:
         claims.append(Claim("secret_leak", Rank.FAILS_THE_CASE, "secret", "A secret is in the log"))
     if "is:4xx" in found and not claims:
         claims.append(Claim("http_4xx", Rank.WARNS, "HTTP 4xx"))
-    if "is:error" in found and not claims:
-        claims.append(Claim("error_log", Rank.WARNS, "ERROR"))
+    if found & {"is:error", "is:labelled", "is:script-stack"} and not claims:
+        claims.append(Claim("error_log", Rank.FAILS, UNCLAIMED))
     for index in re.findall(r"failure:(\d+)", marks):
         claims.append(
             Claim("case_failure_pattern", Rank.FAILS_THE_CASE, lookout.failure_patterns[int(index)])

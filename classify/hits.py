@@ -22,7 +22,8 @@ class Hits:
         self._lookout = lookout
         self._blocks: list[pl.DataFrame] = []
         self._recoveries: list[pl.DataFrame] = []
-        self._traces: dict[tuple[str, str], int] = {}
+        self._trace_numbers: dict[tuple[str, str], int] = {}
+        self._traces: list[Trace] = []
         self._seen: Counter[int] = Counter()
         self.awaited: set[str] = set()
         self._settings: dict[tuple[str, str, str], dict[str, str]] = {}
@@ -96,24 +97,36 @@ class Hits:
         blocks = [*self._blocks, *map(self._of_breaches, breaches)]
         if not blocks:
             return None
-        packages, app_paths = self._lookout.rules.marked("application"), self._lookout.app_paths
-        traces = [(*read_trace(*texts, packages, app_paths), texts[1]) for texts in self._traces]
-        details = pl.DataFrame(traces, dict.fromkeys((*Trace._fields, "stack"), pl.String), orient="row")
+        details = pl.DataFrame(self._traces, dict.fromkeys(Trace._fields, pl.String), orient="row")
         hits = pl.concat(blocks)
         return hits.with_columns(details[hits["trace"]])
 
     def recoveries(self) -> pl.DataFrame | None:
         return pl.concat(self._recoveries) if self._recoveries else None
 
+    def _trace_number(self, frames: str, stack: str, message: str) -> int:
+        if (frames, stack) not in self._trace_numbers:
+            packages, app_paths = self._lookout.rules.marked("application"), self._lookout.app_paths
+            self._trace_numbers[frames, stack] = len(self._traces)
+            self._traces.append(read_trace(frames, stack, message, packages, app_paths))
+        return self._trace_numbers[frames, stack]
+
     def _reduced(self, records: pl.DataFrame) -> pl.DataFrame:
-        stacks = records.select("frames", "stack").unique(maintain_order=True)
-        numbers = [self._traces.setdefault(texts, len(self._traces)) for texts in stacks.iter_rows()]
+        stacks = records.select("frames", "stack", "message").unique(
+            ["frames", "stack"], keep="first", maintain_order=True
+        )
+        numbers = pl.Series([self._trace_number(*texts) for texts in stacks.iter_rows()])
         records = records.join(
-            stacks.with_columns(trace=pl.Series(numbers)), ["frames", "stack"], maintain_order="left"
+            stacks.select("frames", "stack", trace=numbers), ["frames", "stack"], maintain_order="left"
         )
         said, text, url = pl.col("said"), with_fields(pl.col("text")), pl.col("url")
         opening = said.str.head(2000).str.strip_chars().str.extract(r"^.*", 0).str.head(EXCERPT_CHARACTERS)
         thrown = pl.concat_str("exception_type", "exception_message", separator=": ", ignore_nulls=True)
+        first_line_and_fields = with_fields(pl.col("text").str.head(2000).str.extract(r"^.*", 0))
+        request_ids = [
+            first_line_and_fields.str.extract(native(each))
+            for each in self._lookout.rules.marked("request-id")
+        ]
         # Adding "" copies a cut text, which would otherwise keep its whole block in memory.
         return records.select(
             *(pl.col(name) + "" if records.schema[name] == pl.String else name for name in _PLACE),
@@ -145,6 +158,9 @@ class Hits:
             .str.strip_chars()
             .hash(),
             whole=text.hash(),
+            header=pl.col("header").hash(),
+            layout=pl.concat_str("format", pl.col("header").str.replace_all("[0-9]+", "0")).hash(),
+            request_id=pl.coalesce(*request_ids, pl.lit(None, pl.String)) + "",
             excerpt=excerpt(text),
             text=text,
         ).with_columns(shape=masked(pl.col("opening")))

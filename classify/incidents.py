@@ -10,10 +10,12 @@ import polars as pl
 
 from lbs.classify import declarations
 from lbs.classify.events import with_events
-from lbs.classify.fingerprints import fingerprint, masked
-from lbs.classify.grading import Claim, Rank, graded
+from lbs.classify.fingerprints import SUFFIX_INPUTS, fingerprint, masked, suffixes
+from lbs.classify.grading import UNCLAIMED, Claim, Rank, graded
 from lbs.classify.lookout import Lookout
+from lbs.classify.marks import has
 from lbs.schemas import FAILING, SEVERITIES, DeclarationUse, Excerpt, Finding, Incident, Sample, Signal
+from lbs.tables import amend, once_each
 
 MAX_INCIDENTS = 500
 _SAMPLES = 3
@@ -92,6 +94,7 @@ def _leads_first(hits: pl.DataFrame) -> pl.DataFrame:
     telling = [
         pl.when(pl.col("breach").is_not_null()).then(pl.int_range(pl.len())),
         pl.col("rank") > Rank.FAILS,
+        pl.col("reacts"),
         ~pl.col("traced"),
         pl.col("traced") & pl.col("exception_type").is_null(),
         pl.col("kind").is_in(["error_log", "troubleshooting_pattern"]),
@@ -115,27 +118,46 @@ def _events(hits: pl.DataFrame) -> pl.DataFrame:
         return pl.concat_str(*parts, separator="|", ignore_nulls=True)
 
     root_type = pl.col("root_cause").str.extract(r"^[^:]+", 0)
+    own_event = (pl.col("kind") == "secret_leak") | pl.col("breach").is_not_null()
+    has_frames = pl.col("traced") & (pl.col("signature") != "") & ~own_event
     identity = (
         pl.when(pl.col("kind") == "secret_leak").then(joined("kind", "source", "leaks"))
         .when(pl.col("breach").is_not_null()).then(joined("kind", "claimant"))
-        .when(pl.col("traced") & (pl.col("signature") != "")).then(joined("exception_type", root_type, "signature"))
+        .when(has_frames).then(joined("exception_type", root_type, "signature"))
         .when(pl.col("kind").is_in(["http_5xx", "http_4xx"]) & pl.col("http_status").is_not_null())
         .then(joined("http_status", masked(pl.when(pl.col("http_status").is_not_null()).then("route"))))
         .otherwise(joined("claimant", "exception_type", pl.coalesce(masked(pl.col("key")), "shape")))
     )  # fmt: skip
-    events = events.select(
-        "event", "rank", "kind", "timestamp", "sides", whole=pl.col("text").is_not_null(), identity=identity
+    events = events.with_columns(
+        identity=identity,
+        # A rule that names an error must not undo what was declared for it before there was that rule.
+        unclaimed=pl.when(has("is:error") & ~pl.col("traced")).then(
+            joined(pl.lit(UNCLAIMED), "exception_type", "shape")
+        ),
+        suffix=pl.lit(""),
     )
-    prints = {each: fingerprint(each) for each in events["identity"].unique()}
-    return events.with_columns(fingerprint=pl.col("identity").replace_strict(prints)).sort(
-        "timestamp", "event", nulls_last=True
+    events = amend(
+        events,
+        has_frames,
+        lambda rows: once_each(rows, SUFFIX_INPUTS, lambda each: each.select(suffix=suffixes())),
     )
+    identities = pl.concat([events["identity"], events["unclaimed"]]).drop_nulls().unique()
+    prints = {each: fingerprint(each) for each in identities}
+    return events.select(
+        *("event", "rank", "kind", "timestamp", "sides", "logger"),
+        whole=pl.col("text").is_not_null(),
+        fingerprint=pl.col("identity").replace_strict(prints) + pl.col("suffix"),
+        unclaimed=pl.col("unclaimed").replace_strict(prints, default=None, return_dtype=pl.String),
+    ).sort("timestamp", "event", nulls_last=True)
 
 
 def _groups(events: pl.DataFrame) -> pl.DataFrame:
     time = pl.col("timestamp")
     groups = events.group_by("fingerprint", "severity", maintain_order=True).agg(
-        count=pl.len(), first_seen=time.min(), last_seen=time.max()
+        count=pl.len(),
+        first_seen=time.min(),
+        last_seen=time.max(),
+        common_logger=pl.when(pl.col("logger").n_unique() == 1).then(pl.col("logger").first()),
     )
     worst_first = pl.col("severity").replace_strict(dict(zip(SEVERITIES, range(4), strict=True)), default=9)
     return groups.sort(worst_first, maintain_order=True).with_row_index("group")
@@ -202,10 +224,12 @@ def _incident(
                [Excerpt(row["source"], row["path"], row["line"], _quoted(row)) for row in rest])
         for first, *rest in events.values()
     ]  # fmt: skip
+    title = _title(lead, claims[lead["marks"]][0])
+    may_be_noise = lead["claimant"] == UNCLAIMED and group["severity"] == "fail"
     return Incident(
         fingerprint=group["fingerprint"],
         severity=group["severity"],
-        title=_title(lead, claims[lead["marks"]][0]),
+        title=title,
         kinds=list(dict.fromkeys(claim.kind for claim in found)),
         count=group["count"],
         exception_type=lead["exception_type"],
@@ -217,6 +241,9 @@ def _incident(
         samples=samples,
         excused_by=lead["excused_by"] if group["severity"] == "ignored_expected_issue" else None,
         declare_with=expectable[0] if expectable and group["severity"] in FAILING else None,
+        allow_entry=declarations.allow_entry(group["fingerprint"], group["common_logger"], title)
+        if may_be_noise
+        else None,
     )
 
 

@@ -7,6 +7,7 @@ from collections.abc import Iterator, Sequence
 
 import polars as pl
 
+from lbs.classify.branches import partly_declared
 from lbs.classify.lookout import Lookout
 from lbs.rules.model import Detection, Searching, native
 from lbs.tables import ERROR_LEVELS, QUIET_LEVELS, group, once_each, with_fields
@@ -15,7 +16,7 @@ _said, _found = pl.col("searched"), pl.col("pieces")
 _spoken = ~pl.col("chat")
 _JUDGED_BY = (
     *("said", "fields", "pieces", "source", "level", "chat", "traced", "stack"),
-    *("exception_type", "http_status", "secret_kinds"),
+    *("exception_type", "http_status", "secret_kinds", "script_stack", "branches"),
 )
 
 
@@ -42,6 +43,10 @@ def _marked(records: pl.DataFrame, lookout: Lookout, present: set[str]) -> pl.Da
         **dict(_pieces("failure", lookout.failure_patterns, _found, present)),
         "is:traceback": pl.col("traced"),
         "is:error": pl.col("level").is_in(ERROR_LEVELS),
+        "is:labelled": pl.when(pl.col("level").is_null())
+        .then("said")
+        .str.contains(lookout.rules.any_marked("error-label")),
+        "is:script-stack": pl.col("script_stack"),
         "is:5xx": status >= 500,
         "is:4xx": status.is_between(400, 499),
         "is:leak": pl.col("secret_kinds").list.len() > 0,
@@ -53,6 +58,7 @@ def _marked(records: pl.DataFrame, lookout: Lookout, present: set[str]) -> pl.Da
     outermost_frame = pl.col("stack").str.extract(r'[^/\\"]*[/\\]?[^/\\"]*", line .*', 0)
     notes = {
         **dict(_pieces("declared", declared, with_fields(pl.col("said")).str.to_lowercase(), present)),
+        **partly_declared(records["branches"], lookout),
         **dict(_pieces("success", lookout.success_patterns, _found, present)),
         **{
             f"owned:{r.id}": outermost_frame.str.contains(native(r.owns_traceback))

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 import polars as pl
 
-from lbs.classify.grading import Rank
+from lbs.classify.grading import UNCLAIMED, Rank
 
 _NEAR_RECORDS = 4
 _NEIGHBOURS = 8
@@ -23,6 +23,10 @@ class _Sighting(NamedTuple):
     position: int
     route: str | None
     http_status: int | None
+    request_id: str | None
+    # It is an exception that the application raised and survived, and that names no gateway status.
+    answers_500: bool
+    in_browser: bool
 
 
 def request_links(hits: pl.DataFrame, near: int) -> pl.DataFrame:
@@ -46,7 +50,9 @@ def request_links(hits: pl.DataFrame, near: int) -> pl.DataFrame:
     ]
     links: dict[int, int] = {}
     if hits.select(pl.any_horizontal(layers).any()).item():
-        known = _sightings(hits.filter(causes, pl.col("rank") <= Rank.FAILS))
+        # An ERROR line that is merely near a 5xx may be noise that the project has allowed.
+        explains = pl.col("claimant") != UNCLAIMED
+        known = _sightings(hits.filter(causes, explains, pl.col("rank") <= Rank.FAILS))
         for layer in layers:
             if not (sightings := _sightings(hits.filter(layer))):
                 continue
@@ -56,9 +62,12 @@ def request_links(hits: pl.DataFrame, near: int) -> pl.DataFrame:
 
 
 def _sightings(hits: pl.DataFrame) -> list[_Sighting]:
-    rows = hits.with_columns(route=pl.col("route").drop_nulls().first().over("event")).select(
-        _Sighting._fields
-    )
+    survived = pl.col("traced") & (pl.col("kind") != "process_crash") & (pl.col("source") == "backend")
+    rows = hits.with_columns(
+        pl.col("route", "request_id").drop_nulls().first().over("event"),
+        answers_500=(survived & ~pl.col("brief").str.contains(r"\b50[234]\b")).all().over("event"),
+        in_browser=pl.col("source").is_in(["network", "console"]),
+    ).select(_Sighting._fields)
     return list(map(_Sighting._make, rows.iter_rows()))
 
 
@@ -116,6 +125,11 @@ def _take_nearest(
 
 def _same_request(one: _Sighting, lead: _Sighting, near: int | None) -> bool:
     if one.route and lead.route and one.route != lead.route:
+        return False
+    if one.request_id and lead.request_id and one.request_id != lead.request_id:
+        return False
+    # A proxy gives the browser a 502, 503 or 504. Only the path can tie that to an exception.
+    if lead.answers_500 and one.in_browser and one.http_status != 500 and not (one.route and lead.route):
         return False
     if one.http_status != lead.http_status and not (
         lead.http_status is None and (one.http_status or 0) >= 500

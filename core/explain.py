@@ -95,5 +95,6 @@ def _fate(hit: dict[str, Any], hits: pl.DataFrame, lookout: Lookout) -> dict[str
 
 def _claimant(claim: Claim) -> str:
     if claim.rule:
-        return f"rule {claim.rule.id} ({claim.rule.origin or 'built in'})"
+        why = f", harmless: {claim.rule.harmless_because.rstrip('.')}" * bool(claim.rule.harmless_because)
+        return f"rule {claim.rule.id} ({claim.rule.origin or 'built in'}){why}"
     return f"entry {claim.trouble}: {claim.pattern}" if claim.trouble else claim.pattern

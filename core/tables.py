@@ -43,6 +43,8 @@ DETAILS = {
     "stamped": "it has a stamp of its own",
     "chat": "it is a user's or a model's words",
     "traced": "it holds a Python traceback",
+    "script_stack": "it holds a JavaScript error with its stack",
+    "branches": "the separate faults in a chain or group of exceptions",
     "said": "the message without frames and source lines",
     "frames": "the lines that name a frame, outermost first",
     "stack": "the frames of the last exception raised",
@@ -54,6 +56,7 @@ FIELD_NAMES = {
     "logger": ("logger", "logger_name", "name", "log.logger"),
     "message": ("message", "msg", "event", "text", "@m"),
 }
+BRANCH_END, HANDLED = "\x1e", "\x1f"
 _HUGE_BYTES = 2**20
 _FEW_ROWS = 100
 QUIET_LEVELS = ["debug", "info"]

@@ -2,7 +2,9 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from itertools import compress
 
+from lbs.history.fingerprints import completed
 from lbs.request import Request
 from lbs.saved import BASELINE, Snapshot
 from lbs.schemas import FAILING, Doubt, Guard
@@ -20,10 +22,10 @@ class Baseline:
         alone = len(runs) == 1 and not runs[0].run.suite_id
         own = runs if alone else [each for each in runs if each.run.case_id == case_id]
         incidents = [incident for each in own for incident in each.incidents]
-        return cls(
-            frozenset(each.fingerprint for each in incidents),
-            frozenset(each.fingerprint for each in incidents if each.severity != "warning"),
-        )
+        fingerprints = completed(incidents)
+        # An ERROR line that no rule claimed was stored as a warning by earlier releases. Only its grade changed.
+        excusable = (each.severity != "warning" or each.kinds[:1] == ["error_log"] for each in incidents)
+        return cls(frozenset(fingerprints), frozenset(compress(fingerprints, excusable)))
 
     def declare(self, request: Request) -> Request:
         """Excusing goes the way of any declaration, so a secret, a missing log or a doubt still counts."""
@@ -35,7 +37,9 @@ class Baseline:
         guard.declarations = [each for each in guard.declarations if each.match not in declared]
         for incident in guard.incidents:
             known = self.excusable if incident.severity in FAILING else self.fingerprints
-            incident.in_baseline = incident.fingerprint in known
+            incident.in_baseline = incident.excused_by in declared or incident.fingerprint.startswith(
+                tuple(known)
+            )
             if incident.excused_by in declared:
                 incident.excused_by = BASELINE
 

@@ -2,11 +2,16 @@
 
 from collections import Counter
 
+from msgspec.structs import replace
+
+from lbs.history.fingerprints import completed
 from lbs.history.novelty import UNREAD
 from lbs.saved import Change, CriterionChange, Diff, Snapshot
 
 
 def diff(before: Snapshot, after: Snapshot) -> Diff:
+    current = {each.fingerprint for each in before.incidents + after.incidents}
+    before, after = _comparable(before, current), _comparable(after, current)
     was, now = _counts(before), _counts(after)
     incidents = {each.fingerprint: each for each in reversed(after.incidents + before.incidents)}
     changes = [
@@ -30,6 +35,12 @@ def diff(before: Snapshot, after: Snapshot) -> Diff:
         ],
         skipped=before.skipped or after.skipped,
     )
+
+
+def _comparable(snapshot: Snapshot, current: set[str]) -> Snapshot:
+    pairs = zip(snapshot.incidents, completed(snapshot.incidents), strict=True)
+    incidents = [replace(each, fingerprint=today) if today in current else each for each, today in pairs]
+    return replace(snapshot, incidents=incidents)
 
 
 def _counts(snapshot: Snapshot) -> Counter[str]:

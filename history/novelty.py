@@ -4,6 +4,7 @@ from datetime import datetime
 
 import polars as pl
 
+from lbs.history.fingerprints import matched_to
 from lbs.history.store import Contents
 from lbs.saved import SavedRun
 from lbs.schemas import Incident, Past
@@ -27,8 +28,10 @@ def annotate(incidents: list[Incident], run: SavedRun, contents: Contents) -> No
     # A run whose logs were not read says nothing of what was absent.
     recent = earlier.runs.filter(same_case & ~pl.col("guard_status").is_in(UNREAD)).tail(RECENT_RUNS)
     save_ids, latest = recent["save_id"].to_list(), recent["started_at"].max()
+    current = [each.fingerprint for each in incidents]
     past = (
-        earlier.incidents.filter(pl.col("fingerprint").is_in([each.fingerprint for each in incidents]))
+        matched_to(earlier.incidents, current)
+        .filter(pl.col("fingerprint").is_in(current))
         .sort("started_at")
         .group_by("fingerprint")
         .agg(

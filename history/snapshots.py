@@ -12,6 +12,7 @@ import polars as pl
 
 from lbs.errors import FileError, LbsError
 from lbs.files import read_text
+from lbs.history.fingerprints import completed
 from lbs.history.store import Contents
 from lbs.saved import Criterion, SavedIncident, SavedRun, Snapshot
 from lbs.schemas import SCHEMA_VERSION, Guard, Incident, Report
@@ -67,7 +68,22 @@ def of_file(path: Path) -> Snapshot:
         result = msgspec.convert(data, Report) if "log_guard" in data else msgspec.convert(data, Guard)
     except (msgspec.DecodeError, RecursionError) as error:
         raise FileError(path, None, f"is no JSON report of lbs: {error}. {advice}") from error
-    return of_result(result, run_id=str(path))
+    snapshot = of_result(result, run_id=str(path))
+    for saved, incident in zip(list(snapshot.incidents), guard_of(result).incidents, strict=True):
+        snapshot.incidents += _split_off(saved, incident)
+    return snapshot
+
+
+def _split_off(saved: SavedIncident, incident: Incident) -> list[SavedIncident]:
+    """A short fingerprint may stand for several keys or statements. The further samples show which."""
+    if len(incident.samples) < 2 or not incident.location:
+        return []
+    samples = [msgspec.structs.replace(saved, text=each.text, line=each.line) for each in incident.samples]
+    first, *further = completed(samples)
+    others = {today: each for today, each in zip(further, samples[1:], strict=True) if today != first}
+    others.pop(saved.fingerprint, None)
+    saved.count -= len(others)
+    return [msgspec.structs.replace(each, fingerprint=today, count=1) for today, each in others.items()]
 
 
 def names_file(reference: str) -> bool:

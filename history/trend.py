@@ -3,6 +3,7 @@
 import msgspec
 import polars as pl
 
+from lbs.history.fingerprints import matched_to
 from lbs.history.store import Contents
 from lbs.saved import BASELINE, Trend
 from lbs.schemas import FAILING
@@ -33,7 +34,8 @@ def trend(contents: Contents, top: int) -> Trend:
         .filter(flipped | pl.col("declared"))
         .reverse()
     )
-    incidents = _incidents(contents.incidents.join(runs.select("save_id", "bucket"), on="save_id"), buckets)
+    incidents = matched_to(contents.incidents, contents.incidents["fingerprint"].unique().to_list())
+    incidents = _incidents(incidents.join(runs.select("save_id", "bucket"), on="save_id"), buckets)
     unexplained = incidents.filter((pl.col("troubleshooting").list.len() == 0) & ~pl.col("declared"))
     ranked = {"incidents": incidents, "unexplained": unexplained, "flaky": flaky}
     points = runs.group_by("bucket", maintain_order=True).agg(

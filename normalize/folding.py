@@ -8,7 +8,7 @@ from lbs.errors import FileError
 from lbs.normalize import tracebacks
 from lbs.normalize.relayed import without_relay_headers
 from lbs.rules.model import Rules
-from lbs.tables import QUIET_LEVELS, amend, message
+from lbs.tables import ERROR_LEVELS, QUIET_LEVELS, amend, message
 
 MAX_RECORD_BYTES = 128 * 2**20
 _PAUSE_SECONDS = 2
@@ -85,6 +85,7 @@ class Folder:
             "opener": self._rules.any_marked("opener"),
             "exception": tracebacks.EXCEPTION_LINE,
             "indented": r"^(?:\s\s|\t|[│╰])",
+            "error-label": self._rules.any_marked("error-label"),
         }
         roles = (
             pl.when(_text.str.contains(pattern)).then(pl.lit(role)) for role, pattern in patterns.items()
@@ -127,7 +128,16 @@ class Folder:
             before = flag.cum_sum() - flag.cast(pl.UInt32)
             return before > of_anchor(before)
 
-        introduced = of_anchor(pl.col("announces") & pl.col("takes_lines"))
+        # An error without a known header must not hide in the healthy record before it. It is part of
+        # chat text, of another error or of an exception's message, unless it has a time of its own.
+        quoted = of_anchor(pl.col("chat") | pl.col("level").is_in(ERROR_LEVELS).fill_null(False))
+        labelled = _role.eq_missing("error-label") & (
+            ~(quoted | _role.shift().eq_missing("exception")) | _text.str.contains(r"^.{0,60}[0-9]:[0-9]{2}")
+        )
+        lines = lines.with_columns(labelled=labelled).with_columns(
+            anchor=pl.col("anchor") | pl.col("labelled")
+        )
+        introduced = of_anchor(pl.col("labelled") | (pl.col("announces") & pl.col("takes_lines")))
         chained = pl.when(_role.ne_missing("blank")).then(_role.eq_missing("chain")).forward_fill().shift()
         in_trace = earlier(pl.col("opens_trace") | pl.col("stack_intro"))
         in_text = of_anchor(pl.col("takes_lines")) | in_trace | earlier(_role.eq_missing("exception"))
@@ -148,6 +158,7 @@ class Folder:
             "opens_trace",
             "stack_intro",
             "holds_head",
+            "labelled",
         )
         return lines.with_columns(starts=starts).drop(scaffolding)
 

@@ -20,7 +20,7 @@ _LEVELS = {
     "info": ["info", "information", "notice", "success", "log", "i "],
     "warning": ["warning", "warn", "w ", "⚠"],
     "error": ["error", "erro", "err", "exception", "severe", "assert", "e ", "⨯"],
-    "critical": ["critical", "crit", "fatal", "panic", "alert", "emergency", "c "],
+    "critical": ["critical", "crit", "fatal", "panic", "alert", "emerg", "emergency", "c "],
 }
 _LEVEL_OF = {spelling: level for level, spellings in _LEVELS.items() for spelling in spellings}
 _text = pl.col("text")

@@ -90,8 +90,9 @@ def _with_request_fields(records: pl.DataFrame) -> pl.DataFrame:
         return fields.str.extract(native(rf'"(?:{names})":"?{value}'))
 
     def worst_status(names: str, among: pl.Expr) -> pl.Expr:
-        pairs = among.str.extract_all(native(rf'"(?:{names})":"?{term["status"]}["}},]'))
-        return pairs.list.eval(pl.element().str.slice(-4, 3).cast(pl.Int64)).list.max()
+        # A status may be typed as 500, 500.0, "500" or "500 Internal Server Error".
+        pair = native(rf'"(?:{names})":"? *({term["status"]})(?:\.0+)?["}}, ]')
+        return among.str.extract_all(pair).list.eval(pl.element().str.extract(pair).cast(pl.Int64)).list.max()
 
     line = rf"(?:{term['method']}) (/[^\s\x22]*)"
     url = pl.coalesce(field(term["path_name"], r'((?:/|https?://)[^"]*)"'), field("request", line))

@@ -58,10 +58,11 @@ def _row(text: str) -> tuple[str | None, ...]:
         if isinstance(fields.get("record"), dict) and "text" in fields:
             fields = _from_loguru(fields)
         stamp, level, logger, said = (_take(fields, keys) for keys in FIELD_NAMES.values())
-        if stamp is None and level is None and said is None and not text.startswith("data:"):
+        has_header = not (stamp is None and level is None and said is None)
+        if not (has_header or text.startswith("data:") or _is_request(fields)):
             return (None,) * len(_COLUMNS)
         errors = [_error_text(fields.pop(key)) for key in _ERROR_KEYS if fields.get(key)]
-        stamp, level = _stamp(stamp), _level(level)
+        stamp, level = _stamp(stamp), _level(level, "hostname" in fields or "v" in fields)
         if _TRACEBACK in text:
             errors += _tracebacks(fields, quiet=(level or "").lower() in QUIET_LEVELS)
         if not errors and (level or "").lower() in ERROR_LEVELS:
@@ -142,10 +143,17 @@ def _stamp(value: Any) -> str | None:
     return str(value)
 
 
-def _level(value: Any) -> str | None:
-    if isinstance(value, int):  # Python counts 10 to 50. So does pino, but its 30 is info, its 40 a warning.
-        return "error" if value >= 40 else "warning" if value >= 30 else "info"
+def _level(value: Any, from_node: bool) -> str | None:
+    if isinstance(value, int | float) or (isinstance(value, str) and value.isdecimal()):
+        # Python's warning is 30 and its error 40. Pino and bunyan count ten higher.
+        number = float(value) - 10 * from_node
+        return "error" if number >= 40 else "warning" if number >= 30 else "info"
     return None if value is None else str(value)
+
+
+def _is_request(fields: dict[str, Any]) -> bool:
+    names = (terms()["status_name"], f"{terms()['path_name']}|request")
+    return all(any(re.fullmatch(name, key) for key in fields) for name in names)
 
 
 def _error_text(error: Any) -> str:

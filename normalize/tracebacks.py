@@ -3,7 +3,7 @@
 import polars as pl
 
 from lbs.rules.model import native
-from lbs.tables import ERROR_LEVELS, amend, once_each
+from lbs.tables import BRANCH_END, ERROR_LEVELS, HANDLED, amend, once_each
 
 _HEAD = r"Traceback \(most recent call last\)"
 _TYPE = r"(?:(?:[\w<>]+\.)+\w+|_?[A-Z]\w*)"
@@ -31,13 +31,21 @@ _MENTION = native(
 _THROWN = native(
     rf"(?m)^(?:\[pageerror\] |Uncaught (?:\(in promise\) )?|⨯ )?{_NAMED_TYPE}(?: \[\w+\])?:(?: .*)?$"
 )
+_SCRIPT_STACK = native(
+    rf"(?m)\b{_NAMED_TYPE}(?: \[\w+\])?(?::.*)?\n(?:.*\n){{0,20}}?(?:\s+at .*:\d+:\d+|\S*@\S+:\d+:\d+$)"
+)
+_WHILE_HANDLING = "\nDuring handling of the above"
+_MEMBER_BORDER = r"(?m)^ +\+-.*"
+_FRAME_LINES = rf'(?m)\n(?:[ >│╭╰].*|\S+ @ \S+)|^ +File ".*|{_HEAD}:?'
 
 
 def with_exceptions(records: pl.DataFrame) -> pl.DataFrame:
-    """Adds the exception columns, `traced`, `frames`, `stack` and `said`."""
+    """Adds the exception columns, `traced`, `script_stack`, `frames`, `stack`, `branches` and `said`."""
     records = records.with_columns(
         **dict.fromkeys(("exception_type", "exception_message", "root_cause"), pl.lit(None, pl.String)),
         traced=False,
+        script_stack=False,
+        branches=pl.lit(None, pl.String),
         frames=pl.lit(""),
         stack=pl.lit(""),
         said="message",
@@ -78,6 +86,8 @@ def _parsed(records: pl.DataFrame) -> pl.DataFrame:
     mention = pl.when(pl.col("level").is_in(ERROR_LEVELS)).then(said.str.extract(r"^.*", 0))
     records = records.with_columns(
         traced=said.str.contains(_TRACEBACK) | (raised.list.len() > 0) | cut_off,
+        script_stack=said.str.contains(_SCRIPT_STACK),
+        branches=pl.when(raised.list.len() > 1).then(_branches(said)),
         mentioned=pl.coalesce(thrown, mention).str.extract_groups(_MENTION),
     )
     mentioned = pl.col("mentioned").struct
@@ -94,9 +104,7 @@ def _parsed(records: pl.DataFrame) -> pl.DataFrame:
         exception_type=last.str.extract(r"^[^:]+", 0),
         exception_message=last.str.extract(r"^[^:]+: (.*\S)"),
         root_cause=pl.coalesce(first, last).str.strip_chars_end(": "),
-        said=pl.when(pl.col("frames") == "")
-        .then(said)
-        .otherwise(said.str.replace_all(rf'(?m)\n(?:[ >│╭╰].*|\S+ @ \S+)|^ +File ".*|{_HEAD}:?', "")),
+        said=pl.when(pl.col("frames") == "").then(said).otherwise(said.str.replace_all(_FRAME_LINES, "")),
     ).drop("outer", "raised", "outermost", "mentioned")
 
 
@@ -104,6 +112,18 @@ def _raised(text: pl.Expr) -> pl.Expr:
     """The line of each exception of a chain, in the order printed."""
     line = pl.element().str.replace(r"\n+(?:The above|During handling)$", "").str.extract(r".*$", 0)
     return text.str.extract_all(_RAISED).list.eval(line)
+
+
+def _branches(text: pl.Expr) -> pl.Expr:
+    """The separate faults in a chain or group of exceptions, without their frames, divided by BRANCH_END.
+
+    An exception and those raised `from` it are one fault. One that was being handled starts with HANDLED.
+    """
+    text = text.str.replace(rf"(?s)^.*?{_HEAD}", "").str.replace_all(_MEMBER_BORDER, BRANCH_END)
+    text = text.str.replace_all(_FRAME_LINES, "").str.replace_all(
+        rf"([^{BRANCH_END}]*?){_WHILE_HANDLING}.*", f"{HANDLED}${{1}}{BRANCH_END}"
+    )
+    return text.str.replace_all(r"(?m)^\S*ExceptionGroup: .*|^The above exception.*", "")
 
 
 def _frames(text: pl.Expr) -> pl.Expr:

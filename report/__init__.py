@@ -5,7 +5,7 @@ from typing import Literal
 
 import msgspec
 
-from lbs.report.escape import line, visible
+from lbs.report.escape import inert_json, line, visible
 from lbs.schemas import Guard, Incident, Report
 
 Format = Literal["json", "markdown", "html", "junit"]
@@ -27,6 +27,6 @@ def render_incident(incident: Incident) -> str:
 
 def render(result: Guard | Report, format: Format) -> str:
     if format == "json":
-        return msgspec.json.format(msgspec.json.encode(result), indent=2).decode() + "\n"
+        return inert_json(msgspec.json.format(msgspec.json.encode(result), indent=2).decode()) + "\n"
     text: str = import_module(f"lbs.report.{format}").render(result)
     return text

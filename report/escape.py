@@ -7,6 +7,8 @@ from collections.abc import Iterable, Sequence
 _HIDDEN = re.compile(
     r"[\x00-\x08\x0b-\x1f\x7f-\x9f\u061c\u200e\u200f\u2028-\u202e\u2066-\u2069\ud800-\udfff\ufffe\uffff]"
 )
+# GitHub and Azure obey `::name` at the start of a line and `##[name]` or `##vso[` anywhere. TeamCity obeys `##teamcity[`.
+_CI_COMMAND = re.compile(r"(?m)^[^\S\n]*::(?=[A-Za-z][\w-]*(?:::| .*::))|##(?=(?:vso|teamcity)?\[)")
 _MARKUP = re.compile(r"[\\`*\[\]<>|&~$#]|(?<![^\W_])_|_(?![^\W_])|^[-+=]|(?<=\d)[.)](?= |$)(?<!.{11})")
 # Forges turn these into links and mentions, whatever is escaped in them.
 _LINKED = re.compile(r"((?:\b[a-z]{2,8}://|\bwww\.|[\w.+-]{0,64}@)[^\s`|]*[^\s`|.,;:)'\"])", re.IGNORECASE)
@@ -14,7 +16,13 @@ _LINKED = re.compile(r"((?:\b[a-z]{2,8}://|\bwww\.|[\w.+-]{0,64}@)[^\s`|]*[^\s`|
 
 def visible(text: str) -> str:
     """Spells out each character that would act instead of show. Safe for a terminal, and for XML."""
-    return _HIDDEN.sub(lambda hit: ascii(hit[0])[1:-1], text.replace("\r\n", "\n"))
+    text = _HIDDEN.sub(lambda hit: ascii(hit[0])[1:-1], text.replace("\r\n", "\n"))
+    return _CI_COMMAND.sub(lambda hit: f"{hit[0][:-1]}\\x{ord(hit[0][-1]):02x}", text)
+
+
+def inert_json(text: str) -> str:
+    """The same JSON, in which no CI system finds a command."""
+    return _CI_COMMAND.sub(r"#\\u0023", text)
 
 
 def line(text: object, limit: int = 400) -> str:

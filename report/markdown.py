@@ -68,6 +68,9 @@ def _incident(number: int, incident: Incident, advice: list[Advice]) -> Iterator
         yield from _advice(each)
     if declared := say.declaration(incident):
         yield f"If the test provokes this, add {code(declared[0])} to the case, or pass {code(declared[1])}."
+    if incident.allow_entry:
+        yield "If this is harmless, add it to lbs.toml:"
+        yield fence(incident.allow_entry, "toml")
     for sample in say.samples(incident)[:1]:
         yield fence(say.fold(sample.text, 24 if incident.severity in FAILING else 9))
         if sample.related:

@@ -80,6 +80,9 @@ def _incident(guard: Guard, incident: Incident, detailed: bool, width: int) -> I
     for sample in say.samples(incident)[:1]:
         text = say.fold(sample.text, 6, width - 4)
         yield from ([(_DIM, "  │ "), (_PLAIN, each)] for each in text.split("\n"))
+    if incident.allow_entry:
+        yield [(_DIM, "  If this is harmless, add it to lbs.toml:")]
+        yield from ([(_PLAIN, f"  {each}")] for each in incident.allow_entry.split("\n"))
 
 
 def _status(status: str) -> tuple[str, str]:

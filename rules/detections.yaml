@@ -8,6 +8,7 @@ detections:
     kind: optional_service_failure
     title: Telemetry could not be sent
     effect: warning
+    harmless_because: No feature depends on telemetry.
     keywords: [telemetry, posthog, sentry, 'Failed to export']
     pattern: '^(?i:Failed to (?:post|send|upload) (?:\w+ )?telemetry|(?:posthog|sentry)\b.*(?:error|fail))|^Failed to export (?:traces|spans?|metrics|logs)\b.* to '
     owns_traceback: '(?i)telemetry|posthog|sentry'
@@ -19,6 +20,7 @@ detections:
     kind: version_check_failure
     title: The check for a new version failed
     effect: warning
+    harmless_because: The installed version keeps working.
     keywords: [release, version, update, 更新, 公告, 'cost map']
     pattern: '^(?i:(?:Failed|Unable|Could not) (?:to )?(?:fetch release|(?:check|fetch|get) (?:for )?(?:the )?(?:latest |new )?(?:version|updates?)\b)|(?:version|update) check (?:failed|error|timed out)|检查(?:版本)?更新(?:时出错|失败)|获取(?:发行列表|公告)(?:时出错|失败))|^(?i:Error (?:while )?checking (?:for )?(?:the )?(?:latest |new )?(?:version|updates?))\b|^.*Failed to fetch remote model cost map'
     owns_traceback: '(?i)version|updat|release|announce'
@@ -30,6 +32,7 @@ detections:
     kind: optional_service_failure
     title: A heartbeat was missed
     effect: warning
+    harmless_because: A connection that is really lost is logged as a fault of its own.
     keywords: [heartbeat]
     pattern: '^.*(?i:heartbeat (?:failed|blocked|missed|timed out)|missed (?:a )?heartbeat)'
     overrides: *side-errand
@@ -40,12 +43,91 @@ detections:
     kind: optional_service_failure
     title: An optional service is not available
     effect: warning
+    harmless_because: LangBot is built to run without it.
     keywords: [LangBot Space, LangBot Box]
     pattern: '^Failed to sync new models from LangBot Space|^LangBot Box backend .*(?:not available|unavailable)'
     overrides: *side-errand
     background: true
     examples: ['LangBot Box backend "local" probed but not available']
     counterexamples: ['LangBot Box backend is ready']
+  - id: passlib-probe
+    kind: library_notice
+    title: passlib could not read the version of bcrypt
+    effect: warning
+    harmless_because: passlib catches the exception and goes on hashing.
+    keywords: [(trapped) error]
+    pattern: '\(trapped\) error reading bcrypt version'
+    owns_traceback: 'bcrypt\.py'
+    overrides: *side-errand
+    background: true
+    examples: ['(trapped) error reading bcrypt version']
+    counterexamples: ['error reading the password file']
+
+  # What healthy programs log at ERROR or above
+  - id: orderly-shutdown
+    kind: orderly_shutdown
+    title: A process or connection was ended on request
+    effect: warning
+    harmless_because: It was asked to stop. A crash is logged in other words.
+    keywords: [was sent SIG, administrator command, database system is, autovacuum, 标准输出流已关闭, exited with]
+    pattern: '^.*(?:Worker \(pid:\d+\) was sent SIG(?:TERM|INT|HUP|QUIT)!|terminating [\w" ]+ due to administrator command|canceling autovacuum task|Error receiving message: 标准输出流已关闭|(?:Worker \(pid:\d+\)|Process \S+ pid:\d+) exited with (?:code (?:130|143)\b|''signal (?:2|15) ))|^(?:.*FATAL: +)?the database system is (?:starting up|shutting down)'
+    background: true
+    examples: ['ERROR: Worker (pid:8) was sent SIGTERM!', 'FATAL:  terminating connection due to administrator command', 'ERROR: Error receiving message: 标准输出流已关闭。']
+    counterexamples: ['ERROR: Worker (pid:8) was sent SIGKILL!', 'FATAL:  the database system is in recovery mode']
+  - id: refused-client
+    kind: http_4xx
+    title: The server refused a client's request
+    effect: warning
+    harmless_because: The answer was a 4xx, which the server also notes as an error.
+    keywords: [', client: ', 'code 40']
+    pattern: '^.*\d+#\d+: \*\d+ (?:(?:open\(\) )?"[^"]*" (?:failed|is not found) \(20?: |directory index of "[^"]*" is forbidden|access forbidden by rule|limiting (?:requests|connections)|client intended to send too large|user "[^"]*"(?: was not found|: password mismatch))|^.*\S - - \[[^\]]+\] code 40\d, message '
+    examples: ['ERROR: 7#7: *1 open() "/srv/favicon.ico" failed (2: No such file or directory), client: ::1', 'ERROR: ::1 - - [01/Mar/2026 10:00:00] code 400, message Bad request version']
+    counterexamples: ['ERROR: 7#7: *1 open() "/srv/a.css" failed (13: Permission denied), client: ::1']
+  - id: start-up-notice
+    kind: library_notice
+    title: A notice was logged at a high level
+    effect: warning
+    harmless_because: The program raises the level so that the notice is always shown.
+    keywords: [To access the, running as root, without any HTTP auth, ':ERROR:']
+    pattern: '^\s*To access the (?:server|notebook), open this file|^.*Supervisor (?:is )?running as root|^.*Server ''\w+'' running without any HTTP authentication|^\[[\d:/.]+:ERROR:(?:\w+/)*(?:bus|object_proxy|gpu_\w+|viz_main_impl|command_buffer_\w+)\.cc'
+    background: true
+    examples: ['CRITICAL: Supervisor is running as root.', '[0301/100000.1:ERROR:dbus/bus.cc:408] Failed to connect to the bus']
+    counterexamples: ['CRITICAL: could not write pidfile']
+  - id: development-advice
+    kind: development_advice
+    title: A framework gave advice to developers
+    effect: warning
+    harmless_because: Only development builds print it, and the page goes on working.
+    keywords: ['Warning: ', react.dev/link/, reactjs.org/link/, React does not recognize, 'for a non-boolean attribute', Invalid DOM property, Report Only, runtime.lastError]
+    sources: [console, frontend]
+    pattern: '^Warning: |^.*https://react(?:\.dev|js\.org)/link/(?:warning-keys|controlled-components|unsafe-component-lifecycles|wrap-tests-with-act|switch-to-createroot|attribute-behavior|special-props)|^React does not recognize the |^Received \S+ for a non-boolean attribute|^Invalid DOM property |^\[Report Only\] |^Unchecked runtime\.lastError'
+    unless: '(?i)^.*(?:Maximum update depth|Invalid hook call|type is invalid|An error occurred|change in the order of Hooks)'
+    background: true
+    examples: ['ERROR: Warning: Each child in a list should have a unique "key" prop.', 'ERROR: Each child in a list should have a unique "key" prop. See https://react.dev/link/warning-keys']
+    counterexamples: ['ERROR: Warning: Maximum update depth exceeded.']
+  - id: resize-observer
+    kind: library_notice
+    title: The browser put off a size notification
+    effect: warning
+    harmless_because: The page gets the notification with the next frame.
+    keywords: [ResizeObserver loop]
+    sources: [console, frontend]
+    pattern: '^.*ResizeObserver loop (?:completed with undelivered notifications|limit exceeded)'
+    overrides: [uncaught]
+    background: true
+    examples: ['[pageerror] ResizeObserver loop completed with undelivered notifications.']
+    counterexamples: ['[pageerror] ResizeObserver is not defined']
+  - id: dropped-by-the-browser
+    kind: cancelled_request
+    title: The browser gave a request up
+    effect: warning
+    harmless_because: Browsers do this when a page is left or closed, or an extension blocks the address.
+    keywords: [Failed to load resource, ws proxy, no response]
+    sources: [console, frontend, network]
+    pattern: '^.*Failed to load resource: {cancelled}|(?s)^\[vite\].* ws proxy (?:socket )?error.*(?:ECONNRESET|EPIPE|ECONNABORTED)|^\[requestfailed\] \S+ \S+ no response$'
+    background: true
+    examples: ['ERROR: Failed to load resource: net::ERR_BLOCKED_BY_CLIENT', "10:00:00 AM [vite] ws proxy socket error:\nError: write EPIPE"]
+    counterexamples: ['ERROR: Failed to load resource: net::ERR_CONNECTION_REFUSED']
 
   # What lbs makes of an error in a run's result.json or in a saved event stream
   - id: run-error
@@ -102,6 +184,7 @@ detections:
     kind: error_log
     title: A task or resource was dropped while in use
     effect: warning
+    harmless_because: Python says this when it clears up, mostly at exit. No request failed.
     keywords: [Task was destroyed, ResourceWarning]
     pattern: 'Task was destroyed but it is pending|:\d+: ResourceWarning: unclosed'
     examples: ['Task was destroyed but it is pending!']
@@ -142,11 +225,20 @@ detections:
     kind: process_crash
     title: A worker was lost
     keywords: ['DAMN ! worker', HARAKIRI, exited prematurely]
-    pattern: '^DAMN ! worker \d+ \(pid: \d+\) died|^.*\*\*\* HARAKIRI ON WORKER'
+    pattern: '^.*DAMN ! worker \d+ \(pid: \d+\) died|^.*\*\*\* HARAKIRI ON WORKER'
     error_pattern: 'Worker exited prematurely: (?:signal (?:9|11|6)\b|exitcode [1-9])'
-    leads_to: '^DAMN ! worker \d+ \(pid: \d+\) died, killed by signal 9'
+    leads_to: '^.*DAMN ! worker \d+ \(pid: \d+\) died, killed by signal 9'
     examples: ['DAMN ! worker 1 (pid: 8) died, killed by signal 11 :( trying respawn ...', '*** HARAKIRI ON WORKER 1 (pid: 8, try: 1) ***', 'ERROR: WorkerLostError(''Worker exited prematurely: signal 9 (SIGKILL) Job: 1.'')']
     counterexamples: ['setting harakiri to 30 seconds']
+  - id: abnormal-exit
+    kind: process_crash
+    title: A process ended abnormally
+    keywords: [exit, return code, returncode, signal, unexpectedly, ' died', core dumped]
+    pattern: '(?i)^.*(?:\b(?:exited|exiting|terminated|died|ended|finished|completed|stopped|failed)\b.{0,40}?\b(?:exit|return)[ _]?(?:code|status)\W{0,3}-?[1-9]|\bexited (?:with )?(?:(?:error|status) )?(?:code|status|rc)\W{0,3}-?[1-9]|\bexited with -?[1-9]|\bnon-zero (?:exit|return) (?:code|status)\W{0,3}-?[1-9]|\b(?:exited|terminated|killed|died)\b.{0,30}?(?:\bsignal\W{0,3}(?:[46789]|11)\b|\b(?:SIG)?(?:KILL|SEGV|ABRT)\b)|\b(?:process|worker|child|container|work-horse)\b.{0,40}?\b(?:died\b|(?:exited|terminated|quit) unexpectedly|unexpectedly (?:exited|terminated))|\bunexpected exit from|\(core dumped\))'
+    unless: '(?i)^.*(?:(?:code|status|rc|with)\W{0,3}(?:130|143|-2|-15)\b|\bSIGTERM\b|; expected\))'
+    ends_process: true
+    examples: ['Task exited with return code 1', 'web-1 exited with code 127', 'worker process 8 exited on signal 11 (core dumped)', 'job 1 failed (Work-horse terminated unexpectedly)', 'Command failed with exit code 2.', 'shop.service: Main process exited, code=killed, status=11/SEGV']
+    counterexamples: ['Task exited with return code 0', 'web-1 exited with code 143', 'request finished with status code 200', 'worker process 8 exited on signal 15']
   - id: node-exit
     kind: process_crash
     title: A process crashed
@@ -386,7 +478,7 @@ detections:
     kind: frontend_uncaught_error
     title: An uncaught error in the page
     keywords: [pageerror, uncaught, unhandled, ⨯, ErrorBoundary, 'ReferenceError', 'React error']
-    pattern: '^\[pageerror\]|"type": ?"pageerror"|^(?:\S+ +)?Uncaught\b|^(?:⨯ |\[Vue warn\]: )?(?i:unhandled ?(?:promise |runtime )?(?:rejection|error))|^⨯ (?:.*\n ?⨯ )?\w*Error\b|^React Router caught the following error|^Error handled by React Router default ErrorBoundary'
+    pattern: '^\[pageerror\]|"(?:type|method)": ?"page[eE]rror"|^(?:\S+ +)?Uncaught\b|^(?:⨯ |\[Vue warn\]: )?(?i:unhandled ?(?:promise |runtime )?(?:rejection|error))|^⨯ (?:.*\n ?⨯ )?\w*Error\b|^React Router caught the following error|^Error handled by React Router default ErrorBoundary'
     sources: [frontend, console]
     unless: '^Uncaught (?:errors|exceptions) '
     error_pattern: '^ReferenceError: |Minified React error #'
@@ -395,11 +487,12 @@ detections:
   - id: unreachable
     kind: backend_unreachable
     title: The browser could not reach the backend
-    keywords: ['net::ERR_', WebSocket connection, 'CORS policy']
-    pattern: '^(?:(?:\[requestfailed\] )?\[?[A-Z]+\]? |WebSocket connection to .)(?:http|ws)s?://(?P<key>[^/\s'']+)\S* (?:.*net::ERR_(?:CONNECTION_\w+|EMPTY_RESPONSE|TIMED_OUT|NAME_NOT_RESOLVED|ADDRESS_UNREACHABLE|INCOMPLETE_CHUNKED|SOCKET_NOT|SSL_|CERT_|PROXY_|TUNNEL_|FAILED)|failed: *(?:$|Error during WebSocket handshake))|^Access to \w+ at ''https?://(?P<key_2>[^/\s'']+).* has been blocked by CORS policy'
+    keywords: ['net::ERR_', WebSocket connection, 'CORS policy', '[requestfailed]', '[FAILED]']
+    pattern: '^(?:\[requestfailed\] (?:[A-Z]+ )?|\[[A-Z]+\] )(?:http|ws)s?://(?P<key>[^/\s'']+)\S*(?:$| => \[FAILED\]| [^=])|^(?:[A-Z]+ |WebSocket connection to .)(?:http|ws)s?://(?P<key_2>[^/\s'']+)\S* (?:.*net::ERR_|failed: *(?:$|Error during WebSocket handshake))|^Access to \w+ at ''https?://(?P<key_3>[^/\s'']+).* has been blocked by CORS policy|^Failed to load resource: net::ERR_\w+ @ https?://(?P<key_4>[^/\s]+)'
+    unless: '^.* (?:{cancelled}|no response$)'
     backend_only: true
     sources: [console, network]
-    examples: ['[requestfailed] GET http://localhost:5300/a net::ERR_CONNECTION_REFUSED', '[GET] http://localhost:5300/a => [FAILED] net::ERR_CONNECTION_REFUSED', 'Access to fetch at ''http://localhost:5300/a'' from origin ''http://localhost:3000'' has been blocked by CORS policy: no']
+    examples: ['[requestfailed] GET http://localhost:5300/a net::ERR_CONNECTION_REFUSED', '[requestfailed] GET http://localhost:5300/a NS_ERROR_NET_RESET', '[GET] http://localhost:5300/a => [FAILED] net::ERR_CONNECTION_REFUSED', 'Access to fetch at ''http://localhost:5300/a'' from origin ''http://localhost:3000'' has been blocked by CORS policy: no']
     counterexamples: ['[requestfailed] GET http://localhost:5300/a net::ERR_ABORTED']
 
   # Exceptions that nearly always are bugs, also where no traceback was logged
@@ -445,14 +538,17 @@ detections:
     kind: deprecation
     title: Something deprecated is in use
     effect: warning
+    harmless_because: It still works in this version.
     keywords: [deprecat, FutureWarning]
     pattern: '(?:Deprecat\w+|FutureWarning): |^.*\b(?:is|are|been) deprecated\b|^\[Deprecation\]'
+    unless: '^[^:]*(?i:\b(?:failed|could not|cannot|unable to)\b).* deprecated\b'
     examples: ['a.py:1: DeprecationWarning: old', 'Config key a is deprecated']
-    counterexamples: ['GET /docs/deprecated']
+    counterexamples: ['GET /docs/deprecated', 'ERROR: Could not charge: this card type is deprecated']
   - id: slow
     kind: slow_request
     title: Something was slow
     effect: warning
+    harmless_because: It did finish.
     keywords: [slow, 'Executing <']
     pattern: '^(?i:slow (?:request|query|response|callback))|^Executing <.* took [\d.]+ seconds'
     examples: ['Slow request: GET /a took 9s']
@@ -461,6 +557,7 @@ detections:
     kind: recovered_retry
     title: Something had to be tried again
     effect: warning
+    harmless_because: If the last try fails too, that is logged as a fault of its own.
     keywords: [retrying]
     overrides: [timeout]
     levels: raised

@@ -18,7 +18,7 @@ prefixes:
     examples: ['2026-03-01T10:00:00: up', '2026-03-01 10:00 +08:00: up']
     counterexamples: ['2026-03-01 10:00:00,100:INFO:app: up']
   - id: compose
-    pattern: '^(?:(?P<stamp>\d{4}-\d\d-\d\d \d\d:\d\d:\d\d(?:\.\d+)?) )?(?P<service>[A-Za-z][\w.-]*) +\|(?: |$)'
+    pattern: '^(?:(?P<stamp>\d{4}-\d\d-\d\d \d\d:\d\d:\d\d(?:\.\d+)?) )?(?P<service>[A-Za-z][\w.-]*)(?: \(std(?:out|err)\))? +\|(?: |$)'
     unless: '^(?:[\d-]+ [\d:.]+ )?{any_level} '
     examples: ['web-1  | up', '2026-03-01 10:00:00 bot  |  [10:00:00] [Core] [INFO] [a:1]: up']
     counterexamples: ['INFO     | up', '2026-03-01 10:00:00 INFO | up']
@@ -26,6 +26,10 @@ prefixes:
     pattern: '^\[(?P<service>pod/[\w.-]+/[\w.-]+)\](?: |$)'
     examples: ['[pod/api-7d9/app] up']
     counterexamples: ['[pod] up']
+  - id: concurrently
+    pattern: '^\[(?P<service>\d)\](?: |$)'
+    examples: ['[0] up']
+    counterexamples: ['[500] GET /a']
   - id: journal
     pattern: '^(?P<stamp>{month} +\d\d? \d\d:\d\d:\d\d(?:\.\d+)?|\d{4}-\d\d-\d\dT[\d:.]+[+-]\d\d:?\d\d) [\w.-]+ (?P<service>[\w.@/-]+\[\d+\]):(?: |$)'
     unless: '^[^\[]* {level} '

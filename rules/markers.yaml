@@ -71,6 +71,21 @@ markers:
     pattern: '^(?:error when starting dev server|error during build|Failed to compile|npm (?:ERR!|error) (?:code|Lifecycle))|^✘ \[ERROR\]'
     examples: ['error when starting dev server:']
     counterexamples: ['no error when starting']
+  - id: error-word-first
+    role: error-label
+    pattern: '^(?:\[[^\]]{1,40}\] *|[\w./-]+(?::\d+)*: ){0,3}(?:(?i:(?:fatal |critical )?error|fatal|panic)(?:\[\w+\]| [A-Z]+\d+)?[:!] *\S|Error (?:while|when|during|in|on|from|occurred|[a-z]+ing)\b|npm (?:ERR!|error) code )'
+    examples: ['error: could not open the lock file', 'git: fatal: not a repository', 'panic: index out of range', 'Error while saving the cart']
+    counterexamples: ['errors: 0', 'last error: none', 'Error pages are enabled']
+  - id: error-level-in-unknown-header
+    role: error-label
+    pattern: '^(?:{header_words})?(?:(?:\S*[\[(<|:;,/-])?(?:ERROR|ERR|CRITICAL|FATAL|SEVERE|PANIC|EMERG|ALERT)(?:[\])>|:;,/\t-]| +\S)|\S*[\[<](?i:error|err|crit|critical|fatal|alert|emerg) *[\]>]|[EF]\d{4} \d\d:\d\d)|^(?:.*[\s{,])?"?(?:level|levelname|severity|lvl)"?(?:=|: ?)"?(?i:error|critical|fatal)"?(?:,| \w+=|\})'
+    examples: ['shop#7 <10h00> ERROR the cart is gone', '10h00|shop|CRITICAL|down', '2026/03/01 10:00:01 [alert] 7#7: down', '{"level":"error","msg":"down","score":NaN}']
+    counterexamples: ['the user typed ERROR twice', 'LOG_LEVEL=ERROR', '[10h00] log level set to ERROR now', 'ERRORS=0']
+  - id: request-id
+    role: request-id
+    pattern: '(?i)\b(?:request|req|correlation)[_-]?id["'']?[=:] ?["'']?([\w-]{2,})'
+    examples: ['request_id=7c1e5a90', '{"requestId": "r-1"}']
+    counterexamples: ['request id is missing']
   - id: announces-a-traceback
     role: introducer
     pattern: '(?i)^.*(?:\b(?:error|exception|failed|failure|crashed|unhandled)\b|失败|出错|异常|错误|:\s*$)'
@@ -139,7 +154,7 @@ markers:
     counterexamples: ['Failed to load resource: net::ERR_FAILED']
   - id: unanswered-request
     role: request
-    pattern: '^(?:\[requestfailed\] )?(?P<method>{method}) (?P<url>\S+) net::|^WebSocket connection to .(?P<url_2>{url}). failed|^Access to \w+ at ''(?P<url_3>{url})'' from origin'
+    pattern: '^(?:\[requestfailed\] )?(?P<method>{method}) (?P<url>\S+) (?:net::|NS_)|^WebSocket connection to .(?P<url_2>{url}). failed|^Access to \w+ at ''(?P<url_3>{url})'' from origin'
     examples: ['[requestfailed] GET http://localhost:5300/a net::ERR_FAILED']
     counterexamples: ['GET /a']
   - id: failed-handler
@@ -147,11 +162,21 @@ markers:
     pattern: 'method=(?P<method>{method}) path=(?P<url>/\S*)|^(?:Exception on request|Uncaught exception|Error handling request) (?:(?P<method_2>{method}) )?(?P<url_2>/\S*)|^Exception on (?P<url_3>/\S*) \[(?P<method_3>{method})\]|(?:^Internal Server Error|http proxy error): (?P<url_4>/\S*)|(?:Service Unavailable|Bad Gateway|Gateway Timeout): (?P<url_5>/\S*)'
     examples: ['Unhandled HTTP error method=GET path=/a', 'Exception on /a [GET]', 'Error handling request /a', '[vite] http proxy error: /api/a']
     counterexamples: ['Exception on startup']
+  - id: proxy-error
+    role: request
+    pattern: ', request: "(?P<method>{method}) (?P<url>/\S*) HTTP/'
+    examples: ['*8 upstream timed out, client: ::1, server: , request: "GET /a HTTP/1.1"']
+    counterexamples: ['bad request: "hello"']
   - id: rejected-request
     role: follow-up
-    pattern: '(?i)\b(?:status(?: code| of)?|HTTP(?: error)?)\W{1,3}5\d\d\b|Failed to fetch$|Network Error'
-    examples: ['Uncaught (in promise) AxiosError: Request failed with status code 500', 'Error: HTTP 502']
+    pattern: '(?i)\b(?:status(?: code| of)?|HTTP(?: error)?)\W{1,3}(?P<status>[45]\d\d)\b|Failed to fetch$|Network ?Error|^(?:.*TypeError: )?Load failed|^Failed to load resource: net::'
+    examples: ['Uncaught (in promise) AxiosError: Request failed with status code 500', 'Error: HTTP 502', 'Failed to load resource: net::ERR_CONNECTION_REFUSED']
     counterexamples: ['TypeError: Cannot read properties of undefined']
+  - id: failed-fetch
+    role: fetch-error
+    pattern: '(?i)\b(?:(?:failed|unable) to|could not|error) (?:fetch|load|get|post|send|sav|submit)|\b(?:fetch|request|api|server|http|websocket|response)\W?(?:\w+ )?(?:error|fail|错误|连接失败)|请求失败'
+    examples: ['Failed to fetch bots: {code: -1}', 'Server error: Internal server error', 'Error loading the cart']
+    counterexamples: ['Cart total is out of sync']
   - id: own-address
     role: listening
     pattern: '(?:[Rr]unning on|Local Address:|Listening at:|development server at) (https?://[\w.:\[\]-]+)'

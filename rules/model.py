@@ -36,7 +36,7 @@ class Format(Entry, kw_only=True):
 class Marker(Entry, kw_only=True):
     role: Literal[
         "chat", "opener", "introducer", "request", "follow-up", "kill", "listening", "application",
-        "retry", "recovery",
+        "retry", "recovery", "error-label", "fetch-error", "request-id",
     ]  # fmt: skip
     pattern: Text
 
@@ -51,6 +51,7 @@ class Detection(Searching, kw_only=True):
     title: Text
     pattern: str = ""
     effect: Literal["unexpected", "case-expected", "warning"] = "unexpected"
+    harmless_because: str = ""
     sources: list[SourceName] = []
     levels: Literal["any", "raised"] = "any"
     error_pattern: Text | None = None

@@ -70,7 +70,7 @@ def test_a_fingerprint_survives_other_lines_and_install_paths_but_not_another_fu
 
     assert fingerprint(TRACEBACK) == fingerprint(TRACEBACK.replace("/app/", "C:\\srv\\").replace("7", "70"))
     assert fingerprint(TRACEBACK) != fingerprint(TRACEBACK.replace("in pay", "in refund"))
-    assert fingerprint(TRACEBACK) == "v1-1e60e991a47b"
+    assert fingerprint(TRACEBACK) == "v1-1e60e991a47b-715129bc"
 
 
 def test_error_lines_differ_by_status_and_not_by_ids():

@@ -14,7 +14,7 @@ from lbs.files import read_text
 from lbs.rules.model import Rules
 from lbs.schemas import Guard, Source, SourceSummary, VerdictStatus
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
 INDEX = "bundle.json"
 CASE = "case.yaml"
 RULES = "rules.yaml"
@@ -88,7 +88,7 @@ def load_index(folder: Path) -> Index:
     text = read_text(path := folder / INDEX)
     try:
         version = msgspec.json.decode(text, type=_Versioned).format_version
-        if version != FORMAT_VERSION:
+        if not 1 <= version <= FORMAT_VERSION:
             raise FileError(path, None, f"has format {version}, which this lbs does not know. Upgrade lbs.")
         return msgspec.json.decode(text, type=Index)
     except (msgspec.DecodeError, RecursionError) as error:

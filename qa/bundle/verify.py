@@ -8,7 +8,7 @@ from msgspec import Struct
 
 from lbs.errors import FileError
 from lbs.files import read_text
-from lbs.qa.bundle.format import INDEX, REPORT, Index, load_index, semantic_digest
+from lbs.qa.bundle.format import INDEX, REPORT, Excuse, Index, load_index, semantic_digest
 from lbs.qa.bundle.manifest import MANIFEST, checksum, differences
 from lbs.schemas import SCHEMA_VERSION, Report, VerdictStatus
 
@@ -56,7 +56,12 @@ def verify(folder: Path, digest: str | None = None) -> Summary:
     from lbs.qa.bundle.replay import replay
 
     index, report = load_index(folder), _report(folder / REPORT)
-    found, summary = replay(folder, index.scan), summary_of(folder, index)
+    summary = summary_of(folder, index)
+    if index.format_version == 1:
+        summary.notes += _migrate(index, report)
+    found = replay(folder, index.scan)
+    # Today's rules name the incidents of format 1 differently, so there only the verdict is worked out again.
+    expected = index.semantic_digest if index.format_version == 1 else found.semantic_digest
     case_id, result = (report.case or {}).get("id"), report.run_result.get("result")
     reported = semantic_digest(report.verdict.status, report.log_guard, case_id, result)
     for name, verdict, meaning in (
@@ -67,15 +72,28 @@ def verify(folder: Path, digest: str | None = None) -> Summary:
             problems.append(
                 Problem("verdict", f"{name} says {verdict}, and the logs give {found.verdict.status}.")
             )
-        elif meaning != found.semantic_digest:
+        elif meaning != expected:
             problems.append(
                 Problem("findings", f"{name} tells of other incidents or criteria than the logs give.")
             )
     if found.rules_digest != index.rules_digest:
         summary.notes.append(f"The rules are not those that lbs {index.lbs_version} packed it with.")
     summary.verified, summary.problems = not problems, problems
-    summary.verdict, summary.semantic_digest = found.verdict.status, found.semantic_digest
+    summary.verdict, summary.semantic_digest = found.verdict.status, expected
     return summary
+
+
+def _migrate(index: Index, report: Report) -> list[str]:
+    """Excuses the ERROR lines that only warned when a bundle of format 1 was packed. Returns a note on them."""
+    warned = [
+        each
+        for each in report.log_guard.incidents
+        if each.severity == "warning" and each.kinds[:1] == ["error_log"]
+    ]
+    index.scan.declarations += [Excuse(each.fingerprint, "the bundle", "", None, False) for each in warned]
+    return [
+        f"This only warned when it was packed. A new scan may fail on it: {each.title}" for each in warned[:5]
+    ]
 
 
 def _report(path: Path) -> Report:

@@ -1,0 +1,51 @@
+"""Keeps a declaration from excusing the other faults in a chain or group of exceptions."""
+
+import polars as pl
+
+from lbs.classify.lookout import Lookout
+from lbs.rules.model import union
+from lbs.tables import BRANCH_END, HANDLED, holds_any
+
+_branch = pl.col("branch")
+
+
+def partly_declared(branches: pl.Series, lookout: Lookout) -> dict[str, pl.Expr]:
+    """A mark for each declaration that names one fault of a record while no declaration names another.
+
+    An exception that was being handled needs no declaration, since it did not end the operation.
+    """
+    active = {index: each.match for index, each in enumerate(lookout.declarations) if not each.expired}
+    if not active or branches.null_count() == branches.len():
+        return {}
+    faults = (
+        branches.drop_nulls()
+        .unique()
+        .to_frame("branches")
+        .with_columns(branch=pl.col("branches").str.split(BRANCH_END))
+        .explode("branch")
+        .filter(_branch.str.contains("[A-Za-z]"))
+    )
+    named = faults.select(_names(match, lookout).alias(str(index)) for index, match in active.items())
+    left_over = ~named.select(pl.any_horizontal(pl.all())).to_series() & ~faults["branch"].str.contains(
+        HANDLED
+    )
+    in_part = faults["branches"].is_in(faults["branches"].filter(left_over).implode())
+    return {
+        f"partly:{column.name}": pl.col("branches").is_in(
+            faults["branches"].filter(column & in_part).implode()
+        )
+        for column in named
+        if column.any()
+    }
+
+
+def _names(match: str, lookout: Lookout) -> pl.Expr:
+    name = match.lower()
+    if name == "python_traceback":
+        return _branch.is_not_null()
+    patterns = [rule.pattern for rule in lookout.rules.detections if rule.kind == name and rule.pattern]
+    pieces = [match]
+    if entry := lookout.troubles.get(name):
+        patterns += [entry.pattern] if entry.pattern else []
+        pieces += entry.patterns
+    return holds_any(_branch, pieces) | _branch.str.strip_chars().str.contains(union(patterns))
