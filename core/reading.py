@@ -29,6 +29,8 @@ from lbs.zones import offset_by_file_time, offset_text
 SHORTCUTS = True
 _CONTROL = r"[\x01-\x06\x0e-\x1a\x1c-\x1f]"
 _JSON = r'^\s*(?:\{\s*(?:"|$)|\[\s*(?:[{"\[]|$)|"[^"]*"\s*:|[\]}],?\s*$)'
+# The rules read a request's status from such a line, although it has no header.
+_JSON_REQUEST = r'^\{[^\[]*"(?:status|status_?[cC]ode)"\s*:\s*"?[1-5]\d\d\b.*\}$'
 
 
 @dataclass
@@ -93,7 +95,9 @@ class Tally:
         self.uncertain += int(records["uncertain"].sum())
         if self.recognised <= 1:
             unknown = records["text"].filter(records["format"].is_null())
-            self.unknown_json += int(unknown.str.contains(_JSON).sum())
+            self.unknown_json += int(
+                (unknown.str.contains(_JSON) & ~unknown.str.contains(_JSON_REQUEST)).sum()
+            )
         self.levels.update(
             {level or "none": count for level, count in records["level"].value_counts().iter_rows()}
         )

@@ -215,6 +215,12 @@ def test_json_of_which_nothing_was_understood_is_no_pass(text):
     assert (result["status"], "other.json is JSON" in result["reasons"][0]) == ("inconclusive", True)
 
 
+@pytest.mark.parametrize(("code", "status"), [(200, "pass"), (500, "fail")])
+def test_a_request_in_json_is_understood_without_a_header(code, status):
+    request = json.dumps({"method": "GET", "url": "http://127.0.0.1:8000/api/cart", "status": code})
+    assert guard(network=write("network.log", request))["status"] == status
+
+
 @pytest.mark.parametrize("layout", ["{text}", "{number}: {text}", "{number}:{text}", "{number:6}\t{text}"])
 def test_a_copy_is_listed_and_the_configured_log_is_read(evidence, layout):
     write("lbs.toml", 'format_version = 1\n[logs]\nbackend = ["app.log"]\n')
