@@ -247,7 +247,7 @@ def test_an_old_traceback_does_not_make_a_new_one_a_copy(evidence):
 
 
 def test_a_bundle_gives_the_verdict_of_the_scan(lbs):
-    write("run/logs/worker.log", line(0))
+    write("run/logs/worker.log", line(0, "INFO worker: ready"))
     log("app.log.1.xz", lzma.compress((line(70) + BARE_CRASH + line(5)).encode()), 5)
     log("app.log", line(0))
     log("job.log", line(300, "ERROR job: failed") + TRACEBACK.replace("KeyError", "OSError"))
