@@ -118,7 +118,9 @@ def test_a_page_s_error_takes_the_severity_of_its_own_request_only(status, error
 def test_the_printed_allow_entry_excuses_its_incident_and_no_other(lbs):
     noise = 'cache "a\\b" 缓存 missed key {}'
     write("app.log", line(noise.format(1)))
-    [pasted] = re.findall(r"```toml\n(.*?)```", lbs("log", "scan", "--backend-log", "app.log").stdout, re.S)
+    [pasted] = re.findall(
+        r"```toml\n(.*?)```", lbs("log", "scan", "--backend-log", "app.log").stdout, re.DOTALL
+    )
     write("lbs.toml", pasted)
     assert scanned(line(noise.format(22)))["status"] == "pass"
     assert (
