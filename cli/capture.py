@@ -16,7 +16,7 @@ from lbs.cli.output import Format, choose, show
 from lbs.cli.scan_flags import LOGS, PATTERNS, READING, takes_request
 from lbs.history.options import HistoryOptions
 from lbs.request import Request
-from lbs.schemas import STRICT_EXIT, Source
+from lbs.schemas import Source
 from lbs.workspace import Workspace
 
 _FLAGS = {name: flag for name, flag in LOGS.items() if name.endswith("_log") and name != "no_auto_log"}
@@ -41,7 +41,7 @@ def run(
 ) -> None:
     """Run a command, store its output, and say whether that holds a fault."""
     from lbs.history.ledger import Ledger
-    from lbs.qa.log_run import Command, run_command
+    from lbs.qa.log_run import Command, exit_status, run_command
     from lbs.qa.runs import Run
 
     choose(json, output, format)
@@ -66,4 +66,4 @@ def run(
     show(guard, json, output, format)
     if code:
         print(f"The command exited with code {code}.", file=sys.stderr)
-    raise typer.Exit(STRICT_EXIT[guard.status] or code)
+    raise typer.Exit(exit_status(guard, code))

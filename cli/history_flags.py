@@ -52,6 +52,7 @@ def takes_history(*, saves: bool) -> Callable[[Command], Command]:
             labels=parse_labels(values["label"]),
             baseline=values["baseline"],
             only_new_fails=values["fail_on"] == "new",
+            any_fails=values["fail_on"] == "any",
         )
 
     return flag_group("history_options", (_BY_DEFAULT if saves else _ON_REQUEST) | _SHARED, build)

@@ -16,8 +16,10 @@ from lbs.cli.common import GLOBALS, Json, Output, emit, group, to_json
 from lbs.cli.log import CaseId, Strict, for_case
 from lbs.cli.output import Format, choose, show
 from lbs.cli.scan_flags import takes_request
-from lbs.errors import LbsError
+from lbs.cli.streams import stdout_has_no_reader
+from lbs.errors import FileError, LbsError
 from lbs.qa.commands import Commands
+from lbs.qa.late_logs import await_late_logs
 from lbs.qa.runs import Run, local, now
 from lbs.qa.sessions import SESSIONS, Session
 from lbs.report.escape import line
@@ -83,7 +85,7 @@ def watch(
         )
         deadline = time.monotonic() + (float("inf") if duration_ms is None else duration_ms / 1000)
         while not (tell(watching.poll()) and fail_fast) and (left := deadline - time.monotonic()) > 0:
-            if stop.wait(min(interval_ms / 1000, left)):
+            if stdout_has_no_reader() or stop.wait(min(interval_ms / 1000, left)):
                 break
         last, guard = watching.finish()
         tell(last)
@@ -124,7 +126,18 @@ def start(
     run = Run.new("", run_id) if run_id else Run.new("x")
     name = run_id or f"log-guard-{run.id.removesuffix('-x')}"
     session = Session.start(workspace, replace(request, case=workspace.case(case) if case else None), name)
-    path = session.save(output_dir)
+    path = Session.path(output_dir, name)
+    if earlier := Session.still_open(path):
+        if not earlier.covers(session):
+            problem = "is an open session with other logs or another case. Stop it, or give another --run-id."
+            raise FileError(path, None, problem)
+        session = earlier
+        print(
+            line(f"This session is already open, and goes on from {session.started_at_local}."),
+            file=sys.stderr,
+        )
+    else:
+        session.save(output_dir)
     command = Commands(workspace).line("log", "guard", "stop", run_id=name, output_dir=output_dir)
     shown = Scrubber(workspace.env).data(
         session.described() | {"path": str(path.absolute()), "stop_command": command}
@@ -154,10 +167,14 @@ def stop(
         raise typer.BadParameter("Give either --run-id or --session.")
     path = session_file or Session.path(output_dir, run_id or "")
     workspace, session = Workspace.open(GLOBALS.root), Session.load(path)
-    guard = run_guard(workspace, session.resume(workspace, for_case(workspace, request, case)))
+    request = for_case(workspace, request, case)
+    if not (request.until or session.finished_at_local):
+        await_late_logs(workspace, session.resume(workspace, request))
+    guard = run_guard(workspace, session.resume(workspace, request))
     if choose(json, output, format) == "json":
         emit(to_json({"session": Scrubber(workspace.env).data(session.described()), "result": guard}), output)
     else:
         print(line(f"{guard.status.upper()}: {' '.join(guard.reasons)}", 1000), file=sys.stderr)
         show(guard, json, output or (None if format else path.with_suffix(".md")), format)
+    Session.note_stopped(path)
     raise typer.Exit(0 if no_strict else STRICT_EXIT[guard.status])

@@ -2,9 +2,9 @@
 
 import atexit
 import gc
-import io
 import os
 import sys
+import warnings
 from importlib import import_module
 from pathlib import Path
 from typing import Annotated, Literal
@@ -12,8 +12,9 @@ from typing import Annotated, Literal
 import typer
 
 from lbs import diagnostics, progress
+from lbs.cli import streams
 from lbs.cli.common import GLOBALS, group
-from lbs.errors import LbsError, explained
+from lbs.errors import LbsError, LbsWarning, explained
 
 # Each first word, and where in lbs.cli its commands are.
 _GROUPS = {
@@ -31,6 +32,7 @@ _GROUPS = {
 }
 _SWITCHES = ("-v", "--verbose")
 _VALUED = ("--root", "--log-format")
+_WARNED: set[str] = set()
 
 
 def _print_version(asked: bool) -> None:
@@ -92,14 +94,20 @@ def main() -> None:
     # Most of a small scan is imports, whose many objects are no garbage.
     gc.set_threshold(100_000)
     atexit.register(gc.freeze)
-    for stream in (sys.stdout, sys.stderr):
-        if isinstance(stream, io.TextIOWrapper):
-            stream.reconfigure(encoding="utf-8", errors="replace")
+    streams.prepare()
+    warnings.simplefilter("default", LbsWarning)
+    warnings.showwarning = _show_warning
     try:
         flags, rest = _globals_and_rest(sys.argv[1:])
         build_app(rest[0] if rest else "")(flags + rest, prog_name="lbs")
     except (LbsError, OSError, UnicodeEncodeError) as error:
         sys.exit(f"ERROR: {_without_secrets(explained(error))}")
+
+
+def _show_warning(message: Warning | str, *_: object, **__: object) -> None:
+    if (text := str(message)) not in _WARNED:
+        _WARNED.add(text)
+        print(f"WARN: {_without_secrets(text)}", file=sys.stderr)
 
 
 def _without_secrets(message: str) -> str:

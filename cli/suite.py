@@ -62,8 +62,10 @@ def list_suites(
 @app.command()
 def show(ref: Ref) -> None:
     """Print a suite's file."""
+    from lbs.assets import Suite
+
     workspace = open_workspace()
-    print_file(workspace, workspace.suite(*id_and_skill(ref)).path)
+    print_file(workspace, workspace.find(Suite, *id_and_skill(ref)).path)
 
 
 @app.command()

@@ -8,9 +8,11 @@ import msgspec
 import yaml
 from msgspec import Struct
 
+from lbs.case_fields import JSON_FIELDS, VARIABLES
 from lbs.errors import FileError
 from lbs.files import read_text, stays_inside
 from lbs.schemas import VerdictStatus
+from lbs.typos import check_cut_patterns, unknown_key
 
 MAX_NESTING = 20
 
@@ -20,6 +22,8 @@ class Asset(Struct, kw_only=True):
 
     folder: ClassVar[str]
     noun: ClassVar[str]
+    # Known keys that are read from `raw`.
+    other_keys: ClassVar[tuple[str, ...]] = ()
 
     id: str = ""
     title: str = ""
@@ -34,6 +38,16 @@ class Asset(Struct, kw_only=True):
 
     def line_of(self, key: str, index: int | None = None) -> int:
         return self.lines.get(f"{key}[{index}]") or self.lines.get(key, 1)
+
+    def unknown_keys(self) -> list[tuple[int, str]]:
+        """The line of each, and what to do about it. A key that starts with `x-` is the project's own."""
+        known = [name for name in (*self.__struct_fields__, *self.other_keys) if name not in _SET_BY_LOADER]
+        hint = "Correct it, or start it with `x-` if it is your own."
+        return [
+            (self.line_of(key), f"{unknown_key(key, known)} {hint}")
+            for key in self.raw
+            if key not in known and not key.startswith("x-")
+        ]
 
 
 class Criterion(Struct, kw_only=True, forbid_unknown_fields=True):
@@ -67,6 +81,7 @@ class Criterion(Struct, kw_only=True, forbid_unknown_fields=True):
 class Case(Asset, kw_only=True):
     folder: ClassVar[str] = "cases"
     noun: ClassVar[str] = "case"
+    other_keys: ClassVar[tuple[str, ...]] = (*VARIABLES, *JSON_FIELDS)
 
     mode: str = ""
     area: str = ""
@@ -91,6 +106,7 @@ class Case(Asset, kw_only=True):
     sequences: list[str] = []
     criteria: list[Criterion] = []
     expect_verdict: VerdictStatus | None = None
+    must_fail_with: list[str] = []
     troubleshooting: list[str] = []
     automation: str = ""
     automation_env: list[str] = []
@@ -152,6 +168,10 @@ class Skill(Struct):
 
 AnyAsset = TypeVar("AnyAsset", bound=Asset)
 _SET_BY_LOADER = ("skill", "path", "raw", "lines")
+_PATTERN_KEYS = (
+    *("success_patterns", "failure_patterns", "expected_failures", "must_fail_with", "patterns"),
+    *("present", "absent", "equals", "automation_expected_text"),
+)
 _SHAPES = {str: "one piece of text", bool: "true or false", list[str]: "a list of texts, each after a dash"}
 _QUOTE_HINT = "Put quotes around text that holds `: ` or starts with a sign."
 
@@ -168,6 +188,8 @@ def load_asset(kind: type[AnyAsset], path: Path) -> AnyAsset:
         except msgspec.ValidationError as error:
             item = re.search(r"\$\[(\d+)\]", str(error))
             line = asset.line_of(field.name, int(item[1]) if item else None)
+            if unknown := re.search(r"unknown field `(.*?)`", str(error)):
+                raise FileError(path, line, unknown_key(unknown[1], Criterion.__struct_fields__)) from error
             problem = f"must be {_SHAPES[field.type]}" if field.type in _SHAPES else f"is wrong: {error}"
             raise FileError(path, line, f"`{field.name}` {problem}. {_QUOTE_HINT}") from error
         # A blank pattern would match, or excuse, every line.
@@ -233,6 +255,7 @@ def _parse(text: str, path: Path) -> tuple[dict[str, Any], dict[str, int]]:
         lines[key.value] = line
         if isinstance(value, yaml.SequenceNode):
             lines |= {f"{key.value}[{n}]": item.start_mark.line + 1 for n, item in enumerate(value.value)}
+    check_cut_patterns(path, text, top, _PATTERN_KEYS)
     return values, lines
 
 

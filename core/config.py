@@ -13,7 +13,8 @@ from lbs.errors import FileError, LbsError
 from lbs.files import read_text
 from lbs.ingest.files import find_encoding
 from lbs.quiet import QUIET_SECONDS
-from lbs.schemas import Source
+from lbs.schemas import SOURCES, Source
+from lbs.typos import unknown_key
 from lbs.window import parse_zone
 
 Text = Annotated[str, Meta(pattern=r"\S")]
@@ -55,6 +56,10 @@ class Config(Struct, forbid_unknown_fields=True):
     services: dict[Annotated[str, Meta(pattern=r"^\w[\w-]{0,63}$")], Service] = {}
 
 
+_KEYS_OF_TABLES = {"logs": SOURCES, "allow": Allow.__struct_fields__, "services": Service.__struct_fields__}
+_UNKNOWN_KEY = re.compile(r"(?:unknown field `|enum value '(?=.*at `key`))(.*?)[`']")
+
+
 def load_config(root: Path) -> Config:
     path = root / "lbs.toml"
     if not path.exists():
@@ -68,7 +73,8 @@ def load_config(root: Path) -> Config:
         raise FileError(path, line and int(line[1]), f"is no valid TOML: {error}. {hint}") from error
     except msgspec.ValidationError as error:
         problem = str(error).replace(r"`str` matching regex '\\S'", "text that is not empty")
-        raise FileError(path, _line_of(text, problem), f"{problem}. See docs/configuration.md.") from error
+        told = _unknown_key(problem) or f"{problem}."
+        raise FileError(path, _line_of(text, problem), f"{told} See docs/configuration.md.") from error
     for key, check in (("tz", parse_zone), ("encoding", find_encoding)):
         try:
             if value := getattr(config, key):
@@ -78,11 +84,21 @@ def load_config(root: Path) -> Config:
     return config
 
 
+def _unknown_key(problem: str) -> str | None:
+    if not (found := _UNKNOWN_KEY.search(problem)):
+        return None
+    table = re.search(r"`\$\.(\w+)", problem)
+    known = _KEYS_OF_TABLES.get(table[1] if table else "", Config.__struct_fields__)
+    if table and found[1] in Config.__struct_fields__:
+        return f"the key `{found[1]}` is unknown in [{table[1]}]. Move it above the first table."
+    return unknown_key(found[1], known)
+
+
 def _line_of(text: str, problem: str) -> int | None:
     """Follows the path that a validation error names, such as `$.allow[1].reason`, through the text."""
     place = re.search(r"`\$(.*)`", problem)
     steps = re.findall(r"(\w+)(?:\[(\d+)\])?", place[1]) if place else []
-    steps += [(name, "") for name in re.findall(r"unknown field `(.*?)`", problem)]
+    steps += [(name, "") for name in _UNKNOWN_KEY.findall(problem)]
     position = None
     for name, index in steps:
         key = re.compile(rf"^[ \t\[\"]*(?:\w+\.)?{re.escape(name)}\b", re.MULTILINE)

@@ -14,6 +14,10 @@ class FileError(LbsError):
         super().__init__(f"{path}:{line}: {problem}" if line else f"{path}: {problem}")
 
 
+class LbsWarning(UserWarning):
+    """Something in a user's file that may be a mistake, and does not stop the command."""
+
+
 def explained(error: Exception) -> str:
     """The cause and the next step, also for an error that came from beneath us."""
     if isinstance(error, LbsError):

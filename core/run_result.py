@@ -14,6 +14,8 @@ from lbs.request import Request
 FINAL = "result.json"
 AUTOMATION = "automation-result.json"
 RECORD = "lbs-run.json"
+CAPTURE = "lbs-capture.json"
+REPORT_JSON = "report.json"
 EARLIER = "earlier"
 SET_ASIDE = ("blocked", "env_issue", "flaky")
 RESULTS = ("pass", "fail", *SET_ASIDE)
@@ -28,6 +30,10 @@ class RunResult:
     # The file's object, not redacted. An invalid result keeps what could be read.
     data: dict[str, Any] = field(default_factory=dict)
     problem: str = ""
+    # The required evidence that was absent when lbs ran the case. None if the result's own list decides.
+    evidence_absent: list[str] | None = None
+    # The case's own script never ran, because a service or a set-up step failed.
+    failed_in_setup: bool = False
 
     def text(self, key: str) -> str:
         value = self.data.get(key)
@@ -96,7 +102,20 @@ def with_run_window(request: Request) -> Request:
     # A result written without a start time has the same instant twice. That window would hide the whole run.
     if start == end:
         start = None
-    return replace(request, started_at=request.started_at or start, finished_at=request.finished_at or end)
+    request = replace(request, started_at=request.started_at or start, finished_at=request.finished_at or end)
+    return with_stored_losses(request)
+
+
+def with_stored_losses(request: Request) -> Request:
+    """Adds what the runs in the folder knew to be missing from their logs."""
+    losses = list(request.losses)
+    for name in (RECORD, CAPTURE):
+        stored = read_run_result(request.evidence_dir, (name,))
+        if stored.status == "invalid" and not stored.data:
+            losses.append(f"What the run knew of its logs cannot be read. {stored.problem}")
+        elif isinstance(told := stored.data.get("losses"), list):
+            losses += map(str, told)
+    return replace(request, losses=list(dict.fromkeys(losses)))
 
 
 def _too_deep(value: object, depth: int = 0) -> bool:

@@ -3,11 +3,13 @@
 import difflib
 import io
 import os
+import re
 from collections.abc import Mapping
 from contextlib import suppress
 from functools import cached_property
 from pathlib import Path
 
+import webencodings
 from dotenv.parser import parse_stream
 
 from lbs.assets import AnyAsset, Case, Fixture, Suite, Trouble, load_asset, load_fixtures
@@ -15,6 +17,9 @@ from lbs.errors import FileError, LbsError
 from lbs.files import read_text
 
 _ROOT_MARKS = (("lbs.toml",), ("skills.index.json", "schemas/case.schema.json"), (".git", "README.md"))
+_LOOSE_BINDING = re.compile(
+    r"""(?m)^[ \t]*(?:export[ \t]+)?(\w+)(?:[ \t]*=|:[ \t])[ \t"']*([^\0\n]*?)[ \t"']*$"""
+)
 FIXTURE_MANIFEST = "fixtures/fixtures.json"
 
 
@@ -42,7 +47,13 @@ class Workspace:
 
     @cached_property
     def file_env(self) -> Mapping[str, str]:
-        return read_env(self.base / ".env") | read_env(self.base / ".env.local")
+        shared, own = (read_env(self.base / name, strict=self.owns_env) for name in (".env", ".env.local"))
+        return shared | own
+
+    @property
+    def owns_env(self) -> bool:
+        """A `.env` in the root is usually the application's, and follows its rules and not ours."""
+        return self.base != self.root
 
     @cached_property
     def env(self) -> Mapping[str, str]:
@@ -104,21 +115,34 @@ class Workspace:
         return found[0]
 
     def case(self, id: str, skill: str | None = None) -> Case:
-        return self.find(Case, id, skill)
+        return _without_unknown_keys(self.find(Case, id, skill))
 
     def suite(self, id: str, skill: str | None = None) -> Suite:
-        return self.find(Suite, id, skill)
+        return _without_unknown_keys(self.find(Suite, id, skill))
 
 
-def read_env(path: Path) -> dict[str, str]:
+def _without_unknown_keys(asset: AnyAsset) -> AnyAsset:
+    """A misspelt key would switch a check off, so such a case or suite is neither run nor judged."""
+    for line, problem in asset.unknown_keys():
+        raise FileError(asset.path, line, problem)
+    return asset
+
+
+def read_env(path: Path, *, strict: bool = True) -> dict[str, str]:
     """Empty if there is no such file. A folder named `.env` is usually a virtual environment."""
+    if not path.is_file():
+        return {}
+    content = read_text(path) if strict else webencodings.decode(path.read_bytes(), "utf-8")[0]
     values: dict[str, str] = {}
-    for binding in parse_stream(io.StringIO(read_text(path) if path.is_file() else "")):
+    for binding in parse_stream(io.StringIO(content, newline=None)):
         text = binding.original.string
         if binding.error or "\0" in text:
-            line = binding.original.line + text[: len(text) - len(text.lstrip())].count("\n")
-            raise FileError(path, line, "is no `KEY=value` line. Check its name and its quotes.")
-        if binding.key:
+            if strict:
+                line = binding.original.line + text[: len(text) - len(text.lstrip())].count("\n")
+                raise FileError(path, line, "is no `KEY=value` line. Check its name and its quotes.")
+            # A value with an open quote, or after a colon, may still be a secret that must be redacted.
+            values.update(_LOOSE_BINDING.findall(text))
+        elif binding.key:
             values[binding.key] = binding.value or ""
     return values
 

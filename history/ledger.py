@@ -6,6 +6,7 @@ from pathlib import Path
 from lbs.errors import LbsError
 from lbs.history import commit, novelty, snapshots, store
 from lbs.history.baseline import Baseline, doubt_what_is_left_out
+from lbs.history.naming import unique_name
 from lbs.history.options import DEFAULT_FOLDER, HistoryOptions
 from lbs.pipeline import record_blocks, run_guard
 from lbs.request import Request
@@ -13,6 +14,7 @@ from lbs.run_result import read_run_result, result_folder, with_run_window
 from lbs.saved import Label, SavedRun, Snapshot
 from lbs.schemas import Guard, Report
 from lbs.secrecy import Scrubber
+from lbs.stored_scan import best_scan
 from lbs.workspace import Workspace
 
 MAX_NAMED_FILES = 5
@@ -33,6 +35,11 @@ class Ledger:
         elif options.baseline:
             self._baseline = snapshots.named(self._contents, options.baseline)
 
+    @property
+    def has_baseline(self) -> bool:
+        """Whether the flags say which incidents fail, in place of the baseline that a run was made with."""
+        return self._options.only_new_fails or self._options.any_fails
+
     def judge(self, workspace: Workspace, request: Request, scan: Scanner = run_guard) -> Guard:
         """`scan` and then `record`, for a command whose result is the guard's own."""
         guard = self.scan(workspace, request, scan)
@@ -43,6 +50,10 @@ class Ledger:
         """Calls `scan` once, with the baseline applied."""
         if self._options.records and any("-" in logs for logs in request.logs.values()):
             raise LbsError("--save-records reads the logs again, so not from stdin. Write them to a file.")
+        guard = self._against_baseline(workspace, request, scan)
+        return guard if self.has_baseline else best_scan(guard, request)
+
+    def _against_baseline(self, workspace: Workspace, request: Request, scan: Scanner) -> Guard:
         if not self._baseline:
             return scan(workspace, request)
         baseline = Baseline.for_case(self._baseline, request.case.id if request.case else None)
@@ -66,6 +77,13 @@ class Ledger:
             started_at=times.started_at,
             finished_at=times.finished_at,
         )
+        if (folder := result_folder(request)) and not snapshot.run.evidence_dir:
+            snapshot.run.evidence_dir = scrubber.text(str(folder))
+        if run_id and not self._options.run_id:
+            if self._options.save and store.saved_since(self._folder, snapshot.run, self._contents):
+                self._contents = store.read(self._folder)
+            dated = any((times.started_at, times.finished_at, *(each.first_seen for each in guard.sources)))
+            snapshot.run.run_id = unique_name(snapshot, self._contents, dated=dated)
         novelty.annotate(guard.incidents, snapshot.run, self._contents)
         warnings = self._contents.skipped[:MAX_NAMED_FILES]
         if len(self._contents.skipped) > MAX_NAMED_FILES:

@@ -21,3 +21,5 @@ class HistoryOptions:
     labels: Mapping[str, str] = field(default_factory=dict)
     baseline: str | None = None
     only_new_fails: bool = False
+    # `--fail-on any` was given, which also sets aside the baseline that a run was made with.
+    any_fails: bool = False

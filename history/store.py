@@ -22,7 +22,7 @@ from lbs.errors import FileError
 from lbs.files import encodable, replacing
 from lbs.history import parts, tables
 from lbs.history.tables import FORMAT_VERSION, IDENTITY, INCIDENTS, ORDER, RUNS
-from lbs.saved import Snapshot
+from lbs.saved import SavedRun, Snapshot
 from lbs.tables import RECORDS
 
 _TABLES = ("runs", "incidents", "records")
@@ -65,7 +65,7 @@ def save(
 ) -> tuple[pl.DataFrame, pl.DataFrame]:
     """Adds the run, or replaces it. Returns the rows that it wrote to `runs` and `incidents`."""
     run = snapshot.run
-    key = hashlib.sha256(f"{run.case_id or ''}\0{run.run_id}".encode()).hexdigest()[:20]
+    key = _key(run)
     # A copied store may come from a clock that is ahead of ours.
     after = max((int(id[:16], 16) + 1 for id in _saves(folder / "runs", key).values()), default=0)
     save_id = f"{max(time.time_ns(), after):016x}{os.urandom(4).hex()}"
@@ -84,6 +84,15 @@ def save(
                 with suppress(OSError):  # Readers pass over a replaced save, and the next save tries again.
                     os.unlink(path)
     return runs, incidents
+
+
+def saved_since(folder: Path, run: SavedRun, contents: Contents) -> bool:
+    """Whether another process has saved a run of this name after `contents` was read."""
+    return any(id not in contents.runs["save_id"] for id in _saves(folder / "runs", _key(run)).values())
+
+
+def _key(run: SavedRun) -> str:
+    return hashlib.sha256(f"{run.case_id or ''}\0{run.run_id}".encode()).hexdigest()[:20]
 
 
 def read(folder: Path) -> Contents:

@@ -18,7 +18,9 @@ from lbs.ingest.process_tree import ProcessTree, dying_with_us
 from lbs.ingest.streams import Streams
 from lbs.recording import Recording
 
+EXITED = "The process exited with code"
 GRACE_SECONDS = 10
+_STOP_SIGNALS = {getattr(signal, name, None) for name in ("SIGINT", "SIGTERM", "SIGHUP", "SIGQUIT")}
 _HURRIED_SECONDS = 1
 _PROBE = Path(__file__).absolute().parent / "probe"
 
@@ -119,5 +121,7 @@ class Capture:
             names = {int(each): each.name for each in signal.Signals}
             return f"The process was killed by signal {names.get(-code, -code)}."
         if not self._foreground and not self.signals_sent:
-            return f"The process exited with code {code} while it was needed."
+            return f"{EXITED} {code} while it was needed."
+        if code > 0 and self.signals_sent.isdisjoint(_STOP_SIGNALS):
+            return f"{EXITED} {code}."
         return None

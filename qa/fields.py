@@ -1,6 +1,5 @@
 """What each field of an asset may hold, judged from that file alone."""
 
-import difflib
 import re
 from collections.abc import Iterator
 from typing import Any
@@ -8,7 +7,9 @@ from typing import Any
 import msgspec
 
 from lbs.assets import Asset, Case, Suite, Trouble
-from lbs.qa.automation import VARIABLES, aliases
+from lbs.case_fields import JSON_FIELDS, VARIABLES
+from lbs.qa.automation import aliases
+from lbs.qa.expectations import NO_REASON, names_a_reason
 from lbs.qa.readiness import members
 from lbs.qa.results import EVIDENCE_KINDS
 
@@ -54,12 +55,6 @@ _NEEDS = {
     "automation_pipeline_name_env": "automation",
     "setup_provides_env": "setup_automation",
 }
-_JSON = (
-    "metrics_thresholds_json",
-    "load_profile_json",
-    "fault_model_json",
-    "automation_filesystem_checks_json",
-)
 # A key's pattern, its values' pattern, and that pattern in words.
 _FORMS = (
     ("id", ID, ID_RULE),
@@ -102,6 +97,8 @@ def field_faults(asset: Asset) -> Iterator[Fault]:
     if isinstance(asset, Case):
         required += ["env"] * (asset.mode != "probe")
         yield from _case_faults(asset)
+    if not isinstance(asset, Trouble):
+        yield from asset.unknown_keys()
     for key in required:
         if not asset.raw.get(key):
             yield asset.line_of(key), f"`{key}` is required. Give it a value."
@@ -123,13 +120,17 @@ def field_faults(asset: Asset) -> Iterator[Fault]:
 
 
 def _case_faults(case: Case) -> Iterator[Fault]:
+    if case.expect_verdict == "fail" and not names_a_reason(case):
+        yield case.line_of("expect_verdict"), NO_REASON
+    if case.must_fail_with and case.expect_verdict != "fail":
+        yield case.line_of("must_fail_with"), "`must_fail_with` needs `expect_verdict: fail`. Add that."
     for key, needed in _NEEDS.items():
         if case.raw.get(key) and not case.raw.get(needed):
             yield case.line_of(key), f"`{key}` has no effect without `{needed}`. Add that, or remove it."
-    for key in dict.fromkeys((*_JSON, *VARIABLES)):
+    for key in dict.fromkeys((*JSON_FIELDS, *VARIABLES)):
         if not isinstance(text := case.raw.get(key, ""), str):
             yield case.line_of(key), f"`{key}` must be text. Put it in single quotes."
-        elif text and key in _JSON:
+        elif text and key in JSON_FIELDS:
             try:
                 msgspec.json.decode(text)
             except (msgspec.DecodeError, RecursionError) as error:
@@ -149,7 +150,5 @@ def field_warnings(asset: Asset) -> Iterator[Fault]:
                 line,
                 f"the expected failure {entry!r} would excuse almost any error. Quote its own message.",
             )
-    known = [field.name for field in msgspec.structs.fields(asset)] + [*VARIABLES, *_JSON]
-    for key in asset.raw:
-        if key not in known and (near := difflib.get_close_matches(key, known, 1, 0.9)):
-            yield asset.line_of(key), f"`{key}` is unknown, and is ignored. Did you mean `{near[0]}`?"
+    if isinstance(asset, Trouble):
+        yield from asset.unknown_keys()

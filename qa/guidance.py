@@ -29,7 +29,7 @@ DECISION_POLICY = [
     "GO needs every case to have a passing result, all of its required evidence, and a passing verdict.",
     "A fault in a case's logs fails the case, whatever the browser showed.",
     "A case that is missing, skipped, blocked, flaky or inconclusive makes the suite NO-GO.",
-    "A case that states expect_verdict needs that verdict instead.",
+    "A case that states expect_verdict needs that verdict instead, and a failure only for the reason that it names.",
 ]
 
 _BROWSER = {

@@ -1,20 +1,24 @@
 """`lbs log run`: one command in the foreground, and the request that judges its output."""
 
 import signal
+import sys
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import IO
 
-from lbs.errors import LbsError
+from lbs.errors import FileError, LbsError
 from lbs.ingest.process_tree import adopt_orphans
 from lbs.marks import remember
-from lbs.qa.capture import Capture, captured_env, unused_log
+from lbs.qa.capture import EXITED, Capture, captured_env, unused_log
+from lbs.qa.capture_record import CaptureRecord
+from lbs.qa.late_logs import CUT_SHORT, await_late_logs
+from lbs.qa.process import interruptions
 from lbs.qa.runs import local, now
 from lbs.recording import Recording
 from lbs.request import Request
-from lbs.schemas import Source
+from lbs.schemas import FAILING, STRICT_EXIT, Guard, Source
 from lbs.secrecy import Scrubber
 from lbs.settings import settle
 from lbs.workspace import Workspace
@@ -36,6 +40,8 @@ def run_command(workspace: Workspace, request: Request, command: Command) -> tup
     """The command's exit code, and the request for all that was logged while it ran."""
     if any("-" in names for names in request.logs.values()):
         raise LbsError("stdin belongs to the command, so it cannot be a log here. Name a file.")
+    record = CaptureRecord.load(command.folder) or CaptureRecord()
+    named = replace(request, auto_log=False)
     path = unused_log(command.folder, command.source)
     logs = {**request.logs, command.source: [*request.logs.get(command.source, ()), str(path)]}
     request = replace(request, logs=logs, auto_log=False, started_at=local(now()))
@@ -64,13 +70,35 @@ def run_command(workspace: Workspace, request: Request, command: Command) -> tup
         code = capture.finish()
     recording.end_line()
     interrupted = signal.SIGINT in capture.signals_sent and _ends_with_interrupt(recording.path)
-    return code, replace(
+    with interruptions() as stop:
+        await_late_logs(workspace, named, stop)
+    request = replace(
         request,
         marks=marks,
         finished_at=local(now()),
-        losses=recording.losses,
+        losses=recording.losses + [CUT_SHORT] * stop.is_set(),
         expected_failures=[*request.expected_failures, *["KeyboardInterrupt"] * interrupted],
     )
+    beside = [mark for mark in marks if mark.path != str(path)]
+    scrubber = Scrubber(workspace.env)
+    record.add(replace(request, logs=named.logs, marks=beside), remember(workspace, named), scrubber)
+    try:
+        record.save(command.folder)
+    except FileError as error:  # On a full disk, the report is still worth having.
+        print(f"WARN: {scrubber.text(str(error))}", file=sys.stderr)
+    return code, request
+
+
+def exit_status(guard: Guard, code: int) -> int:
+    """The command's own code is passed on, unless more went wrong than that it exited with it."""
+    failing = [each for each in guard.incidents if each.severity in FAILING]
+    only_the_exit = (
+        failing
+        and all(each.samples and EXITED in each.samples[0].text for each in failing)
+        and all(each.status != "fail" for each in guard.criteria)
+        and all(each.severity != "missing_input" for each in guard.findings)
+    )
+    return code if code and only_the_exit else STRICT_EXIT[guard.status] or code
 
 
 @contextmanager

@@ -1,12 +1,16 @@
 """The one place where a run's report is built."""
 
+import os
 from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
+import msgspec
+
 from lbs.assets import Case
 from lbs.errors import FileError, LbsError
 from lbs.qa import guidance
+from lbs.qa.capture_record import CaptureRecord
 from lbs.qa.inherited import inheriting
 from lbs.qa.plans import listed_troubleshooting
 from lbs.qa.readiness import environment
@@ -14,9 +18,19 @@ from lbs.qa.runs import RECORD, RunRecord, now, utc
 from lbs.qa.sessions import Session
 from lbs.qa.verdict import decide
 from lbs.request import Request
-from lbs.run_result import AUTOMATION, RESULTS, RunResult, read_run_result, result_folder, with_run_window
+from lbs.run_result import (
+    AUTOMATION,
+    RESULTS,
+    RunResult,
+    read_run_result,
+    result_folder,
+    with_run_window,
+    with_stored_losses,
+)
+from lbs.saved import BASELINE
 from lbs.schemas import Guard, Report
 from lbs.secrecy import Scrubber
+from lbs.stored_scan import best_scan
 from lbs.workspace import Workspace
 
 if TYPE_CHECKING:
@@ -46,11 +60,15 @@ def build_report(
     result = _effective_result(folder, record)
     case, notes = (request.case, []) if request.case else _named_case(workspace, folder, result, record)
     result = own_result(result, case, run_ids)
+    own_baseline = not (ledger and ledger.has_baseline)
+    excused = record.excused_by_baseline if record and own_baseline else []
     if guard is None:
         from lbs.pipeline import run_guard
 
-        request = run_request(workspace, replace(request, case=case))
-        guard = (ledger.scan if ledger else run_guard)(workspace, request)
+        asked = run_request(workspace, replace(request, case=case), own_baseline=own_baseline)
+        guard = ledger.scan(workspace, asked) if ledger else best_scan(run_guard(workspace, asked), asked)
+        request = replace(asked, expected_failures=request.expected_failures)
+    _name_the_baseline(guard, excused)
     verdict = decide(case, result, guard)
     verdict.reasons += notes
     automation = read_run_result(folder, (AUTOMATION,))
@@ -84,12 +102,26 @@ def build_report(
     return report
 
 
-def run_request(workspace: Workspace, request: Request) -> Request:
-    """What `build_report` asks of the guard: the run's case, logs and window."""
+def run_request(workspace: Workspace, request: Request, *, own_baseline: bool = True) -> Request:
+    """What `build_report` asks of the guard: the run's case, logs, window, flags and baseline."""
     folder = result_folder(request)
     record = RunRecord.load(folder)
     case = request.case or _named_case(workspace, folder, _effective_result(folder, record), record)[0]
-    return _with_window(workspace, replace(request, case=case), record)
+    if record and case and record.env_issues_in_setup:
+        listed = dict.fromkeys([*case.troubleshooting, *record.env_issues_in_setup])
+        case = msgspec.structs.replace(case, troubleshooting=list(listed))
+    if record and own_baseline:
+        request = replace(
+            request, expected_failures=[*request.expected_failures, *record.excused_by_baseline]
+        )
+    return with_stored_losses(_with_window(workspace, replace(request, case=case), record))
+
+
+def _name_the_baseline(guard: Guard, fingerprints: list[str]) -> None:
+    guard.declarations = [each for each in guard.declarations if each.match not in fingerprints]
+    for incident in guard.incidents:
+        if incident.excused_by in fingerprints:
+            incident.excused_by, incident.in_baseline = BASELINE, True
 
 
 def result_of(folder: Path, case: Case | None) -> RunResult:
@@ -110,13 +142,16 @@ def _effective_result(folder: Path | None, record: RunRecord | None) -> RunResul
     result = read_run_result(folder)
     if folder is None or record is None or result.status == "invalid" or result.text("source") == "final":
         return result
+    result = replace(result, evidence_absent=record.evidence_absent, failed_in_setup=record.failed_in_setup)
     # A script that ended by itself may give its own reason for not passing.
     explained = result.result == "fail" or (result.result != "pass" and record.exit_status is not None)
     if result.status == "loaded" and (record.status == "pass" or explained):
         return result
     seen = {"case_id": record.case_id, "run_id": record.run_id}
     overruling = {"source": "runner", "status": record.status, "reason": record.reason}
-    return RunResult("loaded", folder / RECORD, seen | result.data | overruling)
+    return replace(
+        result, status="loaded", path=folder / RECORD, data=seen | result.data | overruling, problem=""
+    )
 
 
 def _named_case(
@@ -137,12 +172,15 @@ def _named_case(
 def _with_window(workspace: Workspace, request: Request, record: RunRecord | None) -> Request:
     """A run that we watched is read again as it was then. A backend log named anew takes the result's times."""
     if record is None:
-        session = Session.of_run(request.evidence_dir)
-        return session.resume(workspace, request) if session else with_run_window(request)
-    if "backend" in request.logs:
+        if session := Session.of_run(request.evidence_dir):
+            return session.resume(workspace, request)
+        capture = CaptureRecord.load(request.evidence_dir)
+        return with_run_window(capture.applied(request) if capture else request)
+    if list(map(os.path.abspath, request.logs.get("backend", ()))) not in ([], record.logs.get("backend")):
         request = with_run_window(request)
     request = replace(
-        request,
+        record.flags.applied(request),
+        auto_log=request.auto_log and record.auto_log,
         logs={**(record.logs if request.auto_log else {}), **request.logs},
         losses=[*request.losses, *record.losses],
         started_at=request.started_at or record.started_at_local,

@@ -2,7 +2,6 @@
 
 import os
 import re
-import time
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from datetime import datetime
@@ -16,24 +15,29 @@ from lbs.files import write_text
 from lbs.ingest.discovery import in_folder
 from lbs.marks import forgive_emptied, remember
 from lbs.qa.automation import SetupStep, setup_steps
+from lbs.qa.evidence import absent_evidence
 from lbs.qa.inherited import excused_in
+from lbs.qa.late_logs import CUT_SHORT, await_late_logs, log_sizes
 from lbs.qa.leftovers import Leftovers
 from lbs.qa.plans import describe_run, describe_setup, setup_run
 from lbs.qa.reports import build_report, run_request
-from lbs.qa.runs import RECORD, Excused, Run, RunRecord, local, now, times, write_json
+from lbs.qa.runs import RECORD, Excused, ReadingFlags, Run, RunRecord, local, now, times, write_json
 from lbs.qa.scripts import OUTPUT_LOG, Execution, RunOptions, run_script
 from lbs.qa.services import Services
 from lbs.report import render
 from lbs.request import Request
-from lbs.run_result import AUTOMATION, EARLIER, FINAL, read_run_result
+from lbs.run_result import AUTOMATION, EARLIER, FINAL, REPORT_JSON, read_run_result
+from lbs.saved import BASELINE
 from lbs.schemas import SCHEMA_VERSION, Mark, Report
 from lbs.secrecy import Scrubber
+from lbs.stored_scan import stored_scan
 from lbs.workspace import Workspace
 
-REPORT_JSON, REPORT_MARKDOWN = "report.json", "report.md"
+REPORT_MARKDOWN = "report.md"
 EXIT = {"pass": 0, "blocked": 2, "env_issue": 2, "flaky": 2, "inconclusive": 3}
-# A server often logs a request's fault just after it has answered.
-_SETTLE_SECONDS = 0.25
+# A service's start-up lines may still be on their way when it is ready.
+_START_UP_SECONDS = 0.3
+_SILENT = "The backend wrote nothing while this browser case ran, so its output proves nothing."
 
 
 @dataclass(frozen=True)
@@ -51,6 +55,8 @@ class Outcome:
 
     @property
     def exit_status(self) -> int:
+        if self.report.verdict.status == "env_issue" and self.last.exit_status == 1:
+            return EXIT["env_issue"]
         return self.last.exit_status or EXIT.get(self.report.verdict.status, 1)
 
     def described(self) -> dict[str, Any]:
@@ -86,6 +92,7 @@ def run_case(
     logs = {source: [os.path.abspath(path) for path in paths] for source, paths in request.logs.items()}
     since = request.started_at or local(run.started)
     record = RunRecord(case_id=case.id, run_id=run.id, started_at_local=since, logs=logs)
+    record.auto_log, record.flags = request.auto_log, ReadingFlags.of(request)
     record.marks = remember(workspace, request) if request.marks is None else list(request.marks)
     record.save(run.folder)
 
@@ -94,20 +101,34 @@ def run_case(
     if services and services.log_names() and request.marks is None:
         record.marks = forgive_emptied(workspace, request, record.marks)
     leftovers = Leftovers(case)
+    record.failed_in_setup = True
+    watched = replace(request, evidence_dir=run.folder)
+    at_start = None
     if not automation:
+        if case.mode != "probe" and services and services.has_backend():
+            await_late_logs(workspace, watched, options.stop, _START_UP_SECONDS)
+            at_start = log_sizes(workspace, watched, "backend")
         inner = replace(
             request, started_at=None, marks=None, logs=services.with_own(logs) if services else logs
         )
         setups, automation = _run_scripts(workspace, case, run, inner, options)
         record.excused_in_setup = _excused_in_setup(workspace, run, inner, options, setups)
+        record.failed_in_setup = automation is None
+        record.env_issues_in_setup = _env_issues_in_setup(run, setups)
     last = automation or setups[-1][1]
-    time.sleep(_SETTLE_SECONDS)
+    workspace = Workspace(workspace.root)
+    await_late_logs(workspace, watched, options.stop)
+    if options.stop.is_set() and not last.exit_status:
+        record.losses.append(CUT_SHORT)
+    # A service's own start and shutdown say nothing of the case.
+    if not record.failed_in_setup and at_start == log_sizes(workspace, watched, "backend"):
+        record.losses.append(_SILENT)
     if services:
-        record.losses = services.end_case(last=not more_follow or options.stop.is_set())
+        record.losses += services.end_case(last=not more_follow or options.stop.is_set())
     record.left_running = leftovers.names()
     finished = now()
 
-    workspace = Workspace(workspace.root)
+    record.evidence_absent = absent_evidence(workspace, case, watched, run.folder)
     record.finished_at_local, record.end_marks = local(finished), remember(workspace, request)
     record.status, record.reason = last.result, Scrubber(workspace.env).text(last.reason)
     record.exit_status = last.exit_status if last.ended_itself else None
@@ -116,6 +137,9 @@ def run_case(
         request, case=case, evidence_dir=run.folder, started_at=since, finished_at=local(finished)
     )
     report = build_report(workspace, request, ledger=options.ledger)
+    if excused := [each.fingerprint for each in report.log_guard.incidents if each.excused_by == BASELINE]:
+        record.excused_by_baseline = excused
+        record.save(run.folder)
     write_text(run.folder / REPORT_JSON, render(report, "json"))
     write_text(run.folder / REPORT_MARKDOWN, render(report, "markdown"))
     return Outcome(plan, setups, automation, finished, record.end_marks, report)
@@ -187,6 +211,13 @@ def _excused_in_setup(
         own = replace(request, case=workspace.case(step.target), evidence_dir=setup_run(step, run).folder)
         excused += excused_in(scan(workspace, replace(run_request(workspace, own), evidence_dir=None)))
     return excused
+
+
+def _env_issues_in_setup(run: Run, setups: list[tuple[SetupStep, Execution]]) -> list[str]:
+    """This case's window holds the same fault, and it need not list the entry that explains it."""
+    guards = (stored_scan(setup_run(step, run).folder) for step, done in setups if done.exit_status)
+    incidents = (each for guard in guards if guard for each in guard.incidents)
+    return [name for each in incidents if each.severity == "env_issue" for name in each.troubleshooting]
 
 
 def _record_failed_setup(

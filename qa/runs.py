@@ -1,8 +1,9 @@
 """A run's identity: its id, its folder, its times, and the record that the runner keeps of it."""
 
 import json
+import os
 import re
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from datetime import UTC, datetime
 from pathlib import Path
 from typing import Protocol, TypeVar
@@ -12,6 +13,7 @@ import msgspec
 from lbs import run_result
 from lbs.errors import FileError, LbsError
 from lbs.files import read_text, write_text
+from lbs.request import Request
 from lbs.schemas import SCHEMA_VERSION, Mark, Source
 
 
@@ -83,6 +85,26 @@ class Excused(msgspec.Struct):
     path: str
 
 
+class ReadingFlags(msgspec.Struct, kw_only=True):
+    """How a run was told to read its logs. A later report reads them so too, unless it is told otherwise."""
+
+    tz: str | None = None
+    encoding: str | None = None
+    rules: list[str] = []
+
+    @classmethod
+    def of(cls, request: Request) -> "ReadingFlags":
+        return cls(tz=request.tz, encoding=request.encoding, rules=list(map(os.path.abspath, request.rules)))
+
+    def applied(self, request: Request) -> Request:
+        return replace(
+            request,
+            tz=request.tz or self.tz,
+            encoding=request.encoding or self.encoding,
+            rules=request.rules or self.rules,
+        )
+
+
 class RunRecord(msgspec.Struct, kw_only=True):
     """What the runner saw for itself. A later report needs it to reach the same verdict."""
 
@@ -92,11 +114,20 @@ class RunRecord(msgspec.Struct, kw_only=True):
     started_at_local: str
     finished_at_local: str | None = None
     logs: dict[Source, list[str]] = {}
+    auto_log: bool = True
+    flags: ReadingFlags = msgspec.field(default_factory=ReadingFlags)
     marks: list[Mark] | None = None
     end_marks: list[Mark] | None = None
     # What is missing from the services' captured output.
     losses: list[str] = []
     excused_in_setup: list[Excused] = []
+    # The fingerprints that --fail-on new let pass.
+    excused_by_baseline: list[str] = []
+    # Null in a record from before evidence was checked.
+    evidence_absent: list[str] | None = None
+    failed_in_setup: bool = False
+    # The troubleshooting entries by which a set-up case found a fault of the environment.
+    env_issues_in_setup: list[str] = []
     # How the scripts ended, as a result. These defaults stay on disk if the runner itself is killed.
     status: str = "fail"
     reason: str = "The run has not finished."

@@ -86,6 +86,9 @@ class Services:
             losses += lost
         return losses
 
+    def has_backend(self) -> bool:
+        return any(service.source == "backend" for service in self._configured.values())
+
     def log_names(self) -> list[str]:
         return [self._log_name(name) for name in self._configured]
 

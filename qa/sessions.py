@@ -1,6 +1,7 @@
 """A guard session: the logs of a run that has begun, and where each of them ended then."""
 
 import os
+from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
 from typing import Any, Literal
@@ -8,7 +9,9 @@ from typing import Any, Literal
 import msgspec
 
 from lbs.errors import FileError
+from lbs.files import write_text
 from lbs.marks import remember
+from lbs.qa.late_logs import await_late_logs
 from lbs.qa.runs import REPORTS, folder_name, local, now, read_json, utc, write_json
 from lbs.request import Request
 from lbs.schemas import SCHEMA_VERSION, Mark, Source
@@ -16,6 +19,7 @@ from lbs.workspace import Workspace
 
 SESSIONS = REPORTS / "log-guards"
 IN_RUN = "lbs-start.json"
+_STOPPED = ".stopped"
 
 
 class Session(msgspec.Struct, kw_only=True):
@@ -60,7 +64,29 @@ class Session(msgspec.Struct, kw_only=True):
 
     def save(self, folder: Path) -> Path:
         write_json(path := self.path(folder, self.run_id), self)
+        path.with_suffix(_STOPPED).unlink(missing_ok=True)
         return path
+
+    @classmethod
+    def still_open(cls, path: Path) -> "Session | None":
+        """The session in this file, unless it was stopped or is damaged."""
+        with suppress(FileError):
+            if not path.with_suffix(_STOPPED).exists():
+                return cls.load(path)
+        return None
+
+    @staticmethod
+    def note_stopped(path: Path) -> None:
+        """In a file of its own, because the session may be another tool's, or read-only."""
+        with suppress(FileError):
+            write_text(path.with_suffix(_STOPPED), f"{local(now())}\n")
+
+    def covers(self, other: "Session") -> bool:
+        """Whether the other session asks for no log and no case beyond this one's."""
+        marked = {mark.path for mark in self.marks or ()} | {self.backend_log}
+        named = {name for names in self.logs.values() for name in names}
+        wanted = {name for names in other.logs.values() for name in names}
+        return wanted <= named | marked and other.case_id in ("", self.case_id)
 
     @classmethod
     def load(cls, path: Path) -> "Session":
@@ -74,8 +100,9 @@ class Session(msgspec.Struct, kw_only=True):
         return cls.load(folder / IN_RUN) if folder and (folder / IN_RUN).exists() else None
 
     def finish(self, workspace: Workspace, folder: Path) -> None:
-        self.finished_at_local = local(now())
-        self.end_marks = remember(workspace, Request(logs=self.logs, auto_log=self.auto_log))
+        request = Request(logs=self.logs, auto_log=self.auto_log)
+        await_late_logs(workspace, request)
+        self.finished_at_local, self.end_marks = local(now()), remember(workspace, request)
         write_json(folder / IN_RUN, self)
 
     def resume(self, workspace: Workspace, request: Request) -> Request:

@@ -6,24 +6,21 @@ from datetime import datetime, timedelta
 from pathlib import Path
 from typing import Any
 
-import msgspec
-
 from lbs.assets import Case, Suite
-from lbs.errors import FileError
-from lbs.files import read_text
 from lbs.qa import guidance
-from lbs.qa.reports import build_report, own_result
+from lbs.qa.evidence import missing_evidence
+from lbs.qa.expectations import against_expectation
+from lbs.qa.reports import build_report, own_result, result_of
 from lbs.qa.results import evidence_state
-from lbs.qa.runner import REPORT_JSON
 from lbs.qa.runs import EVIDENCE, RECORD, Run, RunRecord, local, now, utc
 from lbs.qa.suites import MANIFEST, suite_members
 from lbs.request import Request
 from lbs.run_result import FINAL, RunResult, read_run_result, with_run_window
-from lbs.schemas import FAILING, SCHEMA_VERSION, Guard, Report
+from lbs.schemas import SCHEMA_VERSION, Report
+from lbs.stored_scan import stored_scan
 from lbs.workspace import Workspace
 
 _WORST_FIRST = ("fail", "incomplete", "blocked", "env_issue", "flaky", "inconclusive", "pass")
-_MAX_REPORT_BYTES = 64 * 2**20
 
 
 def find_run(suite: Suite, run_id: str | None, folder: Path | None) -> Run:
@@ -69,22 +66,18 @@ def report_suite(
             rows.append(row | {"guard_status": "not_run", "verdict": verdict, "outcome": "incomplete"})
             continue
         asked = replace(request, case=case, evidence_dir=own.folder)
-        guard = None
-        if (own.folder / RECORD).exists():
-            # The scan made at the run's end serves again: the logs may have been rotated away since.
-            guard = _stored_guard(own.folder / REPORT_JSON)
-            if guard and guard.status not in FAILING and request.logs and executions is None:
-                guard = None
-        else:
+        if not (own.folder / RECORD).exists():
             asked = _window_by_hand(with_run_window(asked), manifest.text("started_at_local"), ends)
+        # A case that has just run need not be scanned again.
+        guard = stored_scan(own.folder) if executions else None
         report = build_report(workspace, asked, guard=guard, run_ids=run_ids)
-        rows.append(row | _judged(row["result"], report))
+        rows.append(row | _judged(case, own.folder, row["result"], report))
     expecting = [row for row in rows if "expect_verdict" in row]
     met = {row["id"] for row in expecting if row["expectation_met"]}
     # The script of a negative control may fail, as it is meant to.
     statuses = {each["status"] for each in executions or () if each["id"] not in met}
     execution = "fail" if "nonzero" in statuses else "incomplete" if "skipped" in statuses else "ok"
-    outcomes = {row["outcome"] for row in rows} | {execution}
+    outcomes = {row["outcome"] for row in rows}
     status = next((each for each in _WORST_FIRST if each in outcomes), "not_run")
     return {
         "schema_version": SCHEMA_VERSION,
@@ -140,40 +133,22 @@ def _result(case: Case, result: RunResult) -> dict[str, Any]:
     }
 
 
-def _stored_guard(path: Path) -> Guard | None:
-    if not path.exists():
-        return None
-    try:
-        return msgspec.json.decode(read_text(path, _MAX_REPORT_BYTES), type=Report).log_guard
-    except (msgspec.DecodeError, RecursionError) as error:
-        raise FileError(path, None, f"is no report: {error}. Remove it to scan the logs again.") from error
-
-
-def _judged(result: dict[str, Any], report: Report) -> dict[str, Any]:
+def _judged(case: Case, folder: Path, described: dict[str, Any], report: Report) -> dict[str, Any]:
     outcome: str = report.verdict.status
     reasons = report.verdict.reasons
     if report.expect_verdict:
-        outcome, reasons = _against_expectation(report)
-    if outcome in ("pass", "inconclusive") and result["status"] == "missing":
-        outcome, reasons = "incomplete", [result["reason"], *reasons]
-    elif outcome == "pass" and (missing := result.get("evidence_missing")):
-        outcome, reasons = "incomplete", [f"Its result lacks this evidence: {', '.join(missing)}.", *reasons]
+        outcome, reasons = against_expectation(case, report)
+    result = result_of(folder, case)
+    # Of a case that lbs ran, it knows for itself how the script ended and which evidence was there.
+    by_hand = result.evidence_absent is None
+    missing = missing_evidence(case, result, report.log_guard)
+    if by_hand and not isinstance(result.data.get("evidence_collected"), list):
+        missing = case.evidence_required
+    if outcome in ("pass", "inconclusive"):
+        if by_hand and described["status"] == "missing":
+            outcome, reasons = "incomplete", [described["reason"], *reasons]
+        elif missing:
+            outcome, reasons = "incomplete", [f"It lacks this evidence: {', '.join(missing)}.", *reasons]
     verdict = {"status": report.verdict.status, "reasons": reasons}
     judged = {"guard_status": report.log_guard.status, "verdict": verdict, "outcome": outcome}
     return judged | ({"expectation_met": outcome == "pass"} if report.expect_verdict else {})
-
-
-def _against_expectation(report: Report) -> tuple[str, list[str]]:
-    status, reasons, own = report.verdict.status, report.verdict.reasons, report.run_result
-    if status != report.expect_verdict:
-        # A run that could not be judged keeps its own word, and its exit code.
-        outcome = "fail" if status == "pass" else status
-        return outcome, [f"The case expects {report.expect_verdict}, and the verdict is {status}.", *reasons]
-    findings = report.log_guard.findings
-    if any(each.kind == "secret_leak" for each in findings):
-        return "fail", ["A secret is in the logs, and no expectation excuses that.", *reasons]
-    unread = any(each.severity == "missing_input" for each in findings)
-    broke_down = own["status"] != "loaded" or own.get("source") in ("runner", "setup_automation")
-    if status != "pass" and (broke_down or unread):
-        return "incomplete", ["The run itself broke down, so its verdict meets no expectation.", *reasons]
-    return "pass", reasons

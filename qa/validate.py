@@ -68,7 +68,7 @@ class Validation:
             load_config(root)
         for name in (".env", ".env.example", ".env.local"):
             with self._collecting():
-                declared = read_env(base / name)
+                declared = read_env(base / name, strict=self._workspace.owns_env)
                 if name != ".env.local" and (absent := [key for key in required if key not in declared]):
                     self._error(
                         base / name, None, f"must declare {', '.join(absent)}. A blank value will do."

@@ -12,6 +12,7 @@ import yaml
 from lbs.errors import FileError
 from lbs.files import read_text
 from lbs.rules.model import Entry, RuleFile, Rules, native
+from lbs.typos import check_cut_patterns
 
 BUILT_IN = Path(__file__).parent
 SECTIONS = [section.name for section in fields(Rules)]
@@ -78,7 +79,8 @@ def _files(path: Path) -> list[Path]:
 
 
 def _read(path: Path) -> RuleFile:
-    loader = yaml.CBaseLoader(read_text(path))
+    text = read_text(path)
+    loader = yaml.CBaseLoader(text)
     try:
         node = loader.get_single_node()
         content = loader.construct_document(node) if node else {}
@@ -100,6 +102,8 @@ def _read(path: Path) -> RuleFile:
         raise FileError(
             path, line, f"{error}. docs/rules.md lists the fields of format_version 1."
         ) from error
+    if path.parent != BUILT_IN:
+        check_cut_patterns(path, text, node, (*PATTERN_FIELDS, "patterns", "keywords", "rewrite"))
     for place, entry in _entries(rule_file):
         entry.origin = "" if path.parent == BUILT_IN else f"{path}:{lines[place]}"
         for owner, name, pattern in _patterns(entry):

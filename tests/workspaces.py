@@ -34,7 +34,7 @@ def write(path, text):
 
 
 def _asset(folder, fields):
-    write("lbs.toml", "format_version = 1\n")
+    write("lbs.toml", "format_version = 1\nquiet_seconds = 0.1\n")
     write(SKILL / "SKILL.md", "---\nname: shop\ndescription: A tea shop.\n---\n")
     return write(SKILL / folder / f"{fields['id']}.yaml", yaml.safe_dump(fields, sort_keys=False))
 

@@ -13,6 +13,7 @@ checks: ["The guard finds the second invoice."]
 evidence_required: [backend_log]
 automation: scripts/scenario.py
 expect_verdict: fail
+must_fail_with: [one-invoice-per-operation, operation-states]
 criteria:
   - {name: One invoice, holds: one-invoice-per-operation}
   - {name: Allowed state changes, holds: operation-states}

@@ -1,0 +1,45 @@
+"""Standard streams that may be closed. A command still does its work, and exits with its own code."""
+
+import errno
+import io
+import os
+import sys
+from typing import Any, TextIO
+
+_GONE = (errno.EPIPE, errno.EBADF, errno.ECONNRESET, errno.EINVAL)  # Windows reports a closed pipe as EINVAL.
+_without_reader: set[int] = set()
+
+
+class _Output(io.FileIO):
+    def write(self, data: Any) -> int:
+        try:
+            return super().write(data)
+        except OSError as error:
+            if error.errno not in _GONE:
+                raise
+            _without_reader.add(self.fileno())
+            return len(data)
+
+
+def prepare() -> None:
+    # Otherwise the next file that is opened would take a closed stream's number, and receive its output.
+    while (number := os.open(os.devnull, os.O_RDWR)) <= 2:
+        os.set_inheritable(number, True)
+    os.close(number)
+    sys.stdin = sys.stdin or io.TextIOWrapper(io.BytesIO())
+    sys.stdout, sys.stderr = _tolerant(sys.stdout, 1), _tolerant(sys.stderr, 2)
+
+
+def stdout_has_no_reader() -> bool:
+    return 1 in _without_reader
+
+
+def _tolerant(stream: TextIO | None, number: int) -> TextIO:
+    if stream is not None and not isinstance(stream, io.TextIOWrapper):
+        return stream
+    if stream is not None and stream.isatty():
+        stream.reconfigure(encoding="utf-8", errors="replace")
+        return stream
+    by_line = stream is not None and (stream.line_buffering or stream.write_through)
+    buffer = io.BufferedWriter(_Output(number, "w", closefd=False))
+    return io.TextIOWrapper(buffer, "utf-8", "replace", line_buffering=by_line)

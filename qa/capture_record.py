@@ -1,0 +1,59 @@
+"""What `log run` knew of its logs, kept in the evidence folder so that a later report agrees."""
+
+import os
+from dataclasses import replace
+from pathlib import Path
+
+import msgspec
+
+from lbs.qa.runs import ReadingFlags, read_json, write_json
+from lbs.request import Request
+from lbs.run_result import CAPTURE
+from lbs.schemas import SCHEMA_VERSION, Mark, Source
+from lbs.secrecy import Scrubber
+
+
+class CaptureRecord(msgspec.Struct, kw_only=True):
+    schema_version: int = SCHEMA_VERSION
+    # The logs that were named beside the captured output.
+    logs: dict[Source, list[str]] = {}
+    marks: list[Mark] = []
+    end_marks: list[Mark] = []
+    losses: list[str] = []
+    flags: ReadingFlags = msgspec.field(default_factory=ReadingFlags)
+    failure_patterns: list[str] = []
+    expected_failures: list[str] = []
+
+    @classmethod
+    def load(cls, folder: Path | None) -> "CaptureRecord | None":
+        if folder is None or not (folder / CAPTURE).exists():
+            return None
+        return read_json(folder / CAPTURE, cls, "is damaged", "Run the command again in a new folder.")
+
+    def add(self, request: Request, end_marks: list[Mark], scrubber: Scrubber) -> None:
+        """A folder keeps the output of earlier commands, and so it keeps their losses and first marks too."""
+        for source, names in request.logs.items():
+            self.logs[source] = list(
+                dict.fromkeys([*self.logs.get(source, ()), *map(os.path.abspath, names)])
+            )
+        marked = {mark.path for mark in self.marks}
+        self.marks += [mark for mark in request.marks or () if mark.path not in marked]
+        self.end_marks = list({mark.path: mark for mark in (*self.end_marks, *end_marks)}.values())
+        self.losses += map(scrubber.text, request.losses)
+        self.flags = ReadingFlags.of(request)
+        self.failure_patterns = list(map(scrubber.text, request.failure_patterns))
+        self.expected_failures = list(map(scrubber.text, request.expected_failures))
+
+    def save(self, folder: Path) -> None:
+        write_json(folder / CAPTURE, self)
+
+    def applied(self, request: Request) -> Request:
+        request = replace(
+            self.flags.applied(request),
+            failure_patterns=[*request.failure_patterns, *self.failure_patterns],
+            expected_failures=[*request.expected_failures, *self.expected_failures],
+        )
+        if request.logs or not request.auto_log:
+            return request
+        # `log run` reads no log that it was not given.
+        return replace(request, logs=self.logs, auto_log=False, marks=self.marks, end_marks=self.end_marks)

@@ -1,0 +1,29 @@
+"""The wait at the end of a run, because a server often logs a fault after it has answered."""
+
+import threading
+
+from lbs.config import load_config
+from lbs.locating import locate
+from lbs.quiet import wait_for_quiet
+from lbs.request import Request
+from lbs.schemas import Source
+from lbs.workspace import Workspace
+
+CUT_SHORT = "The run was interrupted before its logs were quiet, so a late fault may be missing."
+
+
+def log_sizes(
+    workspace: Workspace, request: Request, source: Source | None = None
+) -> set[tuple[object, ...]]:
+    """Changes whenever a log is written to."""
+    files = locate(workspace, request)[0]
+    return {(file.path, file.size, file.modified) for file in files if source in (None, file.source)}
+
+
+def await_late_logs(
+    workspace: Workspace, request: Request, stop: threading.Event | None = None, at_most: float = float("inf")
+) -> None:
+    files, absent = locate(workspace, request)
+    if files or any(not each.path.startswith("LANGBOT_REPO") for each in absent):
+        seconds = min(load_config(workspace.root).quiet_seconds, at_most)
+        wait_for_quiet(lambda: log_sizes(workspace, request), seconds, stop)
