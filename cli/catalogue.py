@@ -79,8 +79,10 @@ def list_cases(
 @case.command("show")
 def show_case(ref: Ref) -> None:
     """Print a case's file."""
+    from lbs.assets import Case
+
     workspace = open_workspace()
-    print_file(workspace, workspace.case(*id_and_skill(ref)).path)
+    print_file(workspace, workspace.find(Case, *id_and_skill(ref)).path)
 
 
 @case.command("new")

@@ -32,6 +32,8 @@ def best_scan(fresh: Guard, request: Request) -> Guard:
         return fresh
     if not (_reads_less(fresh, stored) and _same_logs(fresh, folder, request.end_marks)):
         return fresh
+    if any(each.kind == "unreadable" and each not in stored.doubts for each in fresh.doubts):
+        return fresh
     if _faults(fresh) - _faults(stored) or (_question(fresh) != _question(stored) and not _faults(stored)):
         return fresh
     stored.saved_as = None

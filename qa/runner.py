@@ -185,9 +185,10 @@ def _run_setup(
         outcome = run_case(workspace, workspace.case(step.target), run, request, options)
         verdict = outcome.report.verdict
         result = "blocked" if verdict.status == "inconclusive" else verdict.status
-        return replace(
-            outcome.last, exit_status=outcome.exit_status, result=result, reason=verdict.reasons[0]
-        )
+        reason = verdict.reasons[0]
+        if result == "fail" and outcome.report.log_guard.status == "env_issue":
+            result, reason = "env_issue", outcome.report.log_guard.reasons[0]
+        return replace(outcome.last, exit_status=outcome.exit_status, result=result, reason=reason)
     _make_room(run)
     done = run_script(workspace.root, case, run, step.target, step.args, request, options)
     own = read_run_result(run.folder)

@@ -17,7 +17,9 @@ def decide(case: Case | None, result: RunResult, guard: Guard) -> Verdict:
         return Verdict("env_issue", logs + own)
     if result.status == "invalid" or result.result == "fail":
         return Verdict("fail", own + (logs if guard.status in ("fail", "env_issue") else []))
-    if guard.status == "fail":
+    # A set-up that was blocked leaves no log and meets no criterion, which is no second failure.
+    blocked = result.failed_in_setup and result.result in _SET_ASIDE
+    if guard.status == "fail" and not (blocked and _only_lacks_files(guard)):
         return Verdict("fail", logs + own)
     for status in _SET_ASIDE:
         if result.result == status:
@@ -65,6 +67,11 @@ def _gaps(case: Case | None, result: RunResult, guard: Guard) -> list[str]:
     elif "backend_log" in case.evidence_required and not _is_idle_probe(case, guard):
         gaps.append(f"{case.id} needs the backend's log, and no record of it was read. Check --backend-log.")
     return gaps
+
+
+def _only_lacks_files(guard: Guard) -> bool:
+    problems = {each.kind for each in guard.findings if each.severity == "missing_input"}
+    return problems <= {"missing_log_file"} and all(each.severity != "fail" for each in guard.incidents)
 
 
 def _is_idle_probe(case: Case | None, guard: Guard) -> bool:

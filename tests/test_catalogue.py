@@ -68,9 +68,9 @@ def test_validate_gives_each_problem_its_line(lbs):
     errors = [
         *("risk: huge", "- tea", "- lower", "automation: scripts/gone.mjs", "- unheard-of"),
         *("automation_fake_provider_fault_status: '200'", "automation_pipeline_url_env: UNLISTED"),
-        *("load_profile_json: '{oops'", "- node:scripts/../out.mjs", "setup_automation:"),
+        *("load_profile_json: '{oops'", "- node:scripts/../out.mjs", "setup_automation:", "failure_pattern:"),
     ]
-    assert named == {("ERROR", line) for line in errors} | {("WARN", "- Error"), ("WARN", "failure_pattern:")}
+    assert named == {("ERROR", line) for line in errors} | {("WARN", "- Error")}
     assert "daily.yaml:10: there is no case 'ghost'" in done.stderr
     assert done.returncode == 1
 

@@ -104,7 +104,7 @@ def test_the_evidence_of_a_criterion_shows_no_secret():
     ("criterion", "problem"),
     [
         ({}, "needs one or more"),
-        ({"presnt": "x"}, "unknown field"),
+        ({"presnt": "x"}, "nearest known key is `present`"),
         ({"file": "../other/result.json"}, "inside the run folder"),
         ({"json": "a.json"}, "needs `equals`"),
         ({"holds": "no-such"}, "no sequence rule"),
@@ -163,7 +163,7 @@ def test_a_suite_counts_the_expectations_that_were_met(lbs):
         "never-run": ("inconclusive", None, None),
     }
     for id, (expected, log, status) in runs.items():
-        add_case(id, expect_verdict=expected)
+        add_case(id, expect_verdict=expected, failure_patterns=["oolong", "key sk-"])
         if log:
             write(f"runs/{id}/backend.log", log)
             write(f"runs/{id}/result.json", json.dumps({"status": status, "evidence_collected": ["ui"]}))

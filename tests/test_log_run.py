@@ -37,10 +37,11 @@ def start(*arguments):
     return process
 
 
-def test_a_clean_command_keeps_its_streams_its_stdin_and_its_code(lbs):
+def test_a_command_keeps_its_streams_its_stdin_and_its_code(lbs):
     done = lbs("log", "run", "sh", "-c", "cat; echo aside >&2; printf end; exit 7", "-v", input="fed\n")
     assert done.returncode == 7
-    assert done.stdout.startswith("fed\nend\n# PASS")
+    assert done.stdout.startswith("fed\nend\n# FAIL")
+    assert "exited with code 7" in done.stdout
     assert done.stderr.startswith("aside\n") and done.stderr.endswith("exited with code 7.\n")
     assert len(list(Path("reports/evidence").glob("*/backend.captured.log"))) == 1
     assert list(Path("reports/history/runs").rglob("*.parquet"))
@@ -50,7 +51,7 @@ def test_a_silent_command_passes_and_keeps_earlier_output(run, lbs):
     assert run("1/0").returncode == 1
     silent = run("pass")
     assert silent.json["status"] == "pass" and "no known format" not in silent.stdout
-    assert counts(lbs("log", "scan", "--evidence-dir", "run", "--json").json) == [("python_traceback", 1)]
+    assert counts(lbs("log", "scan", "--evidence-dir", "run", "--json").json) == [("process_crash", 1)]
 
 
 @pytest.mark.parametrize(
@@ -101,6 +102,11 @@ def test_a_traceback_after_a_pause_is_not_part_of_the_record_before_it(lbs):
 def test_a_crash_is_one_incident(run, code, flags):
     done = run(f"import resource; resource.setrlimit(resource.RLIMIT_CORE, (0, 0))\n{code}", *flags)
     assert (done.returncode, counts(done.json)) == (1, [("process_crash", 1)])
+
+
+def test_an_exit_after_a_traceback_is_one_incident_that_names_the_exception(run):
+    (incident,) = run("1/0").json["incidents"]
+    assert (incident["exception_type"], incident["count"]) == ("ZeroDivisionError", 1)
 
 
 def test_a_declared_traceback_does_not_excuse_a_kill(run):
@@ -188,7 +194,7 @@ def test_a_reader_that_leaves_does_not_stop_the_capture():
     process.stdout.close()
     assert b"BrokenPipe" not in process.stderr.read()
     assert process.wait() == 1
-    assert counts(json.loads(Path("r.json").read_text())) == [("python_traceback", 1)]
+    assert counts(json.loads(Path("r.json").read_text())) == [("process_crash", 1)]
 
 
 @pytest.mark.parametrize(

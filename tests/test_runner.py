@@ -94,7 +94,7 @@ def test_ctrl_c_ends_the_tree_and_still_reports():
 @pytest.mark.parametrize(
     ("script", "code", "verdict"),
     [
-        ("", 0, "pass"),
+        ("", 3, "inconclusive"),
         ("(folder / 'console.log').touch()", 0, "pass"),
         ("result('fail')", 1, "fail"),
         ("(folder / 'result.json').write_text('{')", 1, "fail"),
@@ -104,7 +104,7 @@ def test_ctrl_c_ends_the_tree_and_still_reports():
     ],
 )
 def test_the_exit_code_and_the_result_must_agree(lbs, script, code, verdict):
-    add_case(script=script)
+    add_case(script=script, evidence_required=["console"])
     done = lbs(*RUN)
     assert (done.returncode, done.json["verdict"]["status"]) == (code, verdict)
 
@@ -184,7 +184,7 @@ def test_output_is_redacted_even_in_pieces_and_a_server_left_behind_does_not_blo
         server = subprocess.Popen([sys.executable, "-c", "import time; time.sleep(60)"], start_new_session=True)
         (folder / "pids").write_text(f"[{server.pid}]")
     """
-    add_case(script=script)
+    add_case(script=script, evidence_required=[])
     done = lbs(*RUN[:-1])
     (left,) = still_running()
     os.kill(left, signal.SIGKILL)
