@@ -1,6 +1,7 @@
 """The wait at the end of a run, because a server often logs a fault after it has answered."""
 
 import threading
+from dataclasses import replace
 
 from lbs.config import load_config
 from lbs.locating import locate
@@ -16,7 +17,8 @@ def log_sizes(
     workspace: Workspace, request: Request, source: Source | None = None
 ) -> set[tuple[object, ...]]:
     """Changes whenever a log is written to."""
-    files = locate(workspace, request)[0]
+    # A log in the evidence folder would otherwise hide the configured log of its source.
+    files = locate(workspace, request)[0] + locate(workspace, replace(request, evidence_dir=None))[0]
     return {(file.path, file.size, file.modified) for file in files if source in (None, file.source)}
 
 
