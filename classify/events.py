@@ -117,7 +117,7 @@ def _is_doubled() -> pl.Expr:
     in_pair = pl.when(repeats).then(~repeats.shift() & ~repeats.shift(-1, fill_value=False)).otherwise(False)
     exact = pl.col("stamped") & (_moment % 1_000_000 != 0)
     is_fault = (pl.col("source") == "backend") & pl.col("http_status").is_null()
-    return (in_pair & exact & is_fault).fill_null(False)
+    return (in_pair & exact & is_fault & ~pl.col("follows_single").shift()).fill_null(False)
 
 
 def _innermost_stacks(hits: pl.DataFrame) -> pl.Expr:

@@ -131,6 +131,7 @@ class Hits:
         return records.select(
             *(pl.col(name) + "" if records.schema[name] == pl.String else name for name in _PLACE),
             "stamped",
+            "follows_single",
             "format",
             "traced",
             "http_status",

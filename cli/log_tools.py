@@ -73,7 +73,7 @@ def redact(
 ) -> None:
     """Write a copy of a log without its secrets."""
     from lbs.clean import copy_clean
-    from lbs.ingest.discovery import source_of
+    from lbs.ingest.names import source_of
     from lbs.settings import require_sound, settle
 
     request = replace(request, logs={source_of(Path(file).name): [file]}, auto_log=False)

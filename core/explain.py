@@ -12,7 +12,7 @@ from lbs.classify.incidents import iso
 from lbs.classify.lookout import Lookout
 from lbs.classify.marks import with_marks
 from lbs.errors import FileError
-from lbs.ingest.discovery import source_of
+from lbs.ingest.names import source_of
 from lbs.normalize.refine import refine
 from lbs.pipeline import Scan
 from lbs.reading import Reading

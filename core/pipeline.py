@@ -19,7 +19,7 @@ from lbs.classify.sequences import Sequences
 from lbs.criteria import Criteria
 from lbs.doubts import doubts_of, idle_rules
 from lbs.errors import LbsError
-from lbs.ingest.discovery import family_of
+from lbs.ingest.names import family_of
 from lbs.normalize.refine import redacted, refine, with_may_leak
 from lbs.parallel import in_parallel
 from lbs.reading import Reading, Tally

@@ -9,7 +9,7 @@ import msgspec
 
 from lbs.errors import FileError
 from lbs.files import read_text
-from lbs.ingest.discovery import family_of
+from lbs.ingest.names import family_of
 from lbs.request import Request
 from lbs.run_result import REPORT_JSON
 from lbs.schemas import FAILING, Guard, Mark, Report

@@ -15,10 +15,8 @@ from typing import BinaryIO
 
 from lbs.files import encodable
 from lbs.ingest.files import LogFile
-from lbs.ingest.names import SSE_NAME, age, family_of, is_log_name, source_of, without_rotation
+from lbs.ingest.names import age, family_of, is_log_name, source_of, without_rotation
 from lbs.schemas import Skipped, Source
-
-__all__ = ["SSE_NAME", "family_of", "source_of"]
 
 STDIN = "<stdin>"
 SCRIPT_OUTPUT = "automation.log"

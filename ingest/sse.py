@@ -7,7 +7,7 @@ from typing import Any
 import msgspec
 import polars as pl
 
-from lbs.ingest.discovery import SSE_NAME
+from lbs.ingest.names import SSE_NAME
 from lbs.tables import LINES
 
 _FIELD = re.compile(r"(data|event|id|retry|)(?:: ?(.*))?")

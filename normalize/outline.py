@@ -41,6 +41,14 @@ class Outliner:
         self._counts.update(counts)
         return records.with_columns(
             message=message(),
+            follows_single=_follows_single(),
             source=pl.lit(self._source),
             path=pl.lit(self._name),
         )
+
+
+def _follows_single() -> pl.Expr:
+    """Whether the record before is from the same logger and was printed once. Two handlers would repeat it."""
+    text, logger = pl.col("text"), pl.col("logger")
+    differs = (text != text.shift()).fill_null(pl.col("position") == 0)
+    return (differs & differs.shift() & logger.eq_missing(logger.shift())).fill_null(False)

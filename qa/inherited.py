@@ -4,7 +4,7 @@ from collections import Counter
 from dataclasses import replace
 from pathlib import Path
 
-from lbs.ingest.discovery import family_of
+from lbs.ingest.names import family_of
 from lbs.locating import locate
 from lbs.qa.runs import Excused
 from lbs.request import Request

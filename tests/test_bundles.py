@@ -131,7 +131,7 @@ def test_only_the_digest_tells_of_an_edit_that_changes_no_finding(reference):
 @pytest.mark.parametrize(
     ("old", "new", "problem"),
     [
-        ('"format_version": 1', '"format_version": 2', "Upgrade lbs"),
+        ('"format_version": 1', '"format_version": 3', "Upgrade lbs"),
         ('"path": "run/service.jsonl"', '"path": "../outside.log"', "not in the bundle"),
         ('"zone"', '"zona"', "no bundle's index"),
         ('"audit-chain"', '"no-such"', "lacks the sequence rule"),

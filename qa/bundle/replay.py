@@ -11,8 +11,9 @@ from lbs.assets import Case, load_asset
 from lbs.classify.lookout import Declaration, Lookout
 from lbs.errors import FileError
 from lbs.files import stays_inside
-from lbs.ingest.discovery import describe, family_of
+from lbs.ingest.discovery import describe
 from lbs.ingest.files import LogFile, find_encoding
+from lbs.ingest.names import family_of
 from lbs.normalize.redact import Redactor
 from lbs.pipeline import guard_of
 from lbs.qa.bundle.format import CASE, INDEX, RULES, RUN, PackedLog, Scan, rules_digest, semantic_digest

@@ -10,7 +10,7 @@ from lbs.errors import FileError
 from lbs.files import read_text
 from lbs.qa.bundle.format import INDEX, REPORT, Excuse, Index, load_index, semantic_digest
 from lbs.qa.bundle.manifest import MANIFEST, checksum, differences
-from lbs.schemas import SCHEMA_VERSION, Report, VerdictStatus
+from lbs.schemas import FAILING, SCHEMA_VERSION, Guard, Report, VerdictStatus
 
 _MAX_REPORT_BYTES = 64 * 2**20
 
@@ -60,8 +60,9 @@ def verify(folder: Path, digest: str | None = None) -> Summary:
     if index.format_version == 1:
         summary.notes += _migrate(index, report)
     found = replay(folder, index.scan)
-    # Today's rules name the incidents of format 1 differently, so there only the verdict is worked out again.
-    expected = index.semantic_digest if index.format_version == 1 else found.semantic_digest
+    # Today's rules may name more incidents than format 1 knew, so there the stored ones must be among them.
+    still_found = index.format_version == 1 and _findings(report.log_guard) <= _findings(found.guard)
+    expected = index.semantic_digest if still_found else found.semantic_digest
     case_id, result = (report.case or {}).get("id"), report.run_result.get("result")
     reported = semantic_digest(report.verdict.status, report.log_guard, case_id, result)
     for name, verdict, meaning in (
@@ -94,6 +95,17 @@ def _migrate(index: Index, report: Report) -> list[str]:
     return [
         f"This only warned when it was packed. A new scan may fail on it: {each.title}" for each in warned[:5]
     ]
+
+
+def _findings(guard: Guard) -> set[tuple[str, str]]:
+    from lbs.classify.fingerprints import SHORT_LENGTH
+
+    faults = {
+        (each.fingerprint[:SHORT_LENGTH], each.severity)
+        for each in guard.incidents
+        if each.severity in FAILING
+    }
+    return faults | {(each.name, each.status) for each in guard.criteria}
 
 
 def _report(path: Path) -> Report:
