@@ -24,7 +24,7 @@ SCRIPT_OUTPUT = "automation.log"
 CAPTURED = ".captured.log"
 PARTS_OF_A_RUN = {"setup": "It holds the set-up steps' own runs.", "earlier": "It holds earlier runs."}
 _SIGNS_OF_A_RUN = ("lbs-run.json", "automation-result.json", "bundle.json")
-_OWN_FILES = {*_SIGNS_OF_A_RUN, "result.json", "lbs-start.json"} | {
+_OWN_FILES = {*_SIGNS_OF_A_RUN, "result.json", "lbs-start.json", "lbs-capture.json"} | {
     f"report.{suffix}" for suffix in ("json", "md", "html", "xml")
 }
 _UNREADABLE_FOLDER = "is a folder that cannot be read. Check its permissions."

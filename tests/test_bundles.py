@@ -209,7 +209,8 @@ def test_a_missing_log_fails_the_packed_run_and_is_named():
 
 def test_a_log_that_was_provably_not_written_to_stays_so():
     os.utime(write("app.log", entry("too early", stamp="03-01 09:00:00.000")), (1772326800,) * 2)
-    assert packed_run("app.log").verdict == "pass"
+    add_case()
+    assert packed_run("app.log", result={"case_id": "order"}).verdict == "pass"
 
 
 def test_no_secret_is_packed(monkeypatch):
@@ -235,7 +236,7 @@ def test_no_secret_is_packed(monkeypatch):
         {"name": "Key", "json": "login.json", "at": "password", "equals": secret["asked"]},
         {"name": "Database", "file": "*.sqlite"},
     ]
-    add_case(criteria=criteria, steps=[f"Log in with {secret['env']}."], automation_password=secret["case"])
+    add_case(criteria=criteria, steps=[f"Log in with {secret['env']}."], **{"x-password": secret["case"]})
     shape = {"id": "own", "secret": secret["shape"], "examples": [secret["shape"]]}
     write("own.yaml", json.dumps({"format_version": 1, "secrets": [shape]}))
     write("run/backend.log", entry(f"sk-{secret['log']} {secret['env']} {secret['shape']}"))

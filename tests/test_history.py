@@ -87,7 +87,7 @@ def test_only_what_the_baseline_lacks_fails(lbs, baseline):
 
 def test_a_scan_that_leaves_incidents_out_cannot_show_that_none_is_new(lbs):
     words = map("".join, itertools.product("ghjkmnpqr", repeat=3))
-    noise = "".join(f"2026-03-01 10:55:00,000 - app - ERROR - no {word}\n" for word in words)
+    noise = "".join(f"2026-03-01 10:55:00,000 - app - WARNING - {word} is deprecated\n" for word in words)
     assert scan(lbs, write_log("a.log", "disk"), "--output", "a.json").returncode == 0
     done = scan(lbs, write_log("b.log", "disk", extra=noise), "--baseline", "a.json", *NEW_ONLY)
     assert (done.returncode, done.json["left_out"]) == (3, {"incidents": 230})

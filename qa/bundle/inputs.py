@@ -52,6 +52,7 @@ def pack_run_files(run: Path | None, case: Case | None, folder: Path, hider: Hid
         kept = msgspec.structs.replace(
             record, logs={}, marks=None, end_marks=None, losses=[], excused_in_setup=[]
         )
+        kept.flags = msgspec.structs.replace(kept.flags, rules=[])
         write_json(folder / RECORD, hider.texts(msgspec.to_builtins(kept)))
     criteria = case.criteria if case else []
     read = [run / name for name in (FINAL, AUTOMATION, *(each.json for each in criteria if each.json))]

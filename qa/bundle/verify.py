@@ -63,6 +63,10 @@ def verify(folder: Path, digest: str | None = None) -> Summary:
     # Today's rules may name more incidents than format 1 knew, so there the stored ones must be among them.
     still_found = index.format_version == 1 and _findings(report.log_guard) <= _findings(found.guard)
     expected = index.semantic_digest if still_found else found.semantic_digest
+    stricter_now = (index.verdict, found.verdict.status) == ("pass", "inconclusive")
+    if still_found and stricter_now and found.guard.status == report.log_guard.status:
+        summary.notes.append(f"Today this run would be inconclusive. {found.verdict.reasons[0]}")
+        found.verdict.status = index.verdict
     case_id, result = (report.case or {}).get("id"), report.run_result.get("result")
     reported = semantic_digest(report.verdict.status, report.log_guard, case_id, result)
     for name, verdict, meaning in (
