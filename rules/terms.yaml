@@ -9,14 +9,40 @@ any_level: '(?i-u:{level})'
 logger: '(?:[a-z_]\w*\.)*[a-z_][\w-]*'
 method: 'GET|HEAD|POST|PUT|PATCH|DELETE|OPTIONS'
 url: '(?:(?:https?|wss?)://|/)[^\s"'']*'
-secret_name: '(?i:api[_-]?key|apikey|access[_-]?key|private[_-]?key|secret(?:[_-]?(?:access[_-]?)?key)?|pass(?:wor)?d\d?|passphrase|[_-]pwd|(?:db|admin|root|smtp|mail|user|redis|mysql|pg|auth|proxy|default|ftp)[_-]pass|token|credentials?|jwt|authorization|(?:aes|encrypt|encryption|signing|auth|app|master|license|account|subscription)[_-]?key)'
-# What stands before a value that only has a secret's name: a cursor, or a tokenizer's piece.
-harmless_name: '(?i:(?:page|next|continuation|cursor|sync|cancel|cancellation|eos|bos|pad|unk|sep|cls|mask|stop|first|last)[_-]?tokens?)[\\"''\]:= ]*'
-word: '[A-Z]?[a-z]+(?:[A-Z][a-z]{2,})*\d{0,4}[a-z]?|[A-Z]+\d{0,4}|\d+[A-Za-z]?'
+password_name: '(?i:passw(?:or)?d\d?|pass_?phrase|[_-]pwd|(?:db|admin|root|smtp|mail|user|redis|mysql|pg|auth|proxy|default|ftp|mq)[_-]pass|(?:require|ssh|store)pass)'
+secret_name: '{password_name}|(?i:secret|token|credentials?|jwt|authorization|(?:api|access|private|secret|aes|encrypt|encryption|signing|auth|app|master|license|account|subscription)[_-]?key)'
+# Between a name and its quoted value. SQLAlchemy numbers its parameters, and rich wraps lines inside a box.
+holds: '(?:s|_+m?\d+)?(?:\\*["'']\]?)? ?(?::|=>?)[\s│]*'
+# Between two arguments of a command, in a shell's form or as a list.
+next_argument: ' +\\*["'']?|\\*["''], ?\\*["'']'
+secret_flag: '--(?:[a-z]+[_-])*(?:pass(?:word|wd|phrase)?|requirepass|token|(?:api|access|secret)[_-]?key|secret)'
+before_quote: '{secret_name}{holds}(?:\[\s*|SecretStr\()?|{secret_flag}(?: |\\*["''], ?)'
+# A value without quotes. With `bare_end` after it, it goes on over & , and ; unless another `name=` follows.
+bare_value: '(?:\w["'']\w|\)*[^\s"''\\&,;)]|\\+[^\s"''\\nrt])+(?:[&,;]+(?:\w["'']\w|\)*[^\s"''\\&,;)=])+=*)*'
+bare_end: '\)*(?:[\s"''\\&,;]|$)'
+# What stands before a value that only has a secret's name: a cursor, a count, a switch, or a tokenizer's piece.
+harmless_name: '(?i:(?:page|next|continuation|cursor|sync|cancel|cancellation|eos|bos|pad|unk|sep|cls|mask|stop|first|last|total|prompt|completion|output|max|num|used|cached)[_-]?tokens?|(?:\b(?:has|is|use|show|needs?|requires?|forgot)|hashed)[_-]?password|/etc/passwd)[\\"''\]:= ]*'
+# A source line of a traceback, up to a keyword argument or an assignment. What follows without quotes is code.
+in_source_line: '(?:, line \d+, in \S+(?:\n(?: +\| )?   [^\n└>|]*)+|(?:│ [❱ ] +\d+|(?m:^)>  ) [^\n]*)(?:(?:\(|, |  )\w+(?:=|: )| [\w.]+ = )'
+word: '[A-Z]?[a-z]+(?:[A-Z][a-z]{2,})*(?:\d{1,4}[a-z]?)?|[A-Z]+\d{0,4}|\d+[A-Za-z]?'
 # Names, numbers and ids: long, but not random.
 readable: '[./]*{word}(?:[_./=+-]+{word})*[./]?|[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}'
+masked: '\*+|[^\n]*(?:\*\*\*|•••|[xX]{6})[^\n]*|\[lbs-redacted:[^\n]*|[xX#•]{3,}|(?:\[|%5B)(?i:redacted|masked|hidden|filtered|provided|scrubbed)[^\n]*'
+password_hash: '\$(?:2[abxy]?|argon2(?:id?|d)|scrypt|pbkdf2[\w-]*|[156y])\$[^\n]{16}[^\n]*|(?:pbkdf2|scrypt|argon2|bcrypt|SCRAM-SHA-256|sha(?:1|256|512))(?:_sha\d+)?[$:][^\n]+|md5[0-9a-f]{32}'
 # What stands in a secret's place without being one.
-placeholder: '\*+|[^\n]*(?:\*\*\*|\.\.\.|…|•••|[xX]{6})[^\n]*|\$[A-Z_{(][^\n]*|\$\d+::[^\n]*|[<{][^\n]*[>}]|\{\{[^\n]*|%[(s][^\n]*|\[(?i:lbs-)?(?i:redacted|masked|hidden|filtered|provided)[^\n]*|\([a-z ]+\)?|(?i:(?:sk-)?(?:your|my|example|placeholder|dummy)[_-][a-z_-]+[.,;]?|redacted|changeme|undefined|none|null|true|false)'
+placeholder: '{masked}|{password_hash}|[^\n]*(?:\.\.\.|…)[^\n]*|\$(?:[A-Z_]+\d?|[a-z_]+)(?:_[A-Z\d]+)*(?:[/:.,;)][^\n]*)?|\$[{(][^\n]*|\$\d\d?(?:(?:::|,)[^\n]*)?|[<{][^\n]*[>}]|\{\{[^\n]*|%s\W*|%\(\w+\)?s?\W*|\([a-z ]+\)?|(?i:(?:sk-)?(?:your|my|example|placeholder|dummy)[_-][a-z_-]+[.,;]?|redacted|changeme|undefined|none|null|true|false)'
+# A word that tells about a secret, in the place of its value.
+about_secret: '(?i:(?:not|un)?[ _-]?(?:set|given|provided|configured|changed|specified|used)|(?:dis|en)abled|(?:in)?(?:valid|correct)|yes|no|on|off|ok|nil|n/a|empty|blank|present|absent|missing|required|optional|anonymous|wrong|weak|strong|mismatch|reset|updated|accepted|rejected|failed|success|error|hidden|masked|filtered|unknown|string|str|text|argument|parameter|too[ _](?:short|long)|same-origin|(?:refresh|expir|revok)ed[\w-]*|[?-])[^\w]?'
+# Where a secret is kept: a variable, an address or a file.
+reference: '[A-Z]+(?:_[A-Z]+)+|(?:https?://|[.~]{0,2}/[a-z]+[/.]|[A-Z]:[\\/])[^\n]*|[\w./-]+\.(?:json|pem|ya?ml|txt)'
+# An expression that yields a secret.
+expression: '(?:[a-z_][a-z_\d]*\.)*[A-Za-z_]+[(\[][A-Za-z_.,=*()\[\]]*(?:\d\])?|(?:[a-z_]+\.)+[A-Za-z_]+|[a-z_]*(?:key|token|secret|password|passwd)|[bfru]["''][^\n]*|:[a-z_]+\d*|(?:None|True|False)\W*'
+# What follows a string such as "Password: ", whose closing quote looks like an opening one.
+string_end: '[),\]}]+(?:[ .,:][^\n]*)?| [+%] [^\n]*|\.format\([^\n]*'
+# SQLAlchemy's errors list the parameters in the order of the statement's columns.
+sql_column: '[\w."`]+(?: ?= ?(?:\?|%s|\$\d+[:A-Z]*))?(?:, | AND )'
+sql_secret: '[\w."`]*(?:passw(?:or)?d|secret|token|api_key)["`]?(?:[,)]| ?= ?[?%$])[^\n]*\n\[parameters: \[?\('
+sql_parameter: '(?:''[^''\n]*''|"[^"\n]*"|[\w.-]+(?:\([^()\n]*\))?), '
 status: '[1-5]\d\d'
 this_machine: 'localhost|127\.[\d.]+|0\.0\.0\.0|\[::1?\]'
 loopback: '(?:https?|wss?)://{this_machine}(?::\d+)?'
