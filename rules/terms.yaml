@@ -40,7 +40,7 @@ expression: '(?:[a-z_][a-z_\d]*\.)*[A-Za-z_]+[(\[][A-Za-z_.,=*()\[\]]*(?:\d\])?|
 # What follows a string such as "Password: ", whose closing quote looks like an opening one.
 string_end: '[),\]}]+(?:[ .,:][^\n]*)?| [+%] [^\n]*|\.format\([^\n]*'
 # SQLAlchemy's errors list the parameters in the order of the statement's columns.
-sql_column: '[\w."`]+(?: ?= ?(?:\?|%s|\$\d+[:A-Z]*))?(?:, | AND )'
+sql_column: '[\w."`]+(?: ?= ?(?:\?|%s|\$\d+[:A-Z]*))?(?:, ?| AND )'
 sql_secret: '[\w."`]*(?:passw(?:or)?d|secret|token|api_key)["`]?(?:[,)]| ?= ?[?%$])[^\n]*\n\[parameters: \[?\('
 sql_parameter: '(?:''[^''\n]*''|"[^"\n]*"|[\w.-]+(?:\([^()\n]*\))?), '
 status: '[1-5]\d\d'
