@@ -96,7 +96,7 @@ secrets:
     counterexamples: ['UID={user};PWD={password};']
   - id: connection-password
     shape: named
-    before: '(?i:\w=[^\s;=]*; ?(?:pwd|password))='
+    before: ';(?:(?i:pwd|password)| Password| Pwd| PWD)='
     secret: '[^\s;"''\\{](?:[^\s;"\\'']|''\w)*(?: [^\s;"''\\=]+)*?'
     after: ';|\\*["'']|(?m:$)'
     harmless: '{placeholder}|{about_secret}|{reference}|(?:{masked}|\*+) [^\n]*'

@@ -9,8 +9,8 @@ any_level: '(?i-u:{level})'
 logger: '(?:[a-z_]\w*\.)*[a-z_][\w-]*'
 method: 'GET|HEAD|POST|PUT|PATCH|DELETE|OPTIONS'
 url: '(?:(?:https?|wss?)://|/)[^\s"'']*'
-password_name: '(?i:passw(?:or)?d\d?|pass_?phrase|[_-]pwd|(?:db|admin|root|smtp|mail|user|redis|mysql|pg|auth|proxy|default|ftp|mq)[_-]pass|(?:require|ssh|store)pass)'
-secret_name: '{password_name}|(?i:secret|token|credentials?|jwt|authorization|(?:api|access|private|secret|aes|encrypt|encryption|signing|auth|app|master|license|account|subscription)[_-]?key)'
+password_name: '(?i:pass(?:w(?:or)?d\d?|_?phrase)|[_-]pwd|(?:a(?:dmin|uth)|d(?:b|efault)|ftp|m(?:ail|q|ysql)|p(?:g|roxy)|r(?:edis|oot)|smtp|user)[_-]pass|sshpass)'
+secret_name: '{password_name}|(?i:secret|token|credentials?|jwt|authorization|(?:a(?:pi|pp|ccess|ccount|es|uth)|encrypt(?:ion)?|license|master|private|s(?:ecret|igning|ubscription))[_-]?key)'
 # Between a name and its quoted value. SQLAlchemy numbers its parameters, and rich wraps lines inside a box.
 holds: '(?:s|_+m?\d+)?(?:\\*["'']\]?)? ?(?::|=>?)[\s│]*'
 # Between two arguments of a command, in a shell's form or as a list.
