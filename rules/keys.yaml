@@ -35,8 +35,8 @@ secrets:
       )
     # As {readable}, but no word has more than 20 letters. A pod's name may end with Kubernetes' suffix.
     harmless: &words |-
-      (?x: {placeholder}
-      | (?: (?: [A-Z]?[a-z]{1,20} (?:[A-Z][a-z]{2,20})* (?:\d{1,4}[a-z]?)? | [A-Z]{1,20}\d{0,4} | \d+[A-Za-z]? )
+      {placeholder}|(?x:
+        (?: (?: [A-Z]?[a-z]{1,20} (?:[A-Z][a-z]{2,20})* (?:\d{1,4}[a-z]?)? | [A-Z]{1,20}\d{0,4} | \d+[A-Za-z]? )
             (?:[_.-]+|\b)
         )+ (?:[b-df-hj-np-tv-xz2-9]{8,10}-[b-df-hj-np-tv-xz2-9]{5})?
       )
