@@ -201,7 +201,7 @@ secrets:
   # A short prefix, or a layout of its own. It must start a token, and have a long random part.
   - id: service-key
     shape: api-key
-    before: '(?:^|[^\w-]|\\[nt]|%[0-9A-Fa-f]{2}|\\u[0-9a-fA-F]{4})'
+    before: '\\[nt]|%[0-9A-Fa-f]{2}|\\u[0-9a-fA-F]{4}|^|[^\w-]'
     secret: |-
       (?x:
         (?: do[opr]_v1_ | cf(?:k|ut|at)_ | vc[piark]_ | nf[pcoub]_ | sbp_(?:v0_|oauth_)? | napi_ | xau_ | pul- | pnu_ | pnb_
