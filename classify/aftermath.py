@@ -140,14 +140,16 @@ def of_requests(hits: pl.DataFrame, rules: Rules, near: int) -> pl.DataFrame:
         ((rejected & named_status.is_null()) | vague, is_request & fails, None),
         (rejected & named_status.is_null() & unclaimed, unanswered, None),
     )
+    names_path = opening.str.contains(r"(?:^|[ '\x22(])/[A-Za-z]")
+    names_other_path = (names_path & ~opening.str.contains(pl.col("route"), literal=True)).fill_null(False)
     links = [_NO_LINKS]
     for follows, leads, by in pairings:
-        leaders = hits.filter(leads).select("moment", lead="event", named_status=status)
-        found = followers.filter(follows).select("event", "moment", "named_status")
+        leaders = hits.filter(leads).select("moment", "route", lead="event", named_status=status)
+        found = followers.filter(follows).select("event", "moment", "named_status", "opening")
         found = found.join_asof(
             leaders, on="moment", by=by, strategy="nearest", tolerance=near, check_sortedness=False
         )
-        links.append(found.drop_nulls("lead").select("event", "lead"))
+        links.append(found.drop_nulls("lead").filter(~names_other_path).select("event", "lead"))
     return pl.concat(links).filter(pl.col("event") != pl.col("lead"))
 
 

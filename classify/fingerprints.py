@@ -20,7 +20,9 @@ _MISSING_NAME = native(
     r"\bKeyError: (.{1,60})|\b(?:AttributeError: .*attribute|(?:Name|UnboundLocal)Error: .*?(?:name|variable)"
     r"|(?:Import|ModuleNotFound)Error: .*?named?) ('[^']{1,60})"
 )
-_STATEMENT_CHARACTERS = 40
+_STATEMENT_CHARACTERS = 200
+# One statement, such as a call to the database, raises these for unrelated faults.
+_BROAD_TYPES = r"(?:Operational|Programming|Integrity|Internal|Database|OS)Error$"
 SUFFIX_INPUTS = ("exception_type", "exception_message", "root_cause", "statement")
 _MASKS = [
     (
@@ -80,10 +82,9 @@ def suffixes() -> pl.Expr:
     last, first = missing_name(raised), missing_name(root_cause.str.head(300))
     names = pl.concat_str(pl.lit(""), first, pl.when(last.ne_missing(first)).then(last), ignore_nulls=True)
     # Python may print only the first line of a statement. The message then tells two `raise` statements apart.
-    opening_words = masked(raised.str.extract(r": (\S+(?: \S+)?)")).fill_null("")
-    statement = (
-        pl.when(statement.str.contains(r"^raise.*\($")).then(statement + opening_words).otherwise(statement)
-    )
+    needs_message = statement.str.contains(r"^raise.*\($") | kind.str.contains(_BROAD_TYPES)
+    opening_words = masked(raised.str.extract(r": (?:\([\w.]+\) )?(\S+(?: \S+){0,2})")).fill_null("")
+    statement = pl.when(needs_message).then(statement + opening_words).otherwise(statement)
     return "-" + _digests(names) + _digests(statement)
 
 

@@ -16,7 +16,7 @@ class Gate:
     def __init__(self, lookout: Lookout) -> None:
         rules = lookout.rules
         # Rules for raised levels need no place here: every such record passes.
-        searches = [(r.keywords, r.pattern) for r in rules.detections if r.levels == "any" and r.pattern]
+        searches = [(r.keywords, r.pattern) for r in rules.detections if r.levels != "raised" and r.pattern]
         searches += [
             (entry.keywords, pattern)
             for entry in rules.troubleshooting

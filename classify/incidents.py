@@ -268,7 +268,9 @@ def _title(lead: Row, claim: Claim) -> str:
         detail = " ".join(filter(None, (f"HTTP {lead['http_status']}", lead["http_method"], lead["route"])))
     elif claim.rule and claim.rule.backend_only:
         detail = lead["key"] or detail
-    title = f"{claim.title}: {detail}" if claim.title and claim.title not in detail else detail
+    title = (
+        f"{claim.title}: {detail}".removesuffix(": ") if claim.title and claim.title not in detail else detail
+    )
     return title[:199] + "…" if len(title) > 200 else title or lead["excerpt"]
 
 

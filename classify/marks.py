@@ -43,9 +43,7 @@ def _marked(records: pl.DataFrame, lookout: Lookout, present: set[str]) -> pl.Da
         **dict(_pieces("failure", lookout.failure_patterns, _found, present)),
         "is:traceback": pl.col("traced"),
         "is:error": pl.col("level").is_in(ERROR_LEVELS),
-        "is:labelled": pl.when(pl.col("level").is_null())
-        .then("said")
-        .str.contains(lookout.rules.any_marked("error-label")),
+        "is:labelled": _is_labelled(lookout),
         "is:script-stack": pl.col("script_stack"),
         "is:5xx": status >= 500,
         "is:4xx": status.is_between(400, 499),
@@ -80,6 +78,12 @@ def _marked(records: pl.DataFrame, lookout: Lookout, present: set[str]) -> pl.Da
         notable=pl.any_horizontal(pl.lit(False), *(pl.lit(column) for column in matched)).fill_null(False),
         key=pl.coalesce(*keys, pl.lit(None, pl.String)),
     ).select("marks", "notable", "key")
+
+
+def _is_labelled(lookout: Lookout) -> pl.Expr:
+    first_line = pl.when(pl.col("level").is_null()).then(pl.col("said").str.head(2000)).str.extract("^.*", 0)
+    labelled = first_line.str.contains(lookout.rules.any_marked("error-label"))
+    return labelled & ~pl.when(labelled).then(first_line).str.contains(lookout.rules.any_marked("no-error"))
 
 
 def has(mark: str) -> pl.Expr:
@@ -121,9 +125,11 @@ def _matches(rule: Detection) -> pl.Expr:
         applies &= ~quiet | pl.col("traced") | pl.col("exception_type").is_not_null()
     if rule.sources:
         applies &= pl.col("source").is_in(rule.sources)
-    found = _searched(rule, rule.pattern, applies) if rule.pattern else pl.lit(False)
+    is_error = pl.col("level").is_in(ERROR_LEVELS).fill_null(False)
+    loosely = applies & ~is_error if rule.levels == "below-error" else applies
+    found = _searched(rule, rule.pattern, loosely) if rule.pattern else pl.lit(False)
     if rule.error_pattern:
-        plain_error = pl.col("level").is_in(ERROR_LEVELS) & ~pl.col("traced")
+        plain_error = is_error & ~pl.col("traced")
         found |= _searched(rule, rule.error_pattern, applies & plain_error)
     return _unless(rule, found)
 

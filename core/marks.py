@@ -13,6 +13,7 @@ from msgspec import structs
 from lbs.errors import FileError
 from lbs.ingest import discovery
 from lbs.ingest.files import LogFile, read_chunks
+from lbs.ingest.names import family_of
 from lbs.locating import displaced, locate
 from lbs.request import Request
 from lbs.schemas import Mark, Source, SourceSummary
@@ -58,9 +59,7 @@ def mark_of(file: LogFile, live: bool) -> Mark:
 
 
 def with_relatives(files: list[LogFile], absent: Sequence[SourceSummary]) -> list[LogFile]:
-    sets = {
-        file.family: file for file in files if not file.own and file.family == discovery.family_of(file.path)
-    }
+    sets = {file.family: file for file in files if not file.own and file.family == family_of(file.path)}
     found = [
         replace(each, auto_detected=file.auto_detected)
         for file in sets.values()
@@ -78,7 +77,7 @@ def find_again(marks: Sequence[Mark], files: list[LogFile]) -> dict[int, LogFile
         for index, mark in enumerate(marks):
             if index in found or not (same_inode or mark.offset):
                 continue
-            family = discovery.family_of(Path(mark.path))
+            family = family_of(Path(mark.path))
             candidates = (
                 file for file in files if file.family == family and (file.inode == mark.inode) == same_inode
             )
@@ -109,22 +108,21 @@ def since_marks(
             else replace(file, remembered=True, start=mark.offset if mark else 0)
         )
     present = {file.family for file in fresh}
-    absent = [each for each in absent if discovery.family_of(Path(each.path)) not in present]
-    families = {file.family for file in files} | {discovery.family_of(Path(each.path)) for each in absent}
+    absent = [each for each in absent if family_of(Path(each.path)) not in present]
+    families = {file.family for file in files} | {family_of(Path(each.path)) for each in absent}
     lost = [mark for index, mark in enumerate(marks) if mark.live and index not in found]
-    return fresh, absent, [loss(mark) for mark in lost if discovery.family_of(Path(mark.path)) in families]
+    return fresh, absent, [loss(mark) for mark in lost if family_of(Path(mark.path)) in families]
 
 
 def _is_old_rotation(file: LogFile, marks: Sequence[Mark]) -> bool:
     """Whether a file was last written before the marked file that took its place."""
-    newer = (mark for mark in marks if mark.live and discovery.family_of(Path(mark.path)) == file.family)
+    newer = (mark for mark in marks if mark.live and family_of(Path(mark.path)) == file.family)
     return any(mark.path != str(file.path) and file.modified < mark.modified for mark in newer)
 
 
 def is_marked(file: LogFile, marks: Sequence[Mark]) -> bool:
     return any(
-        discovery.family_of(Path(each.path)) == file.family or fnmatch(str(file.path), each.path)
-        for each in marks
+        family_of(Path(each.path)) == file.family or fnmatch(str(file.path), each.path) for each in marks
     )
 
 
@@ -134,7 +132,7 @@ def until_marks(files: list[LogFile], marks: Sequence[Mark]) -> tuple[list[LogFi
     ends = {file.path: marks[index].offset for index, file in found.items()}
     families = {file.family for file in files if file.remembered}
     lost = [mark for index, mark in enumerate(marks) if mark.live and index not in found]
-    lost = [mark for mark in lost if discovery.family_of(Path(mark.path)) in families]
+    lost = [mark for mark in lost if family_of(Path(mark.path)) in families]
     kept = [file for file in files if lost or not file.remembered or file.path in ends]
     cut = [
         replace(file, size=ends[file.path])

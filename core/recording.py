@@ -14,6 +14,7 @@ from lbs.errors import FileError
 from lbs.ingest.streams import STREAMS, Streams, arrival_time
 from lbs.normalize.headers import ESCAPES
 from lbs.normalize.redact import Redactor
+from lbs.report.escape import without_ci_commands
 from lbs.settings import Settings
 
 _text = pl.col("text")
@@ -105,7 +106,7 @@ class Recording:
 
     def _pass_on(self, batch: pl.DataFrame) -> None:
         for stream, text in in_turns(batch):
-            self._show(stream, text)
+            self._show(stream, without_ci_commands(text))
             self._mid_line = self._mid_line - {stream} if text.endswith("\n") else self._mid_line | {stream}
 
     def _show(self, stream: str, text: str) -> None:

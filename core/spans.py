@@ -1,7 +1,7 @@
 """Keeps the records that can lie in a window. One without a stamp lies between its stamped neighbours."""
 
 from collections.abc import Iterable, Iterator
-from datetime import UTC, datetime
+from datetime import UTC, datetime, timedelta
 
 import polars as pl
 
@@ -11,6 +11,8 @@ from lbs.window import Window
 
 # Records wait for the next stamp of their service. Past this size, they are placed as if the file ended.
 MAX_WAITING_BYTES = 16 * 2**20
+# Zones differ by at least half an hour, and a record is never written that late.
+_ZONE_STEP = timedelta(minutes=25)
 _time, _next, _stamped = pl.col("timestamp"), pl.col("next_stamp"), pl.col("stamped")
 
 
@@ -18,7 +20,7 @@ def in_window(blocks: Iterable[pl.DataFrame], window: Window, modified: float) -
     """Takes one file's blocks, and keeps their order. A record that may also lie outside is `uncertain`."""
     written = datetime.fromtimestamp(modified, UTC)
     waiting: pl.DataFrame | None = None
-    for block in blocks:
+    for block in (_without_other_zones(each, window) for each in blocks):
         if waiting is None and block["stamped"].all():
             yield block.filter(inside(window))
             continue
@@ -41,6 +43,21 @@ def in_window(blocks: Iterable[pl.DataFrame], window: Window, modified: float) -
     if waiting is not None:
         following = pl.when(_stamped).then(_time).backward_fill().over("service")
         yield _placed(waiting.with_columns(next_stamp=following), window, written)
+
+
+def _without_other_zones(block: pl.DataFrame, window: Window) -> pl.DataFrame:
+    """Two programs may write to one file in different zones. A record's place then says more than its stamp."""
+    within = _stamped & inside(window)
+    if block.select(within.all() | ~within.any()).item():
+        return block
+    before, after = pl.when(within).then(_time).forward_fill(), pl.when(within).then(_time).backward_fill()
+    jumps = (before - _time > _ZONE_STEP) | (before.is_not_null() & (_time - after > _ZONE_STEP))
+    misplaced = (_stamped & ~within & jumps).fill_null(False)
+    return block.with_columns(
+        timestamp=pl.when(misplaced).then(before).otherwise(_time),
+        timestamp_inferred=pl.col("timestamp_inferred") | misplaced,
+        stamped=_stamped & ~misplaced,
+    )
 
 
 def _touches(window: Window, written: datetime) -> pl.Expr:

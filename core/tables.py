@@ -52,9 +52,28 @@ DETAILS = {
 # The keys of a structured record that become columns. The first that is there is taken.
 FIELD_NAMES = {
     "stamp": ("timestamp", "@timestamp", "time", "ts", "asctime", "datetime", "created", "@t"),
-    "level": ("level", "levelname", "severity", "log.level", "log_level", "lvl", "severity_text", "@l"),
+    "level": (
+        "level",
+        "levelname",
+        "severity",
+        "log.level",
+        "log_level",
+        "lvl",
+        "severity_text",
+        "@l",
+        *(
+            "loglevel",
+            "LogLevel",
+            "Level",
+            "level_name",
+            "Severity",
+            "SeverityText",
+            "severityText",
+            "levelno",
+        ),
+    ),
     "logger": ("logger", "logger_name", "name", "log.logger"),
-    "message": ("message", "msg", "event", "text", "@m"),
+    "message": ("message", "msg", "event", "text", "@m", "Message", "@message"),
 }
 BRANCH_END, HANDLED = "\x1e", "\x1f"
 _HUGE_BYTES = 2**20

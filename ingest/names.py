@@ -8,10 +8,10 @@ from lbs.schemas import Source
 
 COMPRESSED = re.compile(r"\.(?:gz|bz2|xz|lzma|zst|zstd|zip|lz4|br|7z|Z|tgz|tar(?:\.(?:gz|bz2|xz|zst))?)$")
 SSE_NAME = re.compile(rf".*(?:\.sse|(?<![a-z])sse(?![a-z]).*\.txt)(?:{COMPRESSED.pattern})?")
-_NUMBER = re.compile(r"\.(\d{1,3}|old)$")
+_NUMBER = re.compile(r"\.(\d{1,3}|old)(?:$|(?<!\.\d\d\.\d\d)(?=\.log$))")
 _DATE = re.compile(
     r"[._-]?(?<!\d)(?:(?:19|20)\d\d[-_.]?[01]\d[-_.]?[0-3]\d(?P<time>\d{0,6}(?:[_T .-]\d[\d:]*)*Z?)"
-    r"|1\d{9}(?:\d{3})?)(?!\d)"
+    r"|1\d{9}(?:\d{3})?|(?:19|20)\d\d-[01]\d)(?!\d)"
 )
 _LOG_NAME = re.compile(
     r"(?i).*\.(?:log|jsonl|ndjson|har|err|out)"
@@ -23,7 +23,7 @@ _LOG_NAME = re.compile(
 
 
 def without_rotation(name: str) -> str:
-    return _DATE.sub("", _NUMBER.sub("", COMPRESSED.sub("", name)))
+    return _DATE.sub("", _NUMBER.sub("", COMPRESSED.sub("", name))).replace(".log.log", ".log")
 
 
 def family_of(path: Path) -> str:

@@ -7,7 +7,7 @@ import polars as pl
 from lbs.errors import FileError
 from lbs.normalize import tracebacks
 from lbs.normalize.relayed import without_relay_headers
-from lbs.rules.model import Rules
+from lbs.rules.model import Rules, union
 from lbs.tables import ERROR_LEVELS, QUIET_LEVELS, amend, message
 
 MAX_RECORD_BYTES = 128 * 2**20
@@ -77,6 +77,7 @@ class Folder:
 
     def _roles(self, lines: pl.DataFrame) -> pl.DataFrame:
         body = pl.coalesce(message(), _text)
+        exits = [rule.pattern for rule in self._rules.detections if rule.ends_process]
         patterns = {
             "blank": r"^\s*$",
             "chain": tracebacks.CHAIN_LINE,
@@ -85,7 +86,7 @@ class Folder:
             "opener": self._rules.any_marked("opener"),
             "exception": tracebacks.EXCEPTION_LINE,
             "indented": r"^(?:\s\s|\t|[│╰])",
-            "error-label": self._rules.any_marked("error-label"),
+            "error-label": union([*self._rules.marked("error-label"), *exits]),
         }
         roles = (
             pl.when(_text.str.contains(pattern)).then(pl.lit(role)) for role, pattern in patterns.items()
@@ -128,12 +129,19 @@ class Folder:
             before = flag.cum_sum() - flag.cast(pl.UInt32)
             return before > of_anchor(before)
 
-        # An error without a known header must not hide in the healthy record before it. It is part of
-        # chat text, of another error or of an exception's message, unless it has a time of its own.
-        quoted = of_anchor(pl.col("chat") | pl.col("level").is_in(ERROR_LEVELS).fill_null(False))
-        labelled = _role.eq_missing("error-label") & (
-            ~(quoted | _role.shift().eq_missing("exception")) | _text.str.contains(r"^.{0,60}[0-9]:[0-9]{2}")
+        # An error without a known header must not hide in the record before it. It is part of that record only
+        # as chat text, or where an error's line ends in a colon, and never if it has a time of its own.
+        is_error = of_anchor(pl.col("level").is_in(ERROR_LEVELS).fill_null(False)) | _role.shift().eq_missing(
+            "exception"
         )
+        quoted = of_anchor(pl.col("chat")) | (
+            is_error & _text.shift().str.contains(r":\s*$").fill_null(False)
+        )
+        labelled = _role.eq_missing("error-label") & (~quoted | _text.str.contains(r"^.{0,60}[0-9]:[0-9]{2}"))
+        # An exception's own line may speak of an exit.
+        labelled &= ~(
+            _role.shift().is_in(["frame", "indented"]) & _text.str.contains(tracebacks.RAISED_LINE)
+        ).fill_null(False)
         lines = lines.with_columns(labelled=labelled).with_columns(
             anchor=pl.col("anchor") | pl.col("labelled")
         )

@@ -58,6 +58,12 @@ def _row(text: str) -> tuple[str | None, ...]:
         if isinstance(fields.get("record"), dict) and "text" in fields:
             fields = _from_loguru(fields)
         stamp, level, logger, said = (_take(fields, keys) for keys in FIELD_NAMES.values())
+        if level is None and fields.get("type") in (
+            "error",
+            "assert",
+            "warning",
+        ):  # as a browser's console names it
+            level = fields["type"]
         has_header = not (stamp is None and level is None and said is None)
         if not (has_header or text.startswith("data:") or _is_request(fields)):
             return (None,) * len(_COLUMNS)

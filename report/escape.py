@@ -16,7 +16,12 @@ _LINKED = re.compile(r"((?:\b[a-z]{2,8}://|\bwww\.|[\w.+-]{0,64}@)[^\s`|]*[^\s`|
 
 def visible(text: str) -> str:
     """Spells out each character that would act instead of show. Safe for a terminal, and for XML."""
-    text = _HIDDEN.sub(lambda hit: ascii(hit[0])[1:-1], text.replace("\r\n", "\n"))
+    return without_ci_commands(_HIDDEN.sub(lambda hit: ascii(hit[0])[1:-1], text.replace("\r\n", "\n")))
+
+
+def without_ci_commands(text: str) -> str:
+    if "::" not in text and "##" not in text:
+        return text
     return _CI_COMMAND.sub(lambda hit: f"{hit[0][:-1]}\\x{ord(hit[0][-1]):02x}", text)
 
 

@@ -10,7 +10,7 @@ detections:
     effect: warning
     harmless_because: No feature depends on telemetry.
     keywords: [telemetry, posthog, sentry, 'Failed to export']
-    pattern: '^(?i:Failed to (?:post|send|upload) (?:\w+ )?telemetry|(?:posthog|sentry)\b.*(?:error|fail))|^Failed to export (?:traces|spans?|metrics|logs)\b.* to '
+    pattern: '^(?i:Failed to (?:post|send|upload) (?:\w+ )?telemetry|(?:posthog|sentry)\W+(?:sdk\W+)?(?:error (?:upload|send)|fail\w* to (?:send|upload|flush|capture)))|^Failed to export (?:traces|spans?|metrics|logs)\b.* to '
     owns_traceback: '(?i)telemetry|posthog|sentry'
     overrides: &side-errand [timeout, rate-limit, provider-auth, provider-request, failed-call, key-error, type-error, attribute-error, unhandled]
     background: true
@@ -22,23 +22,24 @@ detections:
     effect: warning
     harmless_because: The installed version keeps working.
     keywords: [release, version, update, 更新, 公告, 'cost map']
-    pattern: '^(?i:(?:Failed|Unable|Could not) (?:to )?(?:fetch release|(?:check|fetch|get) (?:for )?(?:the )?(?:latest |new )?(?:version|updates?)\b)|(?:version|update) check (?:failed|error|timed out)|检查(?:版本)?更新(?:时出错|失败)|获取(?:发行列表|公告)(?:时出错|失败))|^(?i:Error (?:while )?checking (?:for )?(?:the )?(?:latest |new )?(?:version|updates?))\b|^.*Failed to fetch remote model cost map'
+    pattern: '^(?i:(?:Failed|Unable|Could not) (?:to )?(?:fetch release|check (?:for )?(?:version|updates?)\s*(?:$|[:.,])|(?:check|fetch|get) (?:for )?(?:the )?(?:latest|new) (?:version|release|update)s?\s*(?:$|[:.,]|info|from))|(?:version|update) check (?:failed|error|timed out)|检查(?:版本)?更新(?:时出错|失败)|获取(?:发行列表|公告)(?:时出错|失败))|^(?i:Error (?:while )?checking (?:for )?(?:the )?(?:latest |new )?(?:version|updates?))\b|^.*Failed to fetch remote model cost map'
     owns_traceback: '(?i)version|updat|release|announce'
     overrides: *side-errand
     background: true
     examples: ['Failed to fetch release list: Read timed out.', '检查更新失败: no', 'Error checking for new version: Request timed out']
-    counterexamples: ['Failed to update the pipeline']
+    counterexamples: ['Failed to update the pipeline', 'Failed to get version of document 7', 'Failed to fetch updates from Telegram']
   - id: missed-heartbeat
     kind: optional_service_failure
     title: A heartbeat was missed
     effect: warning
     harmless_because: A connection that is really lost is logged as a fault of its own.
     keywords: [heartbeat]
+    levels: below-error
     pattern: '^.*(?i:heartbeat (?:failed|blocked|missed|timed out)|missed (?:a )?heartbeat)'
     overrides: *side-errand
     background: true
     examples: ['Plugin runtime heartbeat failed (1/3): Action __ping call timed out']
-    counterexamples: ['heartbeat sent']
+    counterexamples: ['heartbeat sent', 'ERROR: Heartbeat failed, shutting down']
   - id: optional-langbot-service
     kind: optional_service_failure
     title: An optional service is not available
@@ -234,8 +235,8 @@ detections:
     kind: process_crash
     title: A process ended abnormally
     keywords: [exit, return code, returncode, signal, unexpectedly, ' died', core dumped]
-    pattern: '(?i)^.*(?:\b(?:exited|exiting|terminated|died|ended|finished|completed|stopped|failed)\b.{0,40}?\b(?:exit|return)[ _]?(?:code|status)\W{0,3}-?[1-9]|\bexited (?:with )?(?:(?:error|status) )?(?:code|status|rc)\W{0,3}-?[1-9]|\bexited with -?[1-9]|\bnon-zero (?:exit|return) (?:code|status)\W{0,3}-?[1-9]|\b(?:exited|terminated|killed|died)\b.{0,30}?(?:\bsignal\W{0,3}(?:[46789]|11)\b|\b(?:SIG)?(?:KILL|SEGV|ABRT)\b)|\b(?:process|worker|child|container|work-horse)\b.{0,40}?\b(?:died\b|(?:exited|terminated|quit) unexpectedly|unexpectedly (?:exited|terminated))|\bunexpected exit from|\(core dumped\))'
-    unless: '(?i)^.*(?:(?:code|status|rc|with)\W{0,3}(?:130|143|-2|-15)\b|\bSIGTERM\b|; expected\))'
+    pattern: '(?i)^.*(?:\b(?:exited|exiting|terminated|died|ended|finished|completed|stopped|failed)\b.{0,40}?\b(?:exit|return)[ _]?(?:code|status)\W{0,3}-?[1-9]|\bexited (?:with )?(?:(?:error|status) )?(?:code|status|rc)\W{0,3}-?[1-9]|\bexited (?:with |\()-?[1-9]|\bnon-zero (?:exit|return) (?:code|status)\W{0,3}-?[1-9]|\b(?:exited|terminated|killed|died)\b.{0,30}?(?:\bsignal\W{0,3}(?:[46789]|11)\b|\b(?:SIG)?(?:KILL|SEGV|ABRT)\b)|\b(?:process|worker|child|container|work-horse)\b.{0,40}?\b(?:died\b|(?:exited|terminated|quit) unexpectedly|unexpectedly (?:exited|terminated))|\bunexpected exit from|\(core dumped\))'
+    unless: '(?i)^.*(?:(?:code|status|rc|with|exited)\W{0,3}(?:130|143|-2|-15)\b|\b(?:died|killed|terminated)\b.{0,30}(?:SIGTERM|signal 15)\b|; expected\))'
     ends_process: true
     examples: ['Task exited with return code 1', 'web-1 exited with code 127', 'worker process 8 exited on signal 11 (core dumped)', 'job 1 failed (Work-horse terminated unexpectedly)', 'Command failed with exit code 2.', 'shop.service: Main process exited, code=killed, status=11/SEGV']
     counterexamples: ['Task exited with return code 0', 'web-1 exited with code 143', 'request finished with status code 200', 'worker process 8 exited on signal 15']
@@ -541,7 +542,8 @@ detections:
     harmless_because: It still works in this version.
     keywords: [deprecat, FutureWarning]
     pattern: '(?:Deprecat\w+|FutureWarning): |^.*\b(?:is|are|been) deprecated\b|^\[Deprecation\]'
-    unless: '^[^:]*(?i:\b(?:failed|could not|cannot|unable to)\b).* deprecated\b'
+    levels: below-error
+    error_pattern: '^.*(?:Deprecat\w*Warning|FutureWarning): |^\[Deprecation\]'
     examples: ['a.py:1: DeprecationWarning: old', 'Config key a is deprecated']
     counterexamples: ['GET /docs/deprecated', 'ERROR: Could not charge: this card type is deprecated']
   - id: slow
@@ -550,9 +552,10 @@ detections:
     effect: warning
     harmless_because: It did finish.
     keywords: [slow, 'Executing <']
+    levels: below-error
     pattern: '^(?i:slow (?:request|query|response|callback))|^Executing <.* took [\d.]+ seconds'
     examples: ['Slow request: GET /a took 9s']
-    counterexamples: ['slow mode is off']
+    counterexamples: ['slow mode is off', 'ERROR: Slow query killed after 30s']
   - id: retry
     kind: recovered_retry
     title: Something had to be tried again

@@ -73,9 +73,14 @@ markers:
     counterexamples: ['no error when starting']
   - id: error-word-first
     role: error-label
-    pattern: '^(?:\[[^\]]{1,40}\] *|[\w./-]+(?::\d+)*: ){0,3}(?:(?i:(?:fatal |critical )?error|fatal|panic)(?:\[\w+\]| [A-Z]+\d+)?[:!] *\S|Error (?:while|when|during|in|on|from|occurred|[a-z]+ing)\b|npm (?:ERR!|error) code )'
-    examples: ['error: could not open the lock file', 'git: fatal: not a repository', 'panic: index out of range', 'Error while saving the cart']
+    pattern: '^(?:\[[^\]]{1,40}\] *|[\w./-]+(?::\d+)*: |[^\x00-\x7f]{1,2} ){0,3}(?:(?i:(?:fatal |critical )?error|fatal|panic)(?:\[\w+\]| [A-Z]+\d+)?[:!]|Error (?:\d+ )?(?:while|when|during|in|on|from|occurred|[a-z]+ing)\b|npm (?:ERR!|error) code |error Command failed|thread ''[^'']*'' panicked at )'
+    examples: ['error: could not open the lock file', 'git: fatal: not a repository', 'panic: index out of range', 'Error while saving the cart', 'Error 111 connecting to localhost:6379', '❌ Error: no db']
     counterexamples: ['errors: 0', 'last error: none', 'Error pages are enabled']
+  - id: no-error-after-all
+    role: no-error
+    pattern: '^.{0,40}?(?:(?i:error): *(?i:null|none|nil|false|undefined|0),?\s*$|Error (?:track|handl|report|logg|monitor)ing:? (?:is |was )?(?:(?:en|dis)abled|initiali[sz]ed|configured|on|off|set up|active|ready)\b)|^.*\b(?:0 ERROR\b|ERROR[:=]? ?0\b(?:$|[ ,]))'
+    examples: ['error: null', 'Error tracking initialised', 'Tests: 5 OK 0 ERROR 0 FAIL']
+    counterexamples: ['Error handling request', 'error: 0 rows were saved']
   - id: error-level-in-unknown-header
     role: error-label
     pattern: '^(?:{header_words})?(?:(?:\S*[\[(<|:;,/-])?(?:ERROR|ERR|CRITICAL|FATAL|SEVERE|PANIC|EMERG|ALERT)(?:[\])>|:;,/\t-]| +\S)|\S*[\[<](?i:error|err|crit|critical|fatal|alert|emerg) *[\]>]|[EF]\d{4} \d\d:\d\d)|^(?:.*[\s{,])?"?(?:level|levelname|severity|lvl)"?(?:=|: ?)"?(?i:error|critical|fatal)"?(?:,| \w+=|\})'

@@ -36,7 +36,7 @@ class Format(Entry, kw_only=True):
 class Marker(Entry, kw_only=True):
     role: Literal[
         "chat", "opener", "introducer", "request", "follow-up", "kill", "listening", "application",
-        "retry", "recovery", "error-label", "fetch-error", "request-id",
+        "retry", "recovery", "error-label", "no-error", "fetch-error", "request-id",
     ]  # fmt: skip
     pattern: Text
 
@@ -53,7 +53,7 @@ class Detection(Searching, kw_only=True):
     effect: Literal["unexpected", "case-expected", "warning"] = "unexpected"
     harmless_because: str = ""
     sources: list[SourceName] = []
-    levels: Literal["any", "raised"] = "any"
+    levels: Literal["any", "raised", "below-error"] = "any"
     error_pattern: Text | None = None
     overrides: list[str] = []
     owns_traceback: Text | None = None

@@ -270,3 +270,18 @@ def test_a_bundle_gives_the_verdict_of_the_scan(lbs):
     assert len(json.loads(Path("bundle/report.json").read_text())["log_guard"]["incidents"]) == 2
     assert Path("bundle/run/logs/worker.log").exists()
     assert lbs("evidence", "verify", "bundle").returncode == 0
+
+
+@pytest.mark.parametrize("name", ["app.1.log", "app.log.2026-03", "app.log.2026-03-01.log"])
+def test_a_rotated_file_is_read_under_a_less_common_name(name):
+    write(name, "2026-03-01 10:00:01,000 ERROR app: no cart\n")
+    log = write("app.log", "2026-03-01 10:00:02,000 INFO app: ok\n")
+    assert guard(backend=log, since="2026-03-01T10:00:00+08:00")["reasons"] == ["no cart"]
+
+
+@pytest.mark.parametrize("hour", ["05", "18"])
+def test_a_record_in_another_zone_counts_between_records_of_the_window(hour):
+    lines = ["10:00:01,000 INFO app: ok", f"{hour}:00:02,000 ERROR app: no cart", "10:00:03,000 INFO app: ok"]
+    log = write("app.log", "".join(f"2026-03-01 {each}\n" for each in lines))
+    window = {"since": "2026-03-01T10:00:00+08:00", "until": "2026-03-01T10:05:00+08:00"}
+    assert guard(backend=log, **window)["reasons"] == ["no cart"]

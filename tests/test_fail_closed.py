@@ -49,6 +49,15 @@ def group(*members):
         ("console", browser("[log] Error: no\n    at onClick (http://localhost/a.js:7:17)"), "error_log"),
         ("backend", line("Task exited with return code 1", "INFO"), "process_crash"),
         ("backend", line("child 7 was killed by signal 11", "WARNING"), "process_crash"),
+        ("backend", "Command failed with exit code 2.\n", "process_crash"),
+        (
+            "backend",
+            line("Worker (pid:7) was sent SIGTERM!") + "fatal: the database is corrupt\n",
+            "error_log",
+        ),
+        ("backend", line("Charge rejected: this API version is deprecated"), "error_log"),
+        ("backend", '{"LogLevel":"Error","Message":"no cart"}\n', "error_log"),
+        ("console", '{"type":"error","text":"the cart broke"}\n', "error_log"),
         ("backend", "web-1 exited with code 127\n", "process_crash"),
         (
             "network",
@@ -105,6 +114,7 @@ def test_each_built_in_warning_says_why_it_is_harmless():
         (401, "AxiosError: Request failed with status code 401", ("warning", 0)),
         (401, "the total is out of sync", ("fail", 1)),
         (404, "AxiosError: Request failed with status code 401", ("fail", 1)),
+        (404, "Request failed with status code 404 /api/cart", ("fail", 1)),
         (500, "Failed to fetch the cart", ("fail", 1)),
         (500, "the total is out of sync", ("fail", 2)),
     ],
@@ -212,13 +222,15 @@ def test_another_statement_key_or_attribute_is_another_incident():
         ("ValueError: bad", "int(b)", 4),
         ("ValueError: no such cart for Ann", "raise ValueError(", 5),
         ("ValueError: too many items", "raise ValueError(", 6),
+        ("sqlite3.OperationalError: database is locked", "run(sql)", 8),
+        ("sqlite3.OperationalError: no such table: orders", "run(sql)", 8),
         ("KeyError: 'order-12'", "orders[key]", 7),
     ]
     again = [("ValueError: other words", "int(a)", 30), ("KeyError: 'order-981'", "orders[key]", 7)]
     text = "".join(
         traceback(raised, statement, number=number) for raised, statement, number in faults + again
     )
-    assert [each["count"] for each in scanned(text)["incidents"]] == [1, 1, 1, 1, 2, 1, 1, 1, 2]
+    assert [each["count"] for each in scanned(text)["incidents"]] == [1, 1, 1, 1, 2, 1, 1, 1, 1, 1, 2]
 
 
 @pytest.fixture
@@ -290,3 +302,4 @@ def test_log_text_is_no_command_for_a_ci_system(lbs):
         assert not re.search(r"(?m)^\s*::\w|##(vso)?\[", shown)
         if format == "json":
             assert commands in json.loads(shown)["incidents"][1]["samples"][0]["text"]
+    assert not re.search(r"(?m)^\s*::\w", lbs("log", "run", "--", "cat", "app.log").stdout)
