@@ -2,12 +2,14 @@
 
 import json
 import re
+from itertools import takewhile
 from pathlib import PurePath
 
 import polars as pl
 
 from lbs.classify.fingerprints import SHORT_LENGTH, VERSION
 from lbs.classify.grading import Claim
+from lbs.classify.leaks import is_accepted, piece_of
 from lbs.classify.lookout import Declaration, Lookout
 from lbs.classify.marks import has
 from lbs.schemas import DeclarationUse
@@ -22,7 +24,11 @@ def excused(
     events = events.with_columns(excused_by=pl.lit(None, pl.String))
     counts = []
     for index, declaration in enumerate(lookout.declarations):
-        covered = _covered(index, declaration, hits, claims) & (pl.col("kind") != "secret_leak")
+        covered = (
+            pl.when(pl.col("kind") == "secret_leak")
+            .then(_accepts_leak(declaration, hits, lookout))
+            .otherwise(_covered(index, declaration, hits, claims))
+        )
         counts.append(events.select(covered.sum()).item())
         if declaration.max_count is not None:
             covered &= covered.cum_sum() <= declaration.max_count
@@ -37,23 +43,33 @@ def _covered(
     index: int, declaration: Declaration, hits: pl.DataFrame, claims: dict[str, list[Claim]]
 ) -> pl.Expr:
     """Whether the declaration names an event."""
-
-    def has_hit(*conditions: pl.Expr) -> pl.Expr:
-        return pl.col("event").is_in(hits.filter(*conditions)["event"].implode())
-
     name, scope = declaration.match.lower(), _scope(declaration, hits)
     if name.startswith(f"{VERSION}-") and len(name) >= SHORT_LENGTH:
         named = pl.col("fingerprint").str.starts_with(name) | pl.col("unclaimed").eq_missing(name)
-        return named & has_hit(*scope) if scope else named
+        return named & _has_hit(hits, *scope) if scope else named
     # An ERROR line beside a traceback must not carry the traceback's event with it.
     if name == "error_log":
-        return (pl.col("kind") == name) & has_hit(pl.lit(True), *scope)
+        return (pl.col("kind") == name) & _has_hit(hits, pl.lit(True), *scope)
     marks = [
         marks
         for marks, found in claims.items()
         if f"declared:{index} " in marks or any(name in (claim.kind, claim.trouble) for claim in found)
     ]
-    return has_hit(pl.col("marks").is_in(marks), *scope) & ~has_hit(has(f"partly:{index}"))
+    return _has_hit(hits, pl.col("marks").is_in(marks), *scope) & ~_has_hit(hits, has(f"partly:{index}"))
+
+
+def _accepts_leak(declaration: Declaration, hits: pl.DataFrame, lookout: Lookout) -> pl.Expr:
+    """Only a declaration that singles a leak out excuses it."""
+    scope = _scope(declaration, hits)
+    if piece := piece_of(declaration.match):
+        pieces = [piece_of(each.match) or piece for each in lookout.declarations if not each.expired]
+        return _has_hit(hits, is_accepted(piece, [piece, *pieces]), *scope)
+    named = pl.col("fingerprint") == declaration.match.lower()
+    return named & _has_hit(hits, *scope) if scope else named
+
+
+def _has_hit(hits: pl.DataFrame, *conditions: pl.Expr) -> pl.Expr:
+    return pl.col("event").is_in(hits.filter(*conditions)["event"].implode())
 
 
 def _scope(declaration: Declaration, hits: pl.DataFrame) -> list[pl.Expr]:
@@ -78,8 +94,13 @@ def _names(path: str, prefix: str) -> set[str]:
 
 def allow_entry(fingerprint: str, logger: str | None, title: str) -> str:
     """The lines of lbs.toml that excuse this incident and no other."""
-    gist = re.sub(r"[\x00-\x1f\x7f-\x9f\s]+", " ", title[:_REASON_CHARACTERS])
-    values = {"match": fingerprint, "logger": logger, "reason": f"Say why this is harmless: {gist}"}
+    # The title's first words only: an entry is escaped, and a secret in it might not be recognised later.
+    gist = " ".join(takewhile(str.isalpha, title[:_REASON_CHARACTERS].replace(":", "").split()))
+    values = {
+        "match": fingerprint,
+        "logger": logger,
+        "reason": f"Say why this is harmless: {gist}".rstrip(": "),
+    }
     lines = (f"{key} = {json.dumps(text, ensure_ascii=False)}" for key, text in values.items() if text)
     return "\n".join(["[[allow]]", *lines])
 

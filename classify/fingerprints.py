@@ -1,7 +1,8 @@
 """What stays the same when one fault happens again. A change to any of this needs a new VERSION.
 
 A fingerprint is the version and 12 digits. That of a traceback has 8 more after a dash: 4 for the key or
-attribute that the exception names, and 4 for the statement that raised it.
+attribute that the exception names, and 4 for the statement that raised it. That of a leak has 8
+for the words before its secrets.
 """
 
 import hashlib
@@ -85,12 +86,12 @@ def suffixes() -> pl.Expr:
     needs_message = statement.str.contains(r"^raise.*\($") | kind.str.contains(_BROAD_TYPES)
     opening_words = masked(raised.str.extract(r": (?:\([\w.]+\) )?(\S+(?: \S+){0,2})")).fill_null("")
     statement = pl.when(needs_message).then(statement + opening_words).otherwise(statement)
-    return "-" + _digests(names) + _digests(statement)
+    return "-" + digests(names, 4) + digests(statement, 4)
 
 
-def _digests(texts: pl.Expr) -> pl.Expr:
+def digests(texts: pl.Expr, length: int) -> pl.Expr:
     def each_once(column: pl.Series) -> pl.Series:
-        digests = {text: _digest(text, 4) for text in column.drop_nulls().unique()}
+        digests = {text: _digest(text, length) for text in column.drop_nulls().unique()}
         return column.replace_strict(digests, default=None, return_dtype=pl.String)
 
     return texts.map_batches(each_once, pl.String)

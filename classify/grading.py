@@ -6,6 +6,7 @@ from enum import IntEnum
 
 import polars as pl
 
+from lbs.classify.leaks import without_repeats
 from lbs.classify.lookout import Lookout
 from lbs.classify.marks import has
 from lbs.rules.loader import terms
@@ -65,7 +66,7 @@ def with_context(
             hits = hits.with_columns(
                 marks=pl.when(recovered).then(marks + f"recovered:{rule.id} ").otherwise(marks)
             )
-    leaks = hits.filter(has("is:leak")).with_columns(
+    leaks = without_repeats(hits.filter(has("is:leak"))).with_columns(
         *(
             pl.lit(None, hits.schema[name]).alias(name)
             for name in (

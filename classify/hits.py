@@ -6,9 +6,11 @@ from collections import Counter
 import polars as pl
 
 from lbs.classify.fingerprints import Trace, masked, read_trace
+from lbs.classify.leaks import texts_of_leaks
 from lbs.classify.lookout import Lookout
 from lbs.classify.marks import has, with_marks
 from lbs.rules.model import native
+from lbs.secrets.markers import REPEATED
 from lbs.tables import group, padded, with_fields
 
 EXCERPT_CHARACTERS = 300
@@ -150,7 +152,8 @@ class Hits:
             ),
             route=url.str.replace(r"^\w+://[^/]*", "").str.extract(r"^[^?#]*", 0).str.head(EXCERPT_CHARACTERS)
             + "",
-            leaks=pl.col("secret_kinds").list.sort().list.join(", "),
+            leaks=_leak_shapes().list.sort().list.join(", "),
+            leak_texts=pl.when(pl.col("secret_kinds").list.len() > 0).then(with_fields(pl.col("message"))),
             opening=opening + "",
             brief=said.str.head(600) + "",
             content=pl.when("traced")
@@ -164,7 +167,7 @@ class Hits:
             request_id=pl.coalesce(*request_ids, pl.lit(None, pl.String)) + "",
             excerpt=excerpt(text),
             text=text,
-        ).with_columns(shape=masked(pl.col("opening")))
+        ).with_columns(shape=masked(pl.col("opening")), leak_texts=texts_of_leaks(pl.col("leak_texts")))
 
     def _with_texts_cut(self, hits: pl.DataFrame) -> pl.DataFrame:
         """Only the first few of each sort can become samples."""
@@ -214,6 +217,11 @@ class Hits:
         return records
 
 
+def _leak_shapes() -> pl.Expr:
+    shapes = pl.col("secret_kinds")
+    return pl.when(shapes.list.len() > 1).then(shapes.list.filter(pl.element() != REPEATED)).otherwise(shapes)
+
+
 def excerpt(text: pl.Expr) -> pl.Expr:
     return text.str.head(EXCERPT_CHARACTERS).str.strip_chars().str.extract(r"^.*", 0) + ""
 
@@ -221,5 +229,6 @@ def excerpt(text: pl.Expr) -> pl.Expr:
 def _cut(text: pl.Expr) -> pl.Expr:
     half = SAMPLE_CHARACTERS // 2
     gap = pl.format("\n[... {} characters left out ...]\n", text.str.len_chars() - 2 * half)
-    shortened = text.str.head(half) + gap + text.str.tail(half)
+    # The tail starts at a whole word, because the end of a secret would not be recognised.
+    shortened = text.str.head(half) + gap + text.str.tail(half).str.replace(r"^[!-~]{1,200}", "")
     return pl.when(text.str.len_chars() > 2 * half + 100).then(shortened).otherwise(text) + ""

@@ -12,6 +12,7 @@ from lbs.classify import declarations
 from lbs.classify.events import with_events
 from lbs.classify.fingerprints import SUFFIX_INPUTS, fingerprint, masked, suffixes
 from lbs.classify.grading import UNCLAIMED, Claim, Rank, graded
+from lbs.classify.leaks import leak_suffix
 from lbs.classify.lookout import Lookout
 from lbs.classify.marks import has
 from lbs.schemas import FAILING, SEVERITIES, DeclarationUse, Excerpt, Finding, Incident, Sample, Signal
@@ -140,6 +141,9 @@ def _events(hits: pl.DataFrame) -> pl.DataFrame:
         events,
         has_frames,
         lambda rows: once_each(rows, SUFFIX_INPUTS, lambda each: each.select(suffix=suffixes())),
+    )
+    events = amend(
+        events, pl.col("kind") == "secret_leak", lambda rows: rows.with_columns(suffix=leak_suffix())
     )
     identities = pl.concat([events["identity"], events["unclaimed"]]).drop_nulls().unique()
     prints = {each: fingerprint(each) for each in identities}

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
-from lbs.cli.common import GLOBALS, emit, to_json
+from lbs.cli.common import emit, to_json
 from lbs.errors import LbsError
 
 if TYPE_CHECKING:
@@ -39,22 +39,10 @@ Ref = Annotated[
 Skill = Annotated[str | None, typer.Argument(help="Only this skill.")]
 
 
-def open_workspace() -> "Workspace":
-    from lbs.workspace import Workspace
-
-    return Workspace.open(GLOBALS.root)
-
-
 def id_and_skill(ref: list[str]) -> tuple[str, str | None]:
     if len(ref) > 2:
         raise typer.BadParameter("give an id, or a skill and an id.")
     return ref[-1], ref[0] if len(ref) == 2 else None
-
-
-def scrubbed(workspace: "Workspace", data: Any) -> Any:
-    from lbs.secrecy import Scrubber
-
-    return Scrubber(workspace.env).data(data)
 
 
 def print_page(
@@ -62,14 +50,14 @@ def print_page(
 ) -> None:
     from lbs.qa.text import markdown
 
-    data = scrubbed(workspace, data)
+    data = workspace.redactor.data(data)
     emit(to_json(data) if json or (output and output.suffix == ".json") else markdown(template, data), output)
 
 
 def print_rows(workspace: "Workspace", rows: Iterable[Iterable[object]], output: Path | None = None) -> None:
     from lbs.report.escape import line
 
-    cells = scrubbed(workspace, [[str(cell) for cell in row] for row in rows])
+    cells = workspace.redactor.data([[str(cell) for cell in row] for row in rows])
     emit("".join("\t".join(line(cell, 10_000) for cell in row) + "\n" for row in cells), output)
 
 
@@ -77,7 +65,7 @@ def print_file(workspace: "Workspace", path: Path) -> None:
     from lbs.files import read_text
     from lbs.report.escape import visible
 
-    emit(visible(scrubbed(workspace, read_text(path))))
+    emit(visible(workspace.redactor.data(read_text(path))))
 
 
 def matching(rows: list[dict[str, Any]], wanted: Mapping[str, str | None]) -> list[dict[str, Any]]:

@@ -15,7 +15,6 @@ from lbs.report import Format
 from lbs.report.batch import summary
 from lbs.request import Request
 from lbs.schemas import STRICT_EXIT, Batch
-from lbs.secrecy import Scrubber
 from lbs.workspace import Workspace
 
 
@@ -31,7 +30,9 @@ def report_batch(workspace: Workspace, root: Path, request: Request, options: Hi
     ):
         runs = list(bar)
     counts = dict(Counter(str(run.status) for run in runs))
-    return Batch(folder=Scrubber(workspace.env).text(str(root)), counts=counts, runs=runs)
+    return Batch(
+        folder=workspace.redactor.text(str(root)), counts=counts, runs=workspace.redactor.hide_known(runs)
+    )
 
 
 def show_batch(batch: Batch, json: bool, output: Path | None, format: Format | None) -> None:

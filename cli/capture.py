@@ -9,7 +9,7 @@ from typing import Annotated
 import typer
 from typer import Argument, Option
 
-from lbs.cli.common import GLOBALS, Json, Output
+from lbs.cli.common import Json, Output, open_workspace
 from lbs.cli.history_flags import takes_history
 from lbs.cli.log import CaseId
 from lbs.cli.output import Format, choose, show
@@ -17,7 +17,6 @@ from lbs.cli.scan_flags import LOGS, PATTERNS, READING, takes_request
 from lbs.history.options import HistoryOptions
 from lbs.request import Request
 from lbs.schemas import Source
-from lbs.workspace import Workspace
 
 _FLAGS = {name: flag for name, flag in LOGS.items() if name.endswith("_log") and name != "no_auto_log"}
 
@@ -41,28 +40,31 @@ def run(
 ) -> None:
     """Run a command, store its output, and say whether that holds a fault."""
     from lbs.history.ledger import Ledger
+    from lbs.qa.evidence_redaction import redacting_evidence
     from lbs.qa.log_run import Command, exit_status, run_command
     from lbs.qa.runs import Run
 
     choose(json, output, format)
-    workspace, this = Workspace.open(GLOBALS.root), Run.new("log-run")
+    workspace, this = open_workspace(), Run.new("log-run")
     ledger = Ledger(workspace.root, replace(history_options, run_id=this.id))
     request = replace(request, case=workspace.case(case) if case else None)
     # A report that a program reads has stdout to itself.
     shared = sys.stderr if (json or format) and not output else sys.stdout
+    folder = (evidence_dir or workspace.root / this.folder).absolute()
     code, request = run_command(
         workspace,
         request,
         Command(
             words=command,
             source=source,
-            folder=(evidence_dir or workspace.root / this.folder).absolute(),
+            folder=folder,
             probe=not no_probe,
             env=os.environ,
             echo={"stdout": shared.buffer, "stderr": sys.stderr.buffer},
         ),
     )
-    guard = ledger.judge(workspace, request)
+    with redacting_evidence(workspace, folder, this.started, request.encoding):
+        guard = ledger.judge(workspace, request)
     show(guard, json, output, format)
     if code:
         print(f"The command exited with code {code}.", file=sys.stderr)

@@ -11,12 +11,10 @@ from lbs.cli.assets import (
     Skill,
     id_and_skill,
     matching,
-    open_workspace,
     print_file,
     print_rows,
-    scrubbed,
 )
-from lbs.cli.common import Json, Output, emit, group, to_json
+from lbs.cli.common import Json, Output, emit, group, open_workspace, to_json
 from lbs.errors import LbsError
 
 case = group("List, show and add cases.")
@@ -61,7 +59,7 @@ def list_cases(
         and (each["readiness"] != "not-ready" or not machine_ready)
     ]
     if json:
-        emit(to_json(scrubbed(workspace, cases)), output)
+        emit(to_json(workspace.redactor.data(cases)), output)
         return
     rows = (
         [
@@ -175,7 +173,7 @@ def list_fixtures(skill: Skill = None, json: Json = False) -> None:
     workspace = open_workspace()
     found = [each for folder in workspace.folders(skill) for each in catalogue.list_fixtures(folder)]
     if json:
-        emit(to_json(scrubbed(workspace, found)))
+        emit(to_json(workspace.redactor.data(found)))
         return
     state = {True: "present", False: "missing"}
     print_rows(
@@ -192,7 +190,7 @@ def check(skill: Skill = None, json: Json = False) -> None:
     workspace = open_workspace()
     result = check_fixtures(workspace, skill)
     if json:
-        emit(to_json(scrubbed(workspace, result)))
+        emit(to_json(workspace.redactor.data(result)))
     else:
         lines = [
             f"FAIL: {each['kind']}: {each.get('detail') or each['absolute_path']}"

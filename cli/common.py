@@ -4,12 +4,15 @@ import json
 import sys
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated
 
 import msgspec
 import typer
 
 from lbs.files import is_stream, write_text
+
+if TYPE_CHECKING:
+    from lbs.workspace import Workspace
 
 Json = Annotated[bool, typer.Option("--json", help="Print JSON.")]
 Output = Annotated[Path | None, typer.Option(help="Write to this file, and print its path.")]
@@ -18,9 +21,18 @@ Output = Annotated[Path | None, typer.Option(help="Write to this file, and print
 @dataclass
 class _Globals:
     root: Path | None = None
+    workspace: "Workspace | None" = None
 
 
 GLOBALS = _Globals()
+
+
+def open_workspace() -> "Workspace":
+    """Each call reads the files anew, and keeps the secrets that this command has found."""
+    from lbs.workspace import Workspace
+
+    GLOBALS.workspace = GLOBALS.workspace.reloaded() if GLOBALS.workspace else Workspace.open(GLOBALS.root)
+    return GLOBALS.workspace
 
 
 def group(description: str) -> typer.Typer:

@@ -1,6 +1,5 @@
 """`lbs evidence`: pack a run into a bundle, and verify one."""
 
-import os
 from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
@@ -8,12 +7,11 @@ from typing import TYPE_CHECKING, Annotated
 import msgspec
 import typer
 
-from lbs.cli.assets import complete_ids, id_and_skill, open_workspace
-from lbs.cli.common import Json, emit, group, to_json
+from lbs.cli.assets import complete_ids, id_and_skill
+from lbs.cli.common import Json, emit, group, open_workspace, to_json
 from lbs.cli.scan_flags import takes_request
 from lbs.report.escape import line
 from lbs.request import Request
-from lbs.secrecy import Scrubber
 
 if TYPE_CHECKING:
     from lbs.qa.bundle.verify import Summary
@@ -71,6 +69,6 @@ def _show(word: str, summary: "Summary", json: bool) -> None:
     facts = {"Verdict": summary.verdict, "Digest": summary.digest, "Semantic digest": summary.semantic_digest}
     rows += [f"{name}: {text}" for name, text in facts.items() if text]
     rows += [f"Note: {note}" for note in summary.notes]
-    scrubber = Scrubber(os.environ)
-    text = "".join(f"{line(scrubber.text(row), 1000)}\n" for row in rows)
-    emit(to_json(scrubber.data(msgspec.to_builtins(summary))) if json else text)
+    redactor = open_workspace().redactor
+    text = "".join(f"{line(redactor.text(row), 1000)}\n" for row in rows)
+    emit(to_json(redactor.data(msgspec.to_builtins(summary))) if json else text)

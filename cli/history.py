@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Annotated, Any, Literal
 
 import typer
 
-from lbs.cli.common import GLOBALS, Json, Output, announce, emit, group, to_json
+from lbs.cli.common import Json, Output, announce, emit, group, open_workspace, to_json
 from lbs.cli.history_flags import Folder, parse_labels
 from lbs.cli.output import choose, show_page
 from lbs.errors import LbsError
@@ -80,7 +80,7 @@ def trend(
     if chosen == "html":
         from lbs.report.html import render_trend
 
-        emit(render_trend(found), output)
+        emit(render_trend(open_workspace().redactor.texts(found)), output)
     else:
         _show(found, past.trends, json, output, format)
 
@@ -122,14 +122,13 @@ def export(
             raise LbsError("None of these runs has records. Save a run with --save-records.")
     else:
         rows = getattr(contents, table).lazy()
-    export(rows, output)
+    export(rows, output, open_workspace().redactor)
     announce(output)
 
 
 def _folder(history: Path | None) -> Path:
-    from lbs.workspace import Workspace
 
-    return history or Workspace.open(GLOBALS.root).root / DEFAULT_FOLDER
+    return history or open_workspace().root / DEFAULT_FOLDER
 
 
 def _select(
@@ -163,7 +162,7 @@ def _show(
     output: Path | None,
     format: Literal["json", "markdown", "html"] | None = None,
 ) -> None:
-    chosen = choose(json, output, format)
+    chosen, answer = choose(json, output, format), open_workspace().redactor.texts(answer)
     if chosen == "json":
         emit(to_json(answer), output)
     elif chosen == "markdown":

@@ -7,7 +7,7 @@ from typing import Annotated
 import typer
 
 from lbs.cli import scan_flags
-from lbs.cli.common import GLOBALS, Json, Output, announce, group
+from lbs.cli.common import Json, Output, announce, group, open_workspace
 from lbs.cli.history_flags import takes_history
 from lbs.cli.output import Format, show
 from lbs.cli.scan_flags import takes_request
@@ -42,7 +42,7 @@ def scan(
     """Say whether the logs hold a fault."""
     from lbs.history.ledger import Ledger
 
-    workspace = Workspace.open(GLOBALS.root)
+    workspace = open_workspace()
     guard = Ledger(workspace.root, history_options).judge(workspace, for_case(workspace, request, case))
     show(guard, json, output, format)
     raise typer.Exit(STRICT_EXIT[guard.status] if strict else 0)
@@ -57,5 +57,5 @@ def export(
     from lbs.export import write_records
     from lbs.pipeline import record_blocks
 
-    write_records(record_blocks(Workspace.open(GLOBALS.root), with_run_window(request)), output)
+    write_records(record_blocks(open_workspace(), with_run_window(request)), output)
     announce(output)

@@ -12,7 +12,7 @@ from typer import Option
 
 from lbs import report
 from lbs.cli import scan_flags
-from lbs.cli.common import GLOBALS, Json, Output, emit, group, to_json
+from lbs.cli.common import Json, Output, emit, group, open_workspace, to_json
 from lbs.cli.log import CaseId, Strict, for_case
 from lbs.cli.output import Format, choose, show
 from lbs.cli.scan_flags import takes_request
@@ -25,8 +25,6 @@ from lbs.qa.sessions import SESSIONS, Session
 from lbs.report.escape import line
 from lbs.request import Request
 from lbs.schemas import FAILING, STRICT_EXIT, Incident
-from lbs.secrecy import Scrubber
-from lbs.workspace import Workspace
 
 app = group("")
 guard_app = group("Scan exactly what is written between two moments.")
@@ -63,7 +61,7 @@ def watch(
         raise typer.BadParameter(
             "Give files, and one of --json and --jsonl. For a stream, use `lbs log run`."
         )
-    workspace, started = Workspace.open(GLOBALS.root), now()
+    workspace, started = open_workspace(), now()
     request = replace(request, case=workspace.case(case) if case else None)
 
     def tell(incidents: list[Incident]) -> bool:
@@ -79,7 +77,7 @@ def watch(
         watching = Watch(workspace, settings, from_start)
         waiting = "".join(f" Waiting for {path}." for path in awaited)
         print(
-            line(Scrubber(workspace.env).text(f"Watching {len(settings.files)} of the logs.{waiting}")),
+            line(workspace.redactor.text(f"Watching {len(settings.files)} of the logs.{waiting}")),
             file=sys.stderr,
             flush=True,
         )
@@ -122,7 +120,7 @@ def start(
     json: Json = False,
 ) -> None:
     """Remember where each log ends now."""
-    workspace = Workspace.open(GLOBALS.root)
+    workspace = open_workspace()
     run = Run.new("", run_id) if run_id else Run.new("x")
     name = run_id or f"log-guard-{run.id.removesuffix('-x')}"
     session = Session.start(workspace, replace(request, case=workspace.case(case) if case else None), name)
@@ -139,7 +137,7 @@ def start(
     else:
         session.save(output_dir)
     command = Commands(workspace).line("log", "guard", "stop", run_id=name, output_dir=output_dir)
-    shown = Scrubber(workspace.env).data(
+    shown = workspace.redactor.data(
         session.described() | {"path": str(path.absolute()), "stop_command": command}
     )
     emit(to_json(shown) if json else f"Guarding as {name}. End with:\n{line(shown['stop_command'], 2000)}\n")
@@ -166,13 +164,13 @@ def stop(
     if bool(run_id) == bool(session_file):
         raise typer.BadParameter("Give either --run-id or --session.")
     path = session_file or Session.path(output_dir, run_id or "")
-    workspace, session = Workspace.open(GLOBALS.root), Session.load(path)
+    workspace, session = open_workspace(), Session.load(path)
     request = for_case(workspace, request, case)
     if not (request.until or session.finished_at_local):
         await_late_logs(workspace, session.resume(workspace, request))
     guard = run_guard(workspace, session.resume(workspace, request))
     if choose(json, output, format) == "json":
-        emit(to_json({"session": Scrubber(workspace.env).data(session.described()), "result": guard}), output)
+        emit(to_json({"session": workspace.redactor.data(session.described()), "result": guard}), output)
     else:
         print(line(f"{guard.status.upper()}: {' '.join(guard.reasons)}", 1000), file=sys.stderr)
         show(guard, json, output or (None if format else path.with_suffix(".md")), format)

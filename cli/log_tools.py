@@ -8,14 +8,12 @@ from typing import Annotated, Any
 import typer
 
 from lbs.cli import scan_flags
-from lbs.cli.common import GLOBALS, Json, Output, announce, emit, group, to_json
+from lbs.cli.common import Json, Output, announce, emit, group, open_workspace, to_json
 from lbs.cli.log import CaseId, for_case
 from lbs.cli.scan_flags import takes_request
 from lbs.files import replacing
 from lbs.report.escape import line, visible
 from lbs.request import Request
-from lbs.secrecy import Scrubber
-from lbs.workspace import Workspace
 
 app = group("")
 
@@ -34,11 +32,12 @@ def explain(
     name, _, number = place.rpartition(":")
     if not (name and number.isascii() and number.isdigit() and len(number) < 15):
         raise typer.BadParameter("Give a file and a line, such as backend.log:120.")
-    workspace = Workspace.open(GLOBALS.root)
+    workspace = open_workspace()
     found = explain(workspace, for_case(workspace, request, case), Path(name), int(number))
-    scrubber = Scrubber(workspace.env)
-    found["events"] = scrubber.data(found["events"])
-    found["record"]["path"] = scrubber.text(found["record"]["path"])
+    redactor = workspace.redactor
+    found["events"] = redactor.data(found["events"])
+    found["record"]["path"] = redactor.text(found["record"]["path"])
+    found = redactor.hide_known(found)
     emit(to_json(found) if json else _explanation(found))
 
 
@@ -77,7 +76,7 @@ def redact(
     from lbs.settings import require_sound, settle
 
     request = replace(request, logs={source_of(Path(file).name): [file]}, auto_log=False)
-    with settle(Workspace.open(GLOBALS.root), request) as settings:
+    with settle(open_workspace(), request) as settings:
         require_sound(settings)
         if output:
             with replacing(output) as scratch, scratch.open("w", encoding="utf-8", newline="") as target:

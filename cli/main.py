@@ -13,7 +13,7 @@ import typer
 
 from lbs import diagnostics, progress
 from lbs.cli import streams
-from lbs.cli.common import GLOBALS, group
+from lbs.cli.common import GLOBALS, group, open_workspace
 from lbs.errors import LbsError, LbsWarning, explained
 
 # Each first word, and where in lbs.cli its commands are.
@@ -54,7 +54,7 @@ def _configure(
         bool, typer.Option("--version", callback=_print_version, is_eager=True, help="Print the version.")
     ] = False,
 ) -> None:
-    GLOBALS.root = root
+    GLOBALS.root, GLOBALS.workspace = root, None
     if verbose:
         diagnostics.enable(as_json=log_format == "json")
     elif sys.stderr.isatty():
@@ -113,11 +113,10 @@ def _show_warning(message: Warning | str, *_: object, **__: object) -> None:
 def _without_secrets(message: str) -> str:
     """A message may quote a path, an id or a piece of the user's file."""
     from lbs.report.escape import visible
-    from lbs.secrecy import Scrubber
     from lbs.workspace import Workspace
 
     try:
-        env = Workspace.open(GLOBALS.root).env
+        workspace = open_workspace()
     except (LbsError, OSError):
-        env = os.environ
-    return visible(Scrubber(env).text(message))
+        workspace = Workspace(Path(os.devnull))
+    return visible(workspace.safe_message(message))

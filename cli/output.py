@@ -31,7 +31,7 @@ def choose(json: bool, output: Path | None, format: report.Format | None) -> rep
 
 def show(result: Guard | Report, json: bool, output: Path | None, format: report.Format | None) -> None:
     if json or output or format or not sys.stdout.isatty():
-        emit(report.render(result, choose(json, output, format)), output)
+        emit(report.render(result, choose(json, output, format), output.parent if output else Path()), output)
         return
     from lbs.report import terminal
 

@@ -6,11 +6,10 @@ from typing import TYPE_CHECKING
 import typer
 
 from lbs.cli import scan_flags
-from lbs.cli.common import GLOBALS, Json, emit, group, to_json
+from lbs.cli.common import Json, emit, group, open_workspace, to_json
 from lbs.cli.scan_flags import takes_request
 from lbs.report.escape import line
 from lbs.request import Request
-from lbs.workspace import Workspace
 
 if TYPE_CHECKING:
     from lbs.rules.model import Entry, Rules
@@ -23,7 +22,7 @@ def _load(request: Request) -> "Rules":
     from lbs.config import load_config
     from lbs.settings import all_rules
 
-    workspace = Workspace.open(GLOBALS.root)
+    workspace = open_workspace()
     return all_rules(workspace, load_config(workspace.root), request)
 
 
@@ -41,6 +40,7 @@ def list_rules(request: Request, json: Json = False) -> None:
         | {"origin": entry.origin or "built in"}
         for section, entry in _entries(_load(request))
     ]
+    rows = open_workspace().redactor.texts(rows)
     emit(to_json(rows) if json else "".join("\t".join(map(line, row.values())) + "\n" for row in rows))
 
 

@@ -13,13 +13,11 @@ from lbs.cli.assets import (
     Skill,
     id_and_skill,
     matching,
-    open_workspace,
     print_file,
     print_page,
     print_rows,
-    scrubbed,
 )
-from lbs.cli.common import Json, Output, emit, group, to_json
+from lbs.cli.common import Json, Output, emit, group, open_workspace, to_json
 from lbs.cli.history_flags import takes_history
 from lbs.cli.output import Format, choose
 from lbs.cli.scan_flags import takes_request
@@ -53,7 +51,7 @@ def list_suites(
         [each.summary() for each in workspace.all(Suite, skill)], {"type": type, "priority": priority}
     )
     if json:
-        emit(to_json(scrubbed(workspace, suites)), output)
+        emit(to_json(workspace.redactor.data(suites)), output)
     else:
         rows = ([s["skill"], s["id"], s["type"], s["priority"], len(s["cases"]), s["title"]] for s in suites)
         print_rows(workspace, rows, output)
@@ -166,7 +164,9 @@ def run(
             services,
             included={kind for kind, wanted in included.items() if wanted},
             dry_run=dry_run,
-            progress=lambda text: print(line(scrubbed(workspace, text), 2000), file=sys.stderr, flush=True),
+            progress=lambda text: print(
+                line(workspace.redactor.data(text), 2000), file=sys.stderr, flush=True
+            ),
         )
     workspace = open_workspace()
     report = report_suite(workspace, suite, this, request, executions=executions)
@@ -177,7 +177,7 @@ def run(
         "report": report,
     }
     if not dry_run:
-        write_text(this.report_path, markdown("suite-run", scrubbed(workspace, result)))
+        write_text(this.report_path, markdown("suite-run", workspace.redactor.data(result)))
     _show(workspace, "suite-dry-run" if dry_run else "suite-run", result, chosen, output)
     raise typer.Exit(INTERRUPTED if stop.is_set() else 0 if dry_run else EXIT.get(report["status"], 1))
 
@@ -212,7 +212,7 @@ def _show(
     from lbs.qa.text import markdown
     from lbs.report.suite import render
 
-    data = scrubbed(workspace, data)
+    data = workspace.redactor.data(data)
     if format in ("html", "junit"):
         emit(render(data.get("report", data), format), output)
     else:

@@ -8,8 +8,8 @@ from typing import Annotated
 import typer
 from typer import Option
 
-from lbs.cli.assets import Ref, complete_ids, id_and_skill, open_workspace, print_page, scrubbed
-from lbs.cli.common import Json, Output, emit, group, to_json
+from lbs.cli.assets import Ref, complete_ids, id_and_skill, print_page
+from lbs.cli.common import Json, Output, emit, group, open_workspace, to_json
 from lbs.cli.history_flags import takes_history
 from lbs.cli.output import Format, show
 from lbs.cli.scan_flags import LOGS, READING, takes_request
@@ -96,7 +96,7 @@ def run(
             workspace, case, this, request, RunOptions(headed, timeout, not json, stop, ledger), services
         )
     if json:
-        emit(to_json(scrubbed(open_workspace(), outcome.described())))
+        emit(to_json(open_workspace().redactor.data(outcome.described())))
     else:
         show(outcome.report, False, None, None)
         print(f"Report: {(this.folder / REPORT_MARKDOWN).absolute()}", file=sys.stderr)
@@ -163,14 +163,13 @@ def result(
     """Record what you saw in a run's result.json."""
     from lbs.qa.results import record_result
     from lbs.qa.sessions import Session
-    from lbs.secrecy import Scrubber
 
     workspace = open_workspace()
     kinds = [kind.strip() for each in evidence or () for kind in each.split(",") if kind.strip()]
     written = record_result(
         workspace.case(*id_and_skill(ref)),
         evidence_dir,
-        Scrubber(workspace.env),
+        workspace.redactor,
         status=result,
         reason=reason,
         evidence=list(dict.fromkeys(kinds)),

@@ -1,6 +1,5 @@
 """Commands over the workspace as a whole."""
 
-import os
 import sys
 from pathlib import Path
 from typing import Annotated
@@ -8,8 +7,8 @@ from typing import Annotated
 import typer
 from typer import Option
 
-from lbs.cli.assets import open_workspace, print_rows, scrubbed
-from lbs.cli.common import GLOBALS, Json, emit, group, to_json
+from lbs.cli.assets import print_rows
+from lbs.cli.common import GLOBALS, Json, emit, group, open_workspace, to_json
 from lbs.errors import FileError
 
 app = typer.Typer()
@@ -39,18 +38,12 @@ def validate() -> None:
     """Check every file of the workspace. Exit 1 on an error."""
     from lbs.qa.validate import Validation
     from lbs.report.escape import line
-    from lbs.secrecy import Scrubber
 
     workspace = open_workspace()
     found = Validation(workspace)
-    try:
-        scrubber = Scrubber(workspace.env)
-    except FileError:
-        # The broken .env is among the errors.
-        scrubber = Scrubber(os.environ)
     for label, problems in (("WARN", found.warnings), ("ERROR", found.errors)):
         for problem in problems:
-            print(f"{label}: {line(scrubber.text(problem), 2000)}", file=sys.stderr)
+            print(f"{label}: {line(workspace.safe_message(problem), 2000)}", file=sys.stderr)
     if found.errors:
         raise typer.Exit(1)
     print("OK")
@@ -65,7 +58,7 @@ def index(
     from lbs.qa.catalogue import INDEX, build_index
 
     workspace = open_workspace()
-    path, text = workspace.root / INDEX, to_json(build_index(workspace))
+    path, text = workspace.root / INDEX, to_json(workspace.redactor.texts(build_index(workspace)))
     if not check:
         emit(text, path)
     elif path.exists() and read_text(path) == text:
@@ -98,7 +91,7 @@ def show(json: Json = False) -> None:
     from lbs.report.escape import visible
 
     workspace = open_workspace()
-    values = scrubbed(workspace, {key: workspace.env[key] for key in workspace.file_env})
+    values = workspace.redactor.data({key: workspace.env[key] for key in workspace.file_env})
     emit(to_json(values) if json else "".join(visible(f"{key}={values[key]}\n") for key in sorted(values)))
 
 

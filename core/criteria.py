@@ -18,6 +18,7 @@ from lbs.normalize.refine import refine
 from lbs.reading import Tally
 from lbs.run_result import EARLIER, RECORD, read_run_result
 from lbs.schemas import CriterionResult, Doubt, Incident, SequenceResult
+from lbs.secrets.markers import HIDDEN
 from lbs.settings import Settings
 from lbs.tables import holds_any, with_fields
 
@@ -113,8 +114,8 @@ class Criteria:
 
     def _shown(self, key: str, value: object, text: str) -> str:
         """The value is tried with its key, so that a secret is known by its name too."""
-        named = pl.DataFrame({"text": [json.dumps({key: value}, ensure_ascii=False)]})
-        return _short(text) if self._settings.redactor.redact(named, "text").equals(named) else "[redacted]"
+        named = json.dumps({key: value}, ensure_ascii=False)
+        return _short(text) if self._settings.redactor.text(named) == named else HIDDEN
 
 
 def files_of(pattern: str, folder: Path) -> list[Path]:
@@ -149,7 +150,7 @@ def _around(text: str, pattern: str) -> str:
     return (
         _short(text)
         if start + len(pattern) <= _QUOTED_CHARACTERS
-        else "…" + _short(text[max(start - 40, 0) :])
+        else "…" + _short(text[text.rfind(" ", 0, max(start - 40, 0)) + 1 :])
     )
 
 

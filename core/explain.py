@@ -56,7 +56,8 @@ def explain(workspace: Workspace, request: Request, path: Path, line: int) -> di
     fates = [_fate(hit, hits, settings.lookout) for hit in own.iter_rows(named=True)]
     shown = {name: record[name] for name in RECORDS} | {"timestamp": iso(record["timestamp"], settings.zone)}
     shown = {
-        name: value[:SAMPLE_CHARACTERS] if isinstance(value, str) else value for name, value in shown.items()
+        name: settings.redactor.hide_known(value)[:SAMPLE_CHARACTERS] if isinstance(value, str) else value
+        for name, value in shown.items()
     }
     nothing = (
         "It is chat text, in which only secrets and the case's patterns count."

@@ -43,13 +43,14 @@ def protect(logs: Iterable[Path | int]) -> None:
 
 
 @contextmanager
-def replacing(path: Path) -> Iterator[Path]:
+def replacing(path: Path, *, even_a_log: bool = False) -> Iterator[Path]:
     """Yields a scratch path. Once the block has succeeded, its content is at `path`, or where that links to."""
     try:
         with (_passing_to if is_stream(path) else _renaming_to)(path) as scratch:
             yield scratch
             # Only now is every log known: the block may be what reads them.
-            _refuse_log(path)
+            if not even_a_log:
+                _refuse_log(path)
     except OSError as error:
         cause = "a part of its path is a file" if isinstance(error, FileExistsError) else error.strerror
         raise FileError(path, None, f"cannot be written: {cause}. Choose another path.") from error

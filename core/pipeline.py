@@ -5,6 +5,7 @@ from collections.abc import Iterable, Iterator
 from contextlib import closing
 from functools import partial
 from pathlib import Path
+from tempfile import TemporaryDirectory
 
 import msgspec
 import polars as pl
@@ -144,7 +145,8 @@ class Scan:
             sequences=sequences,
             criteria=criteria,
         )
-        return summary.without_secrets(guard, settings)
+        # Paths, patterns and advice are not yet redacted, and log text may hold a value that was found later.
+        return settings.redactor.many_texts(guard)
 
 
 def guard_of(settings: Settings) -> Guard:
@@ -169,15 +171,23 @@ def run_guard(workspace: Workspace, request: Request) -> Guard:
 
 def record_blocks(workspace: Workspace, request: Request) -> Iterator[pl.DataFrame]:
     """The records table. Input that cannot be read whole is an error, since no report could tell of it."""
-    with settle(workspace, request) as settings:
+    with settle(workspace, request) as settings, TemporaryDirectory(prefix="lbs-") as scratch:
         require_sound(settings)
         reading = Reading(settings)
-        refined = partial(refine, rules=settings.lookout.rules, redactor=settings.redactor)
-        for records in in_parallel(refined, reading.blocks()):
-            yield records.select(RECORDS.names())
+        redactor, parts = settings.redactor, []
+        refined = partial(refine, rules=settings.lookout.rules, redactor=redactor)
+        # The last record may show that a word in the first is a secret, so the blocks wait on disk.
+        for number, records in enumerate(in_parallel(refined, reading.blocks())):
+            parts.append(Path(scratch, f"{number}.arrow"))
+            records.select(RECORDS.names()).write_ipc(parts[-1])
         for doubt in doubts_of(list(reading.tallies.values()), settings):
             if doubt.kind == "unreadable":
                 raise LbsError(doubt.reason)
+        names = {name: redactor.text(name) for name in reading.tallies}
+        texts = pl.col(pl.String).exclude("source", "level", "path")
+        for part in parts:
+            records = pl.read_ipc(part.read_bytes())
+            yield records.with_columns(redactor.hide_found(texts), pl.col("path").replace(names))
 
 
 def _weight(blocks: list[pl.DataFrame]) -> float:

@@ -13,16 +13,16 @@ from lbs.clean import Cleaner
 from lbs.errors import FileError
 from lbs.ingest.streams import STREAMS, Streams, arrival_time
 from lbs.normalize.headers import ESCAPES
-from lbs.normalize.redact import Redactor
 from lbs.report.escape import without_ci_commands
+from lbs.secrets.redactor import Redactor
 from lbs.settings import Settings
 
 _text = pl.col("text")
 
 
-def cleaners(redactor: Redactor) -> dict[str, Cleaner]:
+def cleaners(redactor: Redactor, *, is_log: bool) -> dict[str, Cleaner]:
     """One for each stream, since a secret may span a stream's lines."""
-    return {name: Cleaner(redactor) for name in STREAMS}
+    return {name: Cleaner(redactor, is_log=is_log) for name in STREAMS}
 
 
 def clean_batch(batch: pl.DataFrame, per_stream: Mapping[str, Cleaner]) -> pl.DataFrame:
@@ -50,7 +50,7 @@ class Recording:
         self._sought = sought
         self._echo = dict(echo)
         self._mid_line: set[str] = set()
-        self._cleaners = cleaners(settings.redactor)
+        self._cleaners = cleaners(settings.redactor, is_log=True)
         # A BOM outranks --encoding, which is the process's and not this file's.
         self._bom = "" if settings.encoding.name == "utf-8" else "\ufeff"
         self._lock = threading.RLock()

@@ -14,7 +14,6 @@ from lbs.classify.lookout import Lookout
 from lbs.classify.sequences import Sequences
 from lbs.normalize.headers import parse_lines
 from lbs.normalize.outline import Outliner
-from lbs.normalize.redact import Redactor
 from lbs.normalize.refine import refine
 from lbs.normalize.times import Clock
 from lbs.rules.model import (
@@ -29,6 +28,7 @@ from lbs.rules.model import (
     Trouble,
     native,
 )
+from lbs.secrets.redactor import Redactor
 from lbs.tables import LINES
 from lbs.window import Window
 

@@ -22,14 +22,13 @@ from lbs.ingest.copies import Candidate
 from lbs.ingest.files import LogFile, find_encoding, peek
 from lbs.locating import displaced, locate
 from lbs.marks import is_marked, since_marks, until_marks, with_relatives
-from lbs.normalize.redact import Redactor
 from lbs.request import Request
 from lbs.rules.loader import load_rules
 from lbs.rules.model import Rules, Trouble
-from lbs.rules.redaction import known_values
 from lbs.run_error import error_log
 from lbs.run_result import is_result
 from lbs.schemas import SOURCES, Skipped, SourceSummary
+from lbs.secrets.redactor import Redactor
 from lbs.window import Window, machine_zone, parse_time, parse_zone, stated_offset
 from lbs.workspace import Workspace
 
@@ -68,10 +67,13 @@ class Settings:
 def settle(workspace: Workspace, request: Request) -> Iterator[Settings]:
     config = load_config(workspace.root)
     rules = all_rules(workspace, config, request)
+    # A script or a service may have variables of its own, and --rules may name further secrets.
+    workspace.redactor.add_environment(workspace.env)
+    workspace.redactor.add_rules(rule for rule in rules.secrets if rule.origin)
     settings = Settings(
         request,
         _lookout(rules, config, request),
-        Redactor(rules.secrets, known_values(workspace.env) + known_values(workspace.file_env)),
+        workspace.redactor,
         find_encoding(request.encoding or config.encoding),
         workspace.env.get("LANGBOT_BACKEND_URL") or config.backend_url,
     )

@@ -2,37 +2,12 @@
 
 from datetime import datetime
 
-import msgspec
-import polars as pl
-
 from lbs.classify.context import SIGNALS_PER_PATTERN
 from lbs.classify.incidents import iso
 from lbs.doubts import warnings_of
 from lbs.reading import Tally
-from lbs.schemas import Finding, Guard, ScanSummary, Signal, SourceSummary
+from lbs.schemas import Finding, ScanSummary, Signal, SourceSummary
 from lbs.settings import Settings, missing_message
-
-
-def without_secrets(guard: Guard, settings: Settings) -> Guard:
-    """Log text is clean by now. Paths, patterns and advice came from the user, and may not be."""
-    texts: set[str] = set()
-
-    def rewritten(value: object, new: dict[str, str]) -> object:
-        if isinstance(value, str):
-            texts.add(value)
-            return new.get(value, value)
-        if isinstance(value, dict):
-            return {
-                key: item if key in ("text", "excerpt") and "line" in value else rewritten(item, new)
-                for key, item in value.items()
-            }
-        return [rewritten(item, new) for item in value] if isinstance(value, list) else value
-
-    plain = msgspec.to_builtins(guard)
-    rewritten(plain, {})
-    old = list(texts)
-    new = settings.redactor.redact(pl.DataFrame({"text": old}), "text")["text"].to_list()
-    return guard if new == old else msgspec.convert(rewritten(plain, dict(zip(old, new, strict=True))), Guard)
 
 
 def first_signals(signals: list[Signal], settings: Settings) -> list[Signal]:

@@ -13,8 +13,11 @@ import webencodings
 from dotenv.parser import parse_stream
 
 from lbs.assets import AnyAsset, Case, Fixture, Suite, Trouble, load_asset, load_fixtures
+from lbs.config import load_config
 from lbs.errors import FileError, LbsError
 from lbs.files import read_text
+from lbs.rules.loader import own_secrets
+from lbs.secrets.redactor import Redactor
 
 _ROOT_MARKS = (("lbs.toml",), ("skills.index.json", "schemas/case.schema.json"), (".git", "README.md"))
 _LOOSE_BINDING = re.compile(
@@ -24,10 +27,11 @@ FIXTURE_MANIFEST = "fixtures/fixtures.json"
 
 
 class Workspace:
-    """Reads each file when it is first needed. Open it again to see later changes."""
+    """Reads each file when it is first needed. `reloaded` sees later changes."""
 
-    def __init__(self, root: Path) -> None:
+    def __init__(self, root: Path, redactor: Redactor | None = None) -> None:
         self.root = root
+        self._redactor = redactor or Redactor()
         self.base = root / "skills" if (root / "skills").is_dir() else root
 
     @classmethod
@@ -44,6 +48,24 @@ class Workspace:
             if any(all(os.path.exists(folder / name) for name in marks) for marks in _ROOT_MARKS):
                 return cls(folder)
         return cls(here)
+
+    def reloaded(self) -> "Workspace":
+        """The same workspace with its files read anew. The secrets that were found so far stay known."""
+        return Workspace(self.root, self._redactor)
+
+    @cached_property
+    def redactor(self) -> Redactor:
+        self._redactor.add_environment(os.environ)
+        for name in (".env", ".env.local"):
+            self._redactor.add_environment(read_env(self.base / name, strict=False))
+        self._redactor.add_rules(own_secrets([self.root / each for each in load_config(self.root).rules]))
+        return self._redactor
+
+    def safe_message(self, message: str) -> str:
+        """Redacts an error message, which may be about the very files that the redactor needs."""
+        with suppress(LbsError, OSError):
+            return self.redactor.text(message)
+        return self._redactor.text(message)
 
     @cached_property
     def file_env(self) -> Mapping[str, str]:

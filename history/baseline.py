@@ -25,7 +25,8 @@ class Baseline:
         fingerprints = completed(incidents)
         # An ERROR line that no rule claimed was stored as a warning by earlier releases. Only its grade changed.
         excusable = (each.severity != "warning" or each.kinds[:1] == ["error_log"] for each in incidents)
-        return cls(frozenset(fingerprints), frozenset(compress(fingerprints, excusable)))
+        leaks = (each.fingerprint for each in incidents if "secret_leak" in each.kinds)
+        return cls(frozenset(fingerprints), frozenset(compress(fingerprints, excusable)).difference(leaks))
 
     def declare(self, request: Request) -> Request:
         """Excusing goes the way of any declaration, so a secret, a missing log or a doubt still counts."""

@@ -6,13 +6,16 @@ import polars as pl
 
 from lbs.errors import FileError
 from lbs.files import replacing
+from lbs.secrets.redactor import Redactor
 
 # A spreadsheet runs a cell that starts so. Where it splits at semicolons or tabs, a cell can start mid-text.
 _FORMULA = r"""(^|[;\t\r\n])([\s"]*[=+\-@＝＋－＠])"""
+_LOG_TEXTS = ("title", "root_cause", "text", "message", "exception_message", "url", "fields")
 _CONTROLS = r"[\x00-\x08\x0b-\x1f\x7f-\x9f]"
 
 
-def export(rows: pl.LazyFrame, path: Path) -> None:
+def export(rows: pl.LazyFrame, path: Path, redactor: Redactor) -> None:
+    rows = _redacted(rows, redactor)
     kind = path.suffix.lower()
     if kind not in (".parquet", ".csv"):
         raise FileError(path, None, "has no extension that says its format. End it in .parquet or .csv.")
@@ -25,6 +28,19 @@ def export(rows: pl.LazyFrame, path: Path) -> None:
                 rows.sink_parquet(file)
         except pl.exceptions.PolarsError as error:
             raise FileError(path, None, f"was not written: {error}") from error
+
+
+def _redacted(rows: pl.LazyFrame, redactor: Redactor) -> pl.LazyFrame:
+    """A run may have been saved before lbs knew one of its secrets."""
+
+    def clean(texts: pl.Expr) -> pl.Expr:
+        return texts.map_batches(redactor.column, pl.String, is_elementwise=True)
+
+    schema = rows.collect_schema()
+    return rows.with_columns(
+        *(clean(pl.col(name)) for name in _LOG_TEXTS if name in schema),
+        *(pl.col(name).list.eval(clean(pl.element())) for name in ["reasons"] if name in schema),
+    )
 
 
 def _for_spreadsheets(rows: pl.LazyFrame) -> pl.LazyFrame:

@@ -13,7 +13,7 @@ from lbs.request import Request
 from lbs.run_result import read_run_result, result_folder, with_run_window
 from lbs.saved import Label, SavedRun, Snapshot
 from lbs.schemas import Guard, Report
-from lbs.secrecy import Scrubber
+from lbs.secrets.redactor import Redactor
 from lbs.stored_scan import best_scan
 from lbs.workspace import Workspace
 
@@ -68,17 +68,17 @@ class Ledger:
         """Marks the incidents as new, known or returned, and saves the run if that was asked for."""
         if not (self._options.save or self._contents.runs.height or self._contents.skipped):
             return
-        guard, times, scrubber = snapshots.guard_of(result), with_run_window(request), Scrubber(workspace.env)
+        guard, times, redactor = snapshots.guard_of(result), with_run_window(request), workspace.redactor
         run_id = self._options.run_id or _own_name(result, request)
         snapshot = snapshots.of_result(
             result,
-            run_id=run_id and scrubber.text(run_id),
-            case_id=scrubber.text(request.case.id) if request.case else None,
+            run_id=run_id and redactor.text(run_id),
+            case_id=redactor.text(request.case.id) if request.case else None,
             started_at=times.started_at,
             finished_at=times.finished_at,
         )
         if (folder := result_folder(request)) and not snapshot.run.evidence_dir:
-            snapshot.run.evidence_dir = scrubber.text(str(folder))
+            snapshot.run.evidence_dir = redactor.text(str(folder))
         if run_id and not self._options.run_id:
             if self._options.save and store.saved_since(self._folder, snapshot.run, self._contents):
                 self._contents = store.read(self._folder)
@@ -89,7 +89,7 @@ class Ledger:
         if len(self._contents.skipped) > MAX_NAMED_FILES:
             warnings.append(f"`lbs history list` names all {len(self._contents.skipped):,} skipped files.")
         if self._options.save:
-            self._add_circumstances(snapshot.run, workspace, scrubber)
+            self._add_circumstances(snapshot.run, workspace, redactor)
             try:
                 warnings += self._save(snapshot, workspace, request)
                 guard.saved_as = snapshot.run.run_id
@@ -97,10 +97,12 @@ class Ledger:
                 if not self._options.best_effort:
                     raise
                 warnings.append(f"The run is not in the history. {error}")
-        guard.scan.warnings += map(scrubber.text, warnings)
+        guard.scan.warnings += map(redactor.text, warnings)
 
-    def _add_circumstances(self, run: SavedRun, workspace: Workspace, scrubber: Scrubber) -> None:
-        labels = {scrubber.text(key): scrubber.value(key, text) for key, text in self._options.labels.items()}
+    def _add_circumstances(self, run: SavedRun, workspace: Workspace, redactor: Redactor) -> None:
+        labels = {
+            redactor.text(key): redactor.setting(key, text) for key, text in self._options.labels.items()
+        }
         run.suite_id, run.git_commit = self._options.suite_id, labels.pop("commit", None)
         # Reporting on a run again may change its verdict, but not how it came about.
         again = self._contents.runs.filter(novelty.is_run(run), started_at=run.started_at)

@@ -24,7 +24,7 @@ SCRIPT_OUTPUT = "automation.log"
 CAPTURED = ".captured.log"
 PARTS_OF_A_RUN = {"setup": "It holds the set-up steps' own runs.", "earlier": "It holds earlier runs."}
 _SIGNS_OF_A_RUN = ("lbs-run.json", "automation-result.json", "bundle.json")
-_OWN_FILES = {*_SIGNS_OF_A_RUN, "result.json", "lbs-start.json", "lbs-capture.json"} | {
+OWN_FILES = {*_SIGNS_OF_A_RUN, "result.json", "lbs-start.json", "lbs-capture.json"} | {
     f"report.{suffix}" for suffix in ("json", "md", "html", "xml")
 }
 _UNREADABLE_FOLDER = "is a folder that cannot be read. Check its permissions."
@@ -121,7 +121,7 @@ def survey(folder: Path) -> tuple[list[LogFile], list[Skipped]]:
             logs.append(_unreadable("backend", current, _UNREADABLE_FOLDER))
             continue
         for path in paths:
-            if current == folder and path.name in _OWN_FILES:
+            if current == folder and path.name in OWN_FILES:
                 continue
             if reason := _why_skipped(path, folder):
                 skipped.append(Skipped(encodable(os.path.abspath(path)), reason))

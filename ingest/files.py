@@ -20,7 +20,7 @@ from lbs.schemas import Source
 
 BLOCK_BYTES = 4 * 2**20
 _PEEK_BYTES = 128 * 2**10
-_OPENERS: dict[str, Callable[[Path], BufferedIOBase]] = {
+_OPENERS: dict[str, Callable[..., BufferedIOBase]] = {
     ".gz": gzip.GzipFile,
     ".bz2": bz2.BZ2File,
     ".xz": lzma.LZMAFile,
@@ -57,6 +57,12 @@ class LogFile:
                 self.name, None, f"is a {packing[0]} file, which lbs cannot unpack. Unpack it first."
             )
         return _OPENERS[packing[0]](self.path)
+
+
+def open_like(original: Path, target: Path) -> BufferedIOBase:
+    """Opens `target` for writing, compressed as `original` is."""
+    opener = _OPENERS.get(original.suffix)
+    return opener(target, "wb") if opener else target.open("wb")
 
 
 def find_encoding(name: str | None) -> webencodings.Encoding:

@@ -1,14 +1,13 @@
 """The costly half of normalizing: from an outline to redacted records with their exceptions and requests."""
 
-from functools import reduce
-
 import polars as pl
 
 from lbs.normalize.folding import is_chat
-from lbs.normalize.redact import Redactor, as_own_credentials, leak_kinds
 from lbs.normalize.tracebacks import with_exceptions
 from lbs.rules.loader import terms
 from lbs.rules.model import Rules, native
+from lbs.secrets.columns import as_no_leak, leak_shapes
+from lbs.secrets.redactor import Redactor
 from lbs.tables import amend, group, message, with_fields
 
 _TEXTS, _NAMES = ("text", "fields"), ("logger", "service")
@@ -26,7 +25,7 @@ def refine(outline: pl.DataFrame, rules: Rules, redactor: Redactor) -> pl.DataFr
     records = amend(
         records,
         whole.str.contains("[lbs-redacted:", literal=True),
-        lambda rows: rows.with_columns(secret_kinds=leak_kinds(whole)),
+        lambda rows: rows.with_columns(secret_kinds=leak_shapes(whole)),
     )
     records = records.with_columns(chat=is_chat(rules, pl.col("message")))
     return _with_requests(with_exceptions(records), rules)
@@ -36,26 +35,27 @@ def with_may_leak(outline: pl.DataFrame, redactor: Redactor) -> pl.DataFrame:
     """The search for secrets is the costliest of all, so a record carries its result."""
     if "may_leak" in outline:
         return outline
-    texts = [redactor.suspects(pl.col(name)) for name in _TEXTS]
+    texts = [redactor.may_hold_secret(pl.col(name)) for name in _TEXTS]
     names = pl.lit(pl.concat(outline[name].unique() for name in _NAMES))
-    leaked = names.filter(redactor.suspects(names)).implode()
-    *in_texts, leaked_names = redactor.search(outline, *texts, leaked.alias("names"))
+    leaked = names.filter(redactor.may_hold_secret(names)).implode()
+    *in_texts, leaked_names = outline.select_seq(*texts, leaked.alias("names"))
     found = pl.any_horizontal(*in_texts, pl.col(_NAMES).is_in(leaked_names.head(1)))
     return outline.with_columns(may_leak=found.fill_null(False))
 
 
 def redacted(outline: pl.DataFrame, redactor: Redactor) -> pl.DataFrame:
-    outline = amend(
-        with_may_leak(outline, redactor),
-        pl.col("may_leak"),
-        lambda rows: reduce(redactor.redact, (*_TEXTS, *_NAMES), rows),
-    )
-    source = pl.col("source")
+    source, may_leak = pl.col("source"), pl.col("may_leak")
+    # What a browser sends with its own requests is hidden, but is no leak.
     own = (source == "network") | ((source == "console") & message().str.contains(_BROWSER_REQUEST))
-    outline = amend(
-        outline, own, lambda rows: rows.with_columns(as_own_credentials(pl.col("text", "fields")))
-    )
-    return outline.with_columns(message=message())
+
+    def as_leak(rows: pl.DataFrame) -> pl.DataFrame:
+        return redactor.frame(rows, *_TEXTS, *_NAMES)
+
+    def as_own(rows: pl.DataFrame) -> pl.DataFrame:
+        return redactor.frame(rows, *_TEXTS, *_NAMES, is_leak=False).with_columns(as_no_leak(pl.col(_TEXTS)))
+
+    outline = amend(with_may_leak(outline, redactor), may_leak & ~own, as_leak)
+    return amend(outline, may_leak & own, as_own).with_columns(message=message())
 
 
 def _with_requests(records: pl.DataFrame, rules: Rules) -> pl.DataFrame:

@@ -19,7 +19,6 @@ from lbs.qa.scanners import scanners
 from lbs.request import Request
 from lbs.run_result import AUTOMATION, FINAL, with_run_window
 from lbs.schemas import BatchRun
-from lbs.secrecy import Scrubber
 from lbs.workspace import Workspace
 
 
@@ -53,10 +52,10 @@ def report_folders(
     workspace: Workspace, folders: list[Path], request: Request, options: HistoryOptions
 ) -> Generator[BatchRun, None, None]:
     """Scans a few folders at a time, and takes them to the history in the order given."""
-    ledger, scrub = Ledger(workspace.root, replace(options, old_runs=True)), Scrubber(workspace.env).text
+    ledger, redact = Ledger(workspace.root, replace(options, old_runs=True)), workspace.redactor.text
 
     def failed(folder: Path, error: Exception) -> BatchRun:
-        return BatchRun(scrub(str(folder)), "error", scrub(explained(error)), None)
+        return BatchRun(redact(str(folder)), "error", redact(explained(error)), None)
 
     with scanners(workspace, ledger.scan, len(folders)) as begin:
         begun, errors = {}, {}
@@ -79,7 +78,7 @@ def report_folders(
             except Exception as error:  # noqa: BLE001 - as above
                 yield failed(folder, error)
             else:
-                yield BatchRun(scrub(str(folder)), report.verdict.status, None, report)
+                yield BatchRun(redact(str(folder)), report.verdict.status, None, report)
 
 
 def _started(folder: Path) -> datetime:

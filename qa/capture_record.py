@@ -10,7 +10,7 @@ from lbs.qa.runs import ReadingFlags, read_json, write_json
 from lbs.request import Request
 from lbs.run_result import CAPTURE
 from lbs.schemas import SCHEMA_VERSION, Mark, Source
-from lbs.secrecy import Scrubber
+from lbs.secrets.redactor import Redactor
 
 
 class CaptureRecord(msgspec.Struct, kw_only=True):
@@ -30,7 +30,7 @@ class CaptureRecord(msgspec.Struct, kw_only=True):
             return None
         return read_json(folder / CAPTURE, cls, "is damaged", "Run the command again in a new folder.")
 
-    def add(self, request: Request, end_marks: list[Mark], scrubber: Scrubber) -> None:
+    def add(self, request: Request, end_marks: list[Mark], redactor: Redactor) -> None:
         """A folder keeps the output of earlier commands, and so it keeps their losses and first marks too."""
         for source, names in request.logs.items():
             self.logs[source] = list(
@@ -39,10 +39,10 @@ class CaptureRecord(msgspec.Struct, kw_only=True):
         marked = {mark.path for mark in self.marks}
         self.marks += [mark for mark in request.marks or () if mark.path not in marked]
         self.end_marks = list({mark.path: mark for mark in (*self.end_marks, *end_marks)}.values())
-        self.losses += map(scrubber.text, request.losses)
+        self.losses += map(redactor.text, request.losses)
         self.flags = ReadingFlags.of(request)
-        self.failure_patterns = list(map(scrubber.text, request.failure_patterns))
-        self.expected_failures = list(map(scrubber.text, request.expected_failures))
+        self.failure_patterns = list(map(redactor.text, request.failure_patterns))
+        self.expected_failures = list(map(redactor.text, request.expected_failures))
 
     def save(self, folder: Path) -> None:
         write_json(folder / CAPTURE, self)

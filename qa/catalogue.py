@@ -9,7 +9,6 @@ import msgspec
 from lbs.assets import Case, Fixture, Suite, Trouble, load_fixtures, load_skill
 from lbs.errors import FileError
 from lbs.qa.readiness import readiness, script_exists
-from lbs.secrecy import Scrubber
 from lbs.workspace import FIXTURE_MANIFEST, Workspace
 
 INDEX = "skills.index.json"
@@ -25,12 +24,12 @@ _INDEXED = (
 
 
 def list_cases(workspace: Workspace, skill: str | None) -> list[dict[str, Any]]:
-    scrubber = Scrubber(workspace.env)
+    redactor = workspace.redactor
     return [
         case.summary()
         | case.pick(*_LISTED)
         | {"automation_exists": script_exists(workspace, case)}
-        | readiness(workspace, case, scrubber)
+        | readiness(workspace, case, redactor)
         for case in workspace.all(Case, skill)
     ]
 

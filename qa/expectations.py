@@ -23,7 +23,7 @@ def against_expectation(case: Case, report: Report) -> tuple[str, list[str]]:
         outcome = "fail" if status == "pass" else status
         return outcome, [f"The case expects {case.expect_verdict}, and the verdict is {status}.", *reasons]
     findings = report.log_guard.findings
-    if any(each.kind == "secret_leak" for each in findings):
+    if any(each.kind == "secret_leak" and each.severity == "fail" for each in findings):
         return "fail", ["A secret is in the logs, and no expectation excuses that.", *reasons]
     unread = any(each.severity == "missing_input" for each in findings)
     broke_down = own["status"] != "loaded" or own.get("source") in ("runner", "setup_automation")

@@ -19,7 +19,6 @@ from lbs.qa.runs import local, now
 from lbs.recording import Recording
 from lbs.request import Request
 from lbs.schemas import FAILING, STRICT_EXIT, Guard, Source
-from lbs.secrecy import Scrubber
 from lbs.settings import settle
 from lbs.workspace import Workspace
 
@@ -65,7 +64,7 @@ def run_command(workspace: Workspace, request: Request, command: Command) -> tup
                 command.folder.rmdir()
         problem = f"{command.words[0]} cannot be started: {error.strerror}."
         hint = "Check its name. For shell syntax, use: -- sh -c '...'"
-        raise LbsError(Scrubber(workspace.env).text(f"{problem} {hint}")) from error
+        raise LbsError(workspace.redactor.text(f"{problem} {hint}")) from error
     with _forwarding_signals(capture):
         code = capture.finish()
     recording.end_line()
@@ -80,12 +79,12 @@ def run_command(workspace: Workspace, request: Request, command: Command) -> tup
         expected_failures=[*request.expected_failures, *["KeyboardInterrupt"] * interrupted],
     )
     beside = [mark for mark in marks if mark.path != str(path)]
-    scrubber = Scrubber(workspace.env)
-    record.add(replace(request, logs=named.logs, marks=beside), remember(workspace, named), scrubber)
+    redactor = workspace.redactor
+    record.add(replace(request, logs=named.logs, marks=beside), remember(workspace, named), redactor)
     try:
         record.save(command.folder)
     except FileError as error:  # On a full disk, the report is still worth having.
-        print(f"WARN: {scrubber.text(str(error))}", file=sys.stderr)
+        print(f"WARN: {redactor.text(str(error))}", file=sys.stderr)
     return code, request
 
 

@@ -14,7 +14,6 @@ from lbs.qa.runs import Run, write_json
 from lbs.qa.sessions import IN_RUN, Session
 from lbs.request import Request
 from lbs.run_result import AUTOMATION, FINAL
-from lbs.secrecy import Scrubber
 from lbs.workspace import Workspace
 
 _PROCEDURE = (
@@ -35,7 +34,7 @@ def plan_case(workspace: Workspace, case: Case) -> dict[str, Any]:
         **case.pick("id", "title", "mode"),
         "principle": guidance.PROBE_PRINCIPLE if probe else guidance.BROWSER_PRINCIPLE,
         "env": environment(workspace, case),
-        **readiness(workspace, case, Scrubber(workspace.env)),
+        **readiness(workspace, case, workspace.redactor),
         "required_skills": case.skills,
         **case.pick(*_PROCEDURE, "diagnostics"),
         "visual_checks": [] if probe else guidance.VISUAL_CHECKS,
@@ -77,8 +76,8 @@ def start_case(workspace: Workspace, case: Case, run: Run, request: Request) -> 
 
 
 def describe_run(workspace: Workspace, case: Case, run: Run, request: Request) -> dict[str, Any]:
-    commands, scrubber = Commands(workspace), Scrubber(workspace.env)
-    state = readiness(workspace, case, scrubber)["automation_readiness"]
+    commands, redactor = Commands(workspace), workspace.redactor
+    state = readiness(workspace, case, redactor)["automation_readiness"]
     files = {
         "console_log": "console.log",
         "network_log": "network.log",
@@ -99,7 +98,7 @@ def describe_run(workspace: Workspace, case: Case, run: Run, request: Request) -
             **{key: str(run.folder / name) for key, name in files.items()},
             "command": commands.run(case.id, run, request),
             "report_command": commands.report(case, run),
-            "env_defaults": env_defaults(case, workspace.env, scrubber.value),
+            "env_defaults": env_defaults(case, workspace.env, redactor.setting),
             "env_aliases": state["env_aliases"],
             "pipeline_env_required": state["pipeline_env_required"],
         },

@@ -15,7 +15,7 @@ import webencodings
 from lbs.ingest.process_tree import ProcessTree
 
 if TYPE_CHECKING:
-    from lbs.normalize.redact import Redactor
+    from lbs.secrets.redactor import Redactor
 
 _POLL_SECONDS = 0.02
 
@@ -65,7 +65,11 @@ def run_process(
         stderr=pipe,
         start_new_session=True,
     )
-    tree, streams, per_stream = ProcessTree(child), Streams(child, webencodings.UTF8), cleaners(redactor)
+    tree, streams, per_stream = (
+        ProcessTree(child),
+        Streams(child, webencodings.UTF8),
+        cleaners(redactor, is_log=False),
+    )
     deadline = time.monotonic() + timeout
     stopped: Literal["timeout", "interrupt"] | None = None
 

@@ -16,7 +16,6 @@ from lbs.qa.browser_log import BrowserLog
 from lbs.quiet import wait_for_quiet
 from lbs.request import Request
 from lbs.schemas import STRICT_EXIT, Guard, Mark, Source
-from lbs.secrecy import Scrubber
 from lbs.workspace import Workspace
 
 Logs = Mapping[Source, Sequence[str]]
@@ -31,8 +30,8 @@ class Windows:
             raise LbsError("lbs_settle must be a number of seconds, such as 0.5.")
         self.browser = BrowserLog()
         self._settle = float(settle)
-        self._root = Workspace.around(folder).root
-        self._quiet_seconds = load_config(self._root).quiet_seconds
+        self._workspace = Workspace.around(folder)
+        self._quiet_seconds = load_config(self._workspace.root).quiet_seconds
         self._logs: Logs = {}
         # A fixture may start the server, so a log is missed only once it has been seen, or at the end.
         self._seen: set[str] = set()
@@ -45,7 +44,7 @@ class Windows:
         new = self._unknown(logs)
         self._logs = logs
         if new:
-            self._add_marks(remember(Workspace(self._root), self._request(new)))
+            self._add_marks(remember(self._workspace.reloaded(), self._request(new)))
 
     def check_start_up(self) -> str | None:
         return self._reported(self._scan_start_up)
@@ -87,7 +86,7 @@ class Windows:
     def _scan_next(self, request: Request, always: bool = False) -> Guard | None:
         events = self.browser.take()
         # Marked before the scan: a line that comes during it may be read twice, but is never missed.
-        marks, self._marks = self._marks, remember(Workspace(self._root), request)
+        marks, self._marks = self._marks, remember(self._workspace.reloaded(), request)
         if not events and not (any(request.logs.values()) and (always or marks != self._marks)):
             return None
         with as_logs(events) as pages:
@@ -96,7 +95,7 @@ class Windows:
     def _scan(self, request: Request) -> Guard:
         from lbs.pipeline import run_guard
 
-        guard = run_guard(Workspace(self._root), request)
+        guard = run_guard(self._workspace.reloaded(), request)
         for source in guard.sources:
             self._records += source.record_count or 0
             self._backend_records += (source.record_count or 0) * (source.source == "backend")
@@ -107,7 +106,7 @@ class Windows:
         try:
             guard = scan()
         except LbsError as error:
-            return Scrubber(Workspace(self._root).env).text(f"lbs cannot check the logs. {error}")
+            return self._workspace.reloaded().safe_message(f"lbs cannot check the logs. {error}")
         if not guard or not STRICT_EXIT[guard.status]:
             return None
         from lbs.report import terminal
@@ -123,7 +122,7 @@ class Windows:
         return Request(logs=seen, auto_log=False, captured=True)
 
     def _mark(self) -> list[Mark]:
-        return remember(Workspace(self._root), self._request())
+        return remember(self._workspace.reloaded(), self._request())
 
     def _add_marks(self, marks: Sequence[Mark]) -> None:
         marked = {mark.path for mark in self._marks}
@@ -132,7 +131,7 @@ class Windows:
     def _forgive_emptied(self) -> None:
         """A server may begin its log anew when it starts, and a conftest.py may delete the old one."""
         self._seen.clear()
-        self._marks = forgive_emptied(Workspace(self._root), self._request(), self._marks)
+        self._marks = forgive_emptied(self._workspace.reloaded(), self._request(), self._marks)
 
     def _unknown(self, logs: Logs) -> Logs:
         new = {

@@ -13,7 +13,6 @@ from lbs.marks import NOTHING_READ, since_marks
 from lbs.qa.pytest_windows import Windows, as_logs, joined
 from lbs.request import Request
 from lbs.schemas import FAILING, STRICT_EXIT, Guard, Mark, Source
-from lbs.workspace import Workspace
 
 
 class Declared(Struct):
@@ -87,7 +86,7 @@ class ControllerWindows(Windows):
     def note_losses(self) -> None:
         """The one scan at the end could not tell that a log grew and was then emptied."""
         try:
-            files, absent = locate(Workspace(self._root), self._request())
+            files, absent = locate(self._workspace.reloaded(), self._request())
             self._losses += since_marks(files, absent, self._latest_marks)[2]
             self._latest_marks = self._mark()
         except LbsError as error:
@@ -97,7 +96,7 @@ class ControllerWindows(Windows):
         """A conftest.py may give each worker a log of its own."""
         if new := self._unknown(handover.logs):
             self._logs = joined(self._logs, new)
-            known = {file.path for file in locate(Workspace(self._root), self._request(new))[0]}
+            known = {file.path for file in locate(self._workspace.reloaded(), self._request(new))[0]}
             self._add_marks([mark for mark in handover.first_marks if Path(mark.path) in known])
         self._named_by_workers.update(name for names in handover.logs.values() for name in names)
         self._declared += handover.declared
@@ -140,7 +139,7 @@ class ControllerWindows(Windows):
             end_marks=declared.end,
             expected_failures=declared.expected,
         )
-        with settle(Workspace(self._root), request) as settings:
+        with settle(self._workspace.reloaded(), request) as settings:
             reading, scan = Reading(settings), Scan(settings)
             with closing(reading.blocks()) as blocks:
                 scan.add(blocks)

@@ -5,7 +5,7 @@ from typing import Any
 
 from lbs.assets import Case
 from lbs.qa.automation import aliases, env_defaults
-from lbs.secrecy import Scrubber
+from lbs.secrets.redactor import Redactor
 from lbs.workspace import Workspace
 
 
@@ -22,7 +22,7 @@ def script_exists(workspace: Workspace, case: Case) -> bool:
     return bool(case.automation) and (workspace.root / case.automation).is_file()
 
 
-def readiness(workspace: Workspace, case: Case, scrubber: Scrubber) -> dict[str, Any]:
+def readiness(workspace: Workspace, case: Case, redactor: Redactor) -> dict[str, Any]:
     """The four `*_readiness` objects, and `readiness`, which sums them up."""
     sources = aliases(case).values()
     needed = [name for name in case.env if name not in sources] + case.env_any
@@ -35,7 +35,7 @@ def readiness(workspace: Workspace, case: Case, scrubber: Scrubber) -> dict[str,
     manual = "manual_check" if case.preconditions or case.setup else "not_required"
     parts: dict[str, Any] = {
         "env_readiness": _variables(case, needed, workspace.env),
-        "automation_readiness": _automation(workspace, case, scrubber),
+        "automation_readiness": _automation(workspace, case, redactor),
         "fixture_readiness": {"status": _status(fixtures, absent), "required": fixtures, "missing": absent},
         "manual_readiness": {"status": manual, **case.pick("preconditions", "setup", "cleanup")},
     }
@@ -53,10 +53,10 @@ def what_is_missing(parts: Mapping[str, Any]) -> list[str]:
     return list(dict.fromkeys(missing))
 
 
-def _automation(workspace: Workspace, case: Case, scrubber: Scrubber) -> dict[str, Any]:
+def _automation(workspace: Workspace, case: Case, redactor: Redactor) -> dict[str, Any]:
     env, sources = workspace.env, list(aliases(case).values())
     defaults = {
-        name: text for name, text in env_defaults(case, env, scrubber.value).items() if not env.get(name)
+        name: text for name, text in env_defaults(case, env, redactor.setting).items() if not env.get(name)
     }
     listed = [name for name in case.automation_env if name not in sources] + case.automation_env_any
     state = _variables(case, listed + ["|".join(sources)] * bool(sources), {**env, **defaults})

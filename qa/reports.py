@@ -29,7 +29,6 @@ from lbs.run_result import (
 )
 from lbs.saved import BASELINE
 from lbs.schemas import Guard, Report
-from lbs.secrecy import Scrubber
 from lbs.stored_scan import best_scan
 from lbs.workspace import Workspace
 
@@ -87,15 +86,17 @@ def build_report(
         **{name: [*getattr(case, name, []), *getattr(request, name)] for name in _PATTERNS},
         "troubleshooting": listed_troubleshooting(workspace, case) if case else [],
     }
-    scrubber = Scrubber(workspace.env)
-    verdict.reasons = [scrubber.text(reason)[:_MAX_REASON] for reason in verdict.reasons]
+    redactor = workspace.redactor
+    redactor.texts(result.data)  # A secret in any part of the result may stand bare in a log.
+    fields = redactor.data(fields)
+    verdict.reasons = [reason[:_MAX_REASON] for reason in redactor.texts(verdict.reasons)]
     report = Report(
         verdict=verdict,
         expect_verdict=case.expect_verdict if case else None,
         generated_at=utc(now()),
         result_options=list(RESULTS),
-        log_guard=guard,
-        **scrubber.data(fields),
+        log_guard=redactor.hide_known(guard),
+        **fields,
     )
     if ledger:
         ledger.record(workspace, request, report)

@@ -9,7 +9,7 @@ from lbs.errors import LbsError
 from lbs.qa.runs import local, now, times, utc, write_json
 from lbs.run_result import FINAL, RESULTS, agent_words, read_run_result
 from lbs.schemas import SCHEMA_VERSION
-from lbs.secrecy import Scrubber
+from lbs.secrets.redactor import Redactor
 
 EVIDENCE_KINDS = (
     *("ui", "screenshot", "console", "network", "backend_log", "frontend_log"),
@@ -31,7 +31,7 @@ def evidence_state(case: Case, collected: object) -> dict[str, Any]:
 def record_result(
     case: Case,
     folder: Path,
-    scrubber: Scrubber,
+    redactor: Redactor,
     *,
     status: str,
     reason: str,
@@ -58,7 +58,7 @@ def record_result(
     start, start_text = _time("--started-at", started_at) if started_at else (end, end_text)
     if start > end:
         raise LbsError("--started-at is later than the run's end. Check its date and offset.")
-    result = scrubber.data(
+    result = redactor.data(
         {
             "schema_version": SCHEMA_VERSION,
             "source": "final",
@@ -76,7 +76,7 @@ def record_result(
             **details,
         }
     )
-    write_json(folder / FINAL, scrubber.data(agent_words(folder)) | result)
+    write_json(folder / FINAL, redactor.data(agent_words(folder)) | result)
     return read_run_result(folder).data
 
 

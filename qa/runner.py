@@ -16,6 +16,7 @@ from lbs.ingest.discovery import in_folder
 from lbs.marks import forgive_emptied, remember
 from lbs.qa.automation import SetupStep, setup_steps
 from lbs.qa.evidence import absent_evidence
+from lbs.qa.evidence_redaction import redacting_evidence
 from lbs.qa.inherited import excused_in
 from lbs.qa.late_logs import CUT_SHORT, await_late_logs, log_sizes
 from lbs.qa.leftovers import Leftovers
@@ -29,7 +30,6 @@ from lbs.request import Request
 from lbs.run_result import AUTOMATION, EARLIER, FINAL, REPORT_JSON, read_run_result
 from lbs.saved import BASELINE
 from lbs.schemas import SCHEMA_VERSION, Mark, Report
-from lbs.secrecy import Scrubber
 from lbs.stored_scan import stored_scan
 from lbs.workspace import Workspace
 
@@ -116,7 +116,7 @@ def run_case(
         record.failed_in_setup = automation is None
         record.env_issues_in_setup = _env_issues_in_setup(run, setups)
     last = automation or setups[-1][1]
-    workspace = Workspace(workspace.root)
+    workspace = workspace.reloaded()
     await_late_logs(workspace, watched, options.stop)
     if options.stop.is_set() and not last.exit_status:
         record.losses.append(CUT_SHORT)
@@ -130,13 +130,15 @@ def run_case(
 
     record.evidence_absent = absent_evidence(workspace, case, watched, run.folder)
     record.finished_at_local, record.end_marks = local(finished), remember(workspace, request)
-    record.status, record.reason = last.result, Scrubber(workspace.env).text(last.reason)
+    record.status, record.reason = last.result, workspace.redactor.text(last.reason)
     record.exit_status = last.exit_status if last.ended_itself else None
     record.save(run.folder)
     request = replace(
         request, case=case, evidence_dir=run.folder, started_at=since, finished_at=local(finished)
     )
-    report = build_report(workspace, request, ledger=options.ledger)
+    with redacting_evidence(workspace, run.folder, run.started, request.encoding):
+        report = build_report(workspace, request, ledger=options.ledger)
+    record.reason = workspace.redactor.hide_known(record.reason)
     if excused := [each.fingerprint for each in report.log_guard.incidents if each.excused_by == BASELINE]:
         record.excused_by_baseline = excused
         record.save(run.folder)
@@ -175,7 +177,7 @@ def _run_scripts(
         if done.exit_status:
             _record_failed_setup(workspace, case, run, request, step, done)
             return setups, None
-    return setups, run_script(workspace.root, case, run, case.automation, [], request, options)
+    return setups, run_script(workspace, case, run, case.automation, [], request, options)
 
 
 def _run_setup(
@@ -190,7 +192,7 @@ def _run_setup(
             result, reason = "env_issue", outcome.report.log_guard.reasons[0]
         return replace(outcome.last, exit_status=outcome.exit_status, result=result, reason=reason)
     _make_room(run)
-    done = run_script(workspace.root, case, run, step.target, step.args, request, options)
+    done = run_script(workspace, case, run, step.target, step.args, request, options)
     own = read_run_result(run.folder)
     if done.ended_itself and done.exit_status and own.result and own.result != "pass":
         return replace(done, result=own.result, reason=own.text("reason") or done.reason)
@@ -237,7 +239,7 @@ def _record_failed_setup(
         "evidence_collected": ["api_diagnostic"],
     }
     for name in (AUTOMATION, FINAL):
-        write_json(run.folder / name, Scrubber(Workspace(workspace.root).env).data(result))
+        write_json(run.folder / name, workspace.reloaded().redactor.data(result))
 
 
 def _old_proof(case: Case, run: Run, request: Request) -> list[str]:

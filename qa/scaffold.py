@@ -15,7 +15,6 @@ from lbs.qa.runs import now
 from lbs.qa.text import TEMPLATES
 from lbs.report.escape import prose
 from lbs.schemas import Guard, Incident
-from lbs.secrecy import Scrubber
 from lbs.workspace import Workspace
 
 _USUAL_SKILL = "langbot-testing"
@@ -95,8 +94,8 @@ def new_suite(
 
 def add_trouble(workspace: Workspace, skill: str | None, given: dict[str, str]) -> Path:
     """`given` has title, symptom, cause and fix, and may have id, pattern and verify."""
-    folder, scrubber = _folder(workspace, skill), Scrubber(workspace.env)
-    given = {key: scrubber.text(text).replace("\n", " ") for key, text in given.items()}
+    folder, redactor = _folder(workspace, skill), workspace.redactor
+    given = {key: redactor.text(text).replace("\n", " ") for key, text in given.items()}
     slug = "-".join(re.findall(r"[a-z0-9]+", given["title"].lower())[:8])
     if not (id := given.get("id") or slug):
         raise LbsError("No id can be made from this title. Give --id.")

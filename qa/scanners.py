@@ -6,7 +6,7 @@ import os
 import signal
 import threading
 from collections.abc import Callable, Iterator
-from concurrent.futures import ProcessPoolExecutor
+from concurrent.futures import Future, ProcessPoolExecutor
 from contextlib import contextmanager
 from functools import partial
 
@@ -14,12 +14,14 @@ from lbs.errors import LbsError, explained
 from lbs.history.ledger import Scanner
 from lbs.request import Request
 from lbs.schemas import Guard
+from lbs.secrets.redactor import Redactor
 from lbs.workspace import Workspace
 
 # A worker takes as long to start as a few scans do.
 _SCANS_PER_WORKER = 8
 _MAX_WORKERS = 8
-_scan: Callable[[Request], Guard]
+_scan: Scanner
+_workspace: Workspace
 
 
 @contextmanager
@@ -35,16 +37,22 @@ def scanners(
     os.environ.update(POLARS_MAX_THREADS="1", PYTHONSAFEPATH="1")
     # A fork would copy the locks of polars' threads.
     context = multiprocessing.get_context("spawn")
-    pool = ProcessPoolExecutor(workers, context, _start, (partial(scan, workspace),))
+    pool = ProcessPoolExecutor(workers, context, _start, (scan, workspace))
     try:
-        yield lambda request: pool.submit(_work, request).result
+        yield lambda request: partial(_received, pool.submit(_work, request), workspace)
     finally:
         pool.shutdown(cancel_futures=True)
 
 
-def _start(scan: Callable[[Request], Guard]) -> None:
-    global _scan
-    _scan = scan
+def _received(scanning: "Future[tuple[Guard, Redactor]]", workspace: Workspace) -> Guard:
+    guard, redactor = scanning.result()
+    workspace.redactor.learn_from(redactor)
+    return guard
+
+
+def _start(scan: Scanner, workspace: Workspace) -> None:
+    global _scan, _workspace
+    _scan, _workspace = scan, workspace
     gc.freeze()  # What the imports made is no garbage.
     gc.set_threshold(100_000)
     signal.signal(signal.SIGINT, signal.SIG_IGN)
@@ -57,8 +65,8 @@ def _end_with_parent() -> None:
         os._exit(1)
 
 
-def _work(request: Request) -> Guard:
+def _work(request: Request) -> tuple[Guard, Redactor]:
     try:
-        return _scan(request)
+        return _scan(_workspace, request), _workspace.redactor
     except Exception as error:  # Not every error survives pickling.
         raise LbsError(explained(error)) from error

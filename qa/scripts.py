@@ -1,9 +1,9 @@
 """Starts one of a case's scripts under the contract, and says how it ended."""
 
+import re
 import sys
 import threading
 from dataclasses import dataclass, field, replace
-from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from lbs.assets import Case
@@ -53,14 +53,21 @@ class Execution:
 
 
 def run_script(
-    root: Path, case: Case, run: Run, script: str, args: list[str], request: Request, options: RunOptions
+    workspace: Workspace,
+    case: Case,
+    run: Run,
+    script: str,
+    args: list[str],
+    request: Request,
+    options: RunOptions,
 ) -> Execution:
     from lbs.settings import settle
 
+    root = workspace.root
     if not (root / script).is_file():
         return Execution(1, "fail", f"The script {script} is not in {root}. Correct the case, or add it.")
     # An earlier script may have written .env.local.
-    workspace = Workspace(root)
+    workspace = workspace.reloaded()
     workspace.env = env = script_env(case, workspace.env) | {
         "LBS_ROOT": str(root),
         "LBS_CASE_ID": case.id,
@@ -95,7 +102,12 @@ def run_script(
             return Execution(2, "blocked", _cannot_start(command[0], script, error))
     code, result, reason = _meaning(ending, script, timeout)
     ended_itself = not ending.stopped and ending.code >= 0
-    return Execution(code, result, reason, ended_itself, tails["stdout"].strip(), tails["stderr"].strip())
+    return Execution(code, result, reason, ended_itself, *map(_from_a_whole_word, tails.values()))
+
+
+def _from_a_whole_word(tail: str) -> str:
+    """The end of a secret would not be recognised later."""
+    return (re.sub(r"^[!-~]{1,200}", "", tail) if len(tail) == _KEPT_CHARACTERS else tail).strip()
 
 
 def _cannot_start(program: str, script: str, error: OSError) -> str:

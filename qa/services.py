@@ -43,10 +43,10 @@ class _Running:
 class Services:
     """Each case gets the output from the end of the case before it to its own, so none is left unjudged."""
 
-    def __init__(self, root: Path, request: Request, scratch: Path) -> None:
-        self._root, self._scratch = root, scratch
+    def __init__(self, workspace: Workspace, request: Request, scratch: Path) -> None:
+        self._workspace, self._root, self._scratch = workspace, workspace.root, scratch
         self._request = replace(request, logs={}, auto_log=False)
-        self._configured = load_config(root).services
+        self._configured = load_config(self._root).services
         self._running: dict[str, _Running] = {}
         self._recordings: dict[str, Recording] = {}
 
@@ -54,7 +54,7 @@ class Services:
         """Starts what is not running, in order. Returns why the case cannot run, if it cannot."""
         for name, recording in self._recordings.items():
             recording.move_to(self._log(folder, name))
-        env = Workspace(self._root).env
+        env = self._workspace.reloaded().env
         for name, service in [(name, self._expanded(name, env)) for name in self._configured]:
             if name in self._running and self._running[name].capture.running:
                 continue
@@ -131,7 +131,7 @@ class Services:
             taken = f"Something already listens at the ready_url of the service {name}."
             return Execution(2, "blocked", f"{taken} Stop it, or the run would test the wrong server.")
         # The service's own variables may hold secrets too.
-        workspace = Workspace(self._root)
+        workspace = self._workspace.reloaded()
         workspace.env = {**env, **service.env}
         with settle(workspace, self._request) as settings:
             recording = self._recordings.get(name) or Recording(
@@ -184,7 +184,7 @@ class Services:
 def services_of(workspace: Workspace, request: Request) -> Iterator[Services]:
     """Nothing starts before the first case begins."""
     with TemporaryDirectory(prefix="lbs-services-") as scratch:
-        services = Services(workspace.root, request, Path(scratch))
+        services = Services(workspace, request, Path(scratch))
         try:
             yield services
         finally:

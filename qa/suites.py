@@ -15,7 +15,6 @@ from lbs.qa.scripts import RunOptions
 from lbs.qa.text import markdown
 from lbs.request import Request
 from lbs.schemas import SCHEMA_VERSION
-from lbs.secrecy import Scrubber
 from lbs.workspace import Workspace
 
 if TYPE_CHECKING:
@@ -32,7 +31,7 @@ _GAPS = {
 
 def suite_members(workspace: Workspace, suite: Suite) -> list[tuple[Case, dict[str, Any]]]:
     """Each case, with what every suite command says of it."""
-    scrubber = Scrubber(workspace.env)
+    redactor = workspace.redactor
     fields = (
         "preconditions",
         "setup",
@@ -43,7 +42,7 @@ def suite_members(workspace: Workspace, suite: Suite) -> list[tuple[Case, dict[s
     )
     cases = [workspace.case(id) for id in dict.fromkeys(suite.cases)]
     return [
-        (case, case.summary() | case.pick(*fields) | readiness(workspace, case, scrubber)) for case in cases
+        (case, case.summary() | case.pick(*fields) | readiness(workspace, case, redactor)) for case in cases
     ]
 
 
@@ -93,7 +92,7 @@ def start_suite(workspace: Workspace, suite: Suite, run: Run, request: Request) 
     report = commands.line(
         "suite", "report", suite.id, run_id=run.id, evidence_dir=run.folder, output=run.report_path
     )
-    manifest: dict[str, Any] = Scrubber(workspace.env).data(
+    manifest: dict[str, Any] = workspace.redactor.data(
         {
             "schema_version": SCHEMA_VERSION,
             **run.header(),
@@ -128,6 +127,7 @@ def run_suite(
     progress: Callable[[str], None],
 ) -> list[dict[str, Any]]:
     """`included` holds the kinds of readiness that are run besides `ready`. Returns the executions."""
+    from lbs.qa.evidence_redaction import redact_evidence
     from lbs.qa.runner import check_runnable, run_case
 
     members = suite_members(workspace, suite)
@@ -140,8 +140,8 @@ def run_suite(
     opened = run.started
     for number, (case, member) in enumerate(members, 1):
         # An earlier case may have written the variables that this one needs.
-        workspace = Workspace(workspace.root)
-        member |= readiness(workspace, case, Scrubber(workspace.env))
+        workspace = workspace.reloaded()
+        member |= readiness(workspace, case, workspace.redactor)
         own, label = replace(run.member(case.id), started=now()), f"[{number}/{len(members)}] {case.id}"
         if reason := "The run was interrupted." if options.stop.is_set() else _why_skipped(member, included):
             executions.append({"id": case.id, "status": "skipped", "reason": reason})
@@ -161,6 +161,9 @@ def run_suite(
             executions.append({"id": case.id, "reason": "", **outcome.last.described()})
             seconds = (outcome.finished - own.started).total_seconds()
             progress(f"{label}: {outcome.report.verdict.status} ({seconds:.1f} s)")
+    if not dry_run and workspace.redactor.found_count:
+        # A later case may have shown that a word in an earlier one's files is a secret.
+        redact_evidence(workspace, run.folder, run.started, request.encoding)
     return executions
 
 

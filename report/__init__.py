@@ -1,6 +1,7 @@
 """A result as text, in each format."""
 
 from importlib import import_module
+from pathlib import Path
 from typing import Literal
 
 import msgspec
@@ -25,8 +26,10 @@ def render_incident(incident: Incident) -> str:
     return "\n".join(rows) + "\n\n"
 
 
-def render(result: Guard | Report, format: Format) -> str:
+def render(result: Guard | Report, format: Format, folder: Path = Path()) -> str:
+    """`folder` is where the report will lie, for the links in it."""
     if format == "json":
         return inert_json(msgspec.json.format(msgspec.json.encode(result), indent=2).decode()) + "\n"
-    text: str = import_module(f"lbs.report.{format}").render(result)
+    renderer = import_module(f"lbs.report.{format}")
+    text: str = renderer.render(result, folder) if format == "html" else renderer.render(result)
     return text

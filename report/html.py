@@ -1,10 +1,12 @@
 """A result, a trend or a batch as one HTML file that needs no network."""
 
 import hashlib
+import os
 from base64 import b64encode
 from collections.abc import Sequence
 from importlib.resources import files
 from pathlib import Path
+from urllib.parse import quote
 
 from jinja2 import Environment, PackageLoader, StrictUndefined
 from markupsafe import Markup
@@ -22,10 +24,11 @@ MAX_SCREENSHOT_BYTES = 8 * 2**20
 _IMAGE_TYPES = {b"\x89PNG": "png", b"\xff\xd8\xff": "jpeg"}
 
 
-def render(result: Guard | Report) -> str:
+def render(result: Guard | Report, folder: Path) -> str:
     page = say.outline(result)
     incidents = page.guard.incidents[:MAX_INCIDENTS]
-    screenshot, screenshot_note = _screenshot(page.report)
+    has_leak = any("secret_leak" in each.kinds for each in page.guard.incidents)
+    screenshot, screenshot_note = (None, []) if has_leak else _screenshot(page.report)
     return _fill(
         "run.html",
         page=page,
@@ -33,6 +36,7 @@ def render(result: Guard | Report) -> str:
         incidents=incidents,
         timeline=timeline(page.guard, incidents),
         screenshot=screenshot,
+        screenshot_link=_screenshot_link(page.report, folder) if has_leak else None,
         left_out=say.left_out(page.guard, MAX_INCIDENTS) + screenshot_note,
     )
 
@@ -61,6 +65,15 @@ def _fill(template: str, **values: object) -> str:
     script_hash = b64encode(hashlib.sha256(script.encode()).digest()).decode()
     shared = {"style": Markup(style), "script": Markup(script), "script_hash": script_hash}
     return environment.get_template(template).render(say=say, past=past, **shared, **values) + "\n"
+
+
+def _screenshot_link(report: Report | None, folder: Path) -> str | None:
+    path = Path(report.evidence_dir, "screenshot.png") if report and report.evidence_dir else None
+    return (
+        f"./{quote(Path(os.path.relpath(path, folder)).as_posix())}"
+        if path and os.path.isfile(path)
+        else None
+    )
 
 
 def _screenshot(report: Report | None) -> tuple[str | None, list[str]]:

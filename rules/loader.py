@@ -11,7 +11,7 @@ import yaml
 
 from lbs.errors import FileError
 from lbs.files import read_text
-from lbs.rules.model import Entry, RuleFile, Rules, native
+from lbs.rules.model import Entry, RuleFile, Rules, Secret, native
 from lbs.typos import check_cut_patterns
 
 BUILT_IN = Path(__file__).parent
@@ -47,6 +47,17 @@ def load_rules(flagged: Sequence[Path] = (), configured: Sequence[Path] = ()) ->
                 entries.setdefault(entry.id, entry)
         setattr(rules, section, list(entries.values()))
     return rules
+
+
+def own_secrets(paths: Sequence[Path]) -> list[Secret]:
+    """The secret rules of a project's rule files. Polars is loaded only if there are any."""
+    rule_files = (_read(file) for path in paths for file in _files(path))
+    return [rule for each in rule_files if each.secrets for rule in _checked(each).secrets]
+
+
+def built_in_secrets() -> list[Secret]:
+    """A vendor's own format comes first, since it names the key best."""
+    return [*built_in("keys").secrets, *built_in("secrets").secrets]
 
 
 @cache

@@ -2,60 +2,6 @@
 # These patterns run in both polars and Python's re. In examples, FILL stands for 24 random characters.
 format_version: 1
 secrets:
-  - id: private-key
-    before: '-----BEGIN [A-Z ]*PRIVATE KEY(?: BLOCK)?-----'
-    secret: '(?:\s|\\+[nr]|(?:Proc-Type|DEK-Info): [\w,-]+)*[A-Za-z0-9+/=]{16,}(?:(?:\s|\\+[nr])+[A-Za-z0-9+/=]+)*'
-    examples: ["-----BEGIN PRIVATE KEY-----\nFILL\nFILL\n-----END PRIVATE KEY-----", '"-----BEGIN RSA PRIVATE KEY-----\nFILL\n"']
-    counterexamples: ['expected a file that starts with -----BEGIN PRIVATE KEY----- here']
-  - id: jwt
-    secret: 'eyJ[\w-]{8,}\.[\w-]{8,}\.[\w-]*'
-    examples: ['session eyJFILL.FILL.FILL']
-    counterexamples: ['cursor eyJFILL']
-  - id: api-key
-    before: '\b|\\[nt]|%[0-9A-Fa-f]{2}|\\u[0-9a-fA-F]{4}|_'
-    secret: '(?:sk-|[sr]k_(?:live|test)_|whsec_|gsk_|xai-|hf_|lbk_|pypi-|npm_|AIza|tvly-|nvapi-|pplx-|ya29\.|SG\.[\w-]{22}\.)[\w-]{16,}'
-    harmless: '{placeholder}|{readable}|[a-z_-]+'
-    examples: ['using sk-FILL', '密钥sk-proj-FILL', 'charge with sk_live_FILL', 'key_sk-FILL', '\u5bc6sk-FILL', 'a%2Csk-FILL', 'tvly-FILL', 'SG.aZ3kQ9xLm2_aZ3kQ9xLm2_.FILL']
-    counterexamples: ['key sk-proj-************3333', 'task-FILL done', 'model sk-learn-pipeline-default-v2', 'calling hf_hub_download_with_retry', 'model hf_internal_testing_tiny2']
-  - id: provider-key
-    shape: api-key
-    before: '\b'
-    secret: '(?:app|dataset)-[A-Za-z0-9]{24,}|[0-9a-f]{32}\.[A-Za-z0-9]{16}'
-    after: '\b'
-    harmless: '{placeholder}|{readable}|[a-z]+-[0-9a-f]+|[0-9a-f.]+'
-    examples: ['dify app-FILL']
-    counterexamples: ['pod app-0123456789abcdef01234567']
-  - id: github
-    secret: '(?:gh[pousr]_|github_pat_|glpat-)[\w-]{20,}'
-    harmless: '{placeholder}|[a-z_-]+'
-    examples: ['clone with ghp_FILL']
-    counterexamples: ['ghp_xxxxxxxxxxxxxxxxxxxxxxxx']
-  - id: aws
-    before: '\b'
-    secret: '(?:AKIA|ASIA)[A-Z0-9]{16}'
-    after: '\b'
-    examples: ['id AKIACAPS']
-    counterexamples: ['region ASIA']
-  - id: telegram
-    secret: '\d{8,10}(?::|%3[aA])A[\w-]{34,}'
-    examples: ['POST /bot123456789:AAFILLFILL/getMe']
-    counterexamples: ['chat 123456789:hello']
-  - id: discord
-    before: '\b'
-    secret: '[MNO][A-Za-z0-9]{23,27}\.[\w-]{6}\.[\w-]{27,}'
-    harmless: '{readable}'
-    examples: ['login with MTFILL.Gab3_d.FILLFILL']
-    counterexamples: ['MessageProcessorStageBase.worker.handle_incoming_message_event']
-  - id: slack
-    secret: '(?:xox[abeprs]|xapp)-[\w-]{16,}'
-    harmless: '{placeholder}|[a-z_-]+'
-    examples: ['bot xoxb-FILL']
-    counterexamples: ['xoxb-your-token-goes-here']
-  - id: webhook
-    before: 'hooks\.slack\.com/services/|discord(?:app)?\.com/api/webhooks/|/bot/v2/hook/'
-    secret: '[\w/-]{20,}'
-    examples: ['POST https://hooks.slack.com/services/T0/B0/FILL']
-    counterexamples: ['POST https://hooks.slack.com/services/***']
   - id: authorization
     before: '(?i:\bbearer(?: +|%20)|authorization\W{1,8}(?:basic|token|bot|apikey|qqbot) +)'
     secret: '[\w.~+/=*$<>{}-]{8,}'
@@ -355,10 +301,3 @@ secrets:
     harmless: '{placeholder}|{readable}|[0-9a-f]+|[0-9A-Z]+'
     examples: ['{"key": "FILL", "provider": "a"}']
     counterexamples: ['{"key": "0123456789abcdef0123456789abcdef"}']
-  # Loguru prints the values of a source line's variables below it.
-  - id: shown-variable
-    shape: named
-    before: '(?m:^    )[^\n]*{secret_name}\b[^\n]*\n +'
-    secret: '(?:[ │]*└ [^\n]*\n)*[ │]*└ ''(?:[0-9a-f]{32}|[^''\s/]{3,}(?:[A-Z][^''\s/]*\d|\d[^''\s/]*[A-Z])[^''\s/]*)'''
-    examples: ["    connect(api_key, user)\n            │        └ 'ann'\n            └ 'FILL'"]
-    counterexamples: ["    connect(api_key, user)\n            │        └ 'ann'\n            └ None"]

@@ -14,7 +14,7 @@ from lbs.files import read_text, write_text
 from lbs.qa.bundle.format import CASE, RULES, essence
 from lbs.qa.bundle.hiding import Hider
 from lbs.qa.runs import RunRecord, write_json
-from lbs.rules.loader import PATTERN_FIELDS, built_in
+from lbs.rules.loader import PATTERN_FIELDS, built_in_secrets
 from lbs.rules.model import Rules
 from lbs.run_result import AUTOMATION, FINAL, RECORD
 
@@ -32,7 +32,7 @@ def pack_rules(rules: Rules, folder: Path, hider: Hider) -> None:
         name: [each for each in entries if each["origin"]]
         for name, entries in msgspec.to_builtins(rules).items()
     }
-    replaceable = {each.id for each in built_in("secrets").secrets}
+    replaceable = {each.id for each in built_in_secrets()}
     sections["secrets"] = [each for each in sections["secrets"] if each["id"] in replaceable]
     own = {
         name: [_hidden(essence(each), hider) | {"examples": ["left out"]} for each in entries]

@@ -16,13 +16,13 @@ from lbs.ingest.files import LogFile, peek
 from lbs.ingest.har import is_har, read_har
 from lbs.ingest.lines import LineSplitter, read_blocks
 from lbs.ingest.names import COMPRESSED
-from lbs.normalize.redact import Redactor
 from lbs.qa.bundle.format import RUN, PackedLog
 from lbs.qa.bundle.hiding import Hider
 from lbs.reading import Reading
-from lbs.rules.redaction import marker
 from lbs.run_result import is_result
 from lbs.schemas import SOURCES, Guard, SourceSummary
+from lbs.secrets.markers import leak_marker
+from lbs.secrets.redactor import Redactor
 from lbs.settings import Settings
 from lbs.tables import with_fields
 from lbs.window import Window
@@ -118,7 +118,7 @@ def withhold_escaped_secrets(packed: Settings, redactor: Redactor) -> None:
         for _ in range(4):
             if not (lines := _leaking_lines(file, packed, redactor)):
                 break
-            hidden = "[redacted]" if file.source == "network" else marker("withheld")
+            hidden = "[redacted]" if file.source == "network" else leak_marker("withheld")
             scratch = file.path.with_name(".withheld")
             with file.path.open("rb") as source, scratch.open("wb") as target:
                 target.writelines(
@@ -133,8 +133,8 @@ def withhold_escaped_secrets(packed: Settings, redactor: Redactor) -> None:
 def _leaking_lines(file: LogFile, packed: Settings, redactor: Redactor) -> set[int]:
     lines: set[int] = set()
     for block in Reading(replace(packed, files=[file], explicit=Window(), window=Window())).blocks():
-        suspects = block.filter(redactor.suspects(with_fields(_text)))
-        clean = redactor.redact(redactor.redact(suspects, "text"), "fields")
+        suspects = block.filter(redactor.may_hold_secret(with_fields(_text)))
+        clean = redactor.frame(suspects, "text", "fields", is_leak=file.source != "network")
         changed = clean["text"].ne_missing(suspects["text"]) | clean["fields"].ne_missing(suspects["fields"])
         for first, last in suspects.filter(changed).select("line", "end_line").iter_rows():
             lines.update(range(first, last + 1))

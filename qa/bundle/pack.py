@@ -53,7 +53,7 @@ def pack(workspace: Workspace, request: Request, output: Path) -> Summary:
                 "There is no log and no result to pack. Give --evidence-dir the folder of one run."
             )
         case = settings.request.case
-        hider = Hider(settings.redactor, workspace.env, case.criteria if case else ())
+        hider = Hider(settings.redactor, case.criteria if case else ())
         logs = pack_logs(settings, original.log_guard, folder, hider)
         left_out = pack_run_files(run, case, folder / RUN, hider)
         pack_case(case, folder, hider)

@@ -14,7 +14,6 @@ from lbs.files import stays_inside
 from lbs.ingest.discovery import describe
 from lbs.ingest.files import LogFile, find_encoding
 from lbs.ingest.names import family_of
-from lbs.normalize.redact import Redactor
 from lbs.pipeline import guard_of
 from lbs.qa.bundle.format import CASE, INDEX, RULES, RUN, PackedLog, Scan, rules_digest, semantic_digest
 from lbs.qa.reports import result_of
@@ -25,6 +24,7 @@ from lbs.rules.model import Rules
 from lbs.run_error import error_log
 from lbs.run_result import FINAL
 from lbs.schemas import Guard, Verdict
+from lbs.secrets.redactor import Redactor
 from lbs.settings import Settings
 from lbs.window import Window, parse_zone
 
@@ -71,7 +71,7 @@ def settings_of(folder: Path, scan: Scan) -> Settings:
     return Settings(
         request,
         lookout,
-        Redactor(rules.secrets, []),
+        Redactor(rule for rule in rules.secrets if rule.origin),
         find_encoding("utf-8"),
         scan.backend_url,
         zone=parse_zone(scan.zone),
