@@ -102,9 +102,7 @@ def rule_catalogue() -> Iterator[str]:
     yield from section("Sequences", about, rules.sequences, "check", "kind", "effect", "title")
     about = "A match puts the entry's causes and fix into the report."
     yield from section("Troubleshooting entries", about, rules.troubleshooting, "title")
-    about = (
-        "Each is redacted, and fails the run as `secret_leak`. `FILL` and `CAPS` stand for random characters."
-    )
+    about = "Each is redacted, and fails the run as `secret_leak`. `FILL`, `CAPS`, `<uuid>` and `<32:hex>` stand for random characters."
     yield from section("Secrets", about, rules.secrets)
     about = "The header that starts a record. The first match wins."
     yield from section("Log formats", about, rules.formats)

@@ -28,6 +28,7 @@ from lbs.rules.model import (
     Trouble,
     native,
 )
+from lbs.secrets.columns import redact_shapes
 from lbs.secrets.redactor import Redactor
 from lbs.tables import LINES
 from lbs.window import Window
@@ -98,7 +99,7 @@ def failures(entry: Entry, rules: Rules) -> Iterator[str]:
 def _redacts(secret: Secret, example: str) -> tuple[bool, bool]:
     """Whether anything is hidden, and whether a part of a generated value is still there."""
     text, values = expand_example(example)
-    clean = Redactor([secret], []).redact(pl.DataFrame({"text": [text]}), "text").item()
+    clean = redact_shapes(pl.Series([text]), [secret], lambda _: None).item()
     return clean != text, any(shows_part_of(clean, value) for value in values)
 
 
@@ -121,7 +122,7 @@ def _matches(entry: Entry, example: str, rules: Rules) -> bool:
     assert isinstance(entry, Detection | Trouble)
     is_rule = isinstance(entry, Detection)
     lookout, outline = Lookout(rules), _outline(example, rules, getattr(entry, "sources", []))
-    hits = Hits(lookout).add(refine(outline.filter(Gate(lookout).passes(outline)), rules, Redactor([], [])))
+    hits = Hits(lookout).add(refine(outline.filter(Gate(lookout).passes(outline)), rules, Redactor()))
     return hits is not None and (f"rule:{entry.id} " if is_rule else f"trouble:{entry.id}:") in "".join(
         hits["marks"]
     )

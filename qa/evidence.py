@@ -33,7 +33,8 @@ def missing_evidence(case: Case, result: RunResult, guard: Guard) -> list[str]:
     """A log that the guard read is not missing. The verdict has rules of its own for the backend's log."""
     absent, declared = result.evidence_absent, result.data.get("evidence_collected")
     if absent is None:
-        named = declared if isinstance(declared, list) else []
-        absent = [kind for kind in case.evidence_required if kind not in named]
+        absent = [
+            kind for kind in case.evidence_required if isinstance(declared, list) and kind not in declared
+        ]
     read = {each.source for each in guard.sources if each.status == "scanned"}
     return [kind for kind in absent if kind != "backend_log" and _SOURCE_OF.get(kind) not in read]

@@ -73,7 +73,7 @@ def build_report(
     automation = read_run_result(folder, (AUTOMATION,))
     if automation.status == "missing" and result.status != "missing":
         automation = RunResult("not_provided")
-    fields = {
+    fields: dict[str, Any] = {
         "run_id": result.text("run_id") or (record.run_id if record else None),
         "evidence_dir": str(folder) if folder else None,
         "case": case.summary() if case else None,

@@ -142,6 +142,8 @@ def _judged(case: Case, folder: Path, described: dict[str, Any], report: Report)
     # Of a case that lbs ran, it knows for itself how the script ended and which evidence was there.
     by_hand = result.evidence_absent is None
     missing = missing_evidence(case, result, report.log_guard)
+    if by_hand and not isinstance(result.data.get("evidence_collected"), list):
+        missing = case.evidence_required
     if outcome in ("pass", "inconclusive"):
         if by_hand and described["status"] == "missing":
             outcome, reasons = "incomplete", [described["reason"], *reasons]

@@ -143,7 +143,7 @@ def test_tz_moves_the_window_and_silence_names_the_zone_that_would_fill_it():
 
 
 def test_a_stamp_without_fractions_covers_its_second():
-    assert scanned("2026-03-01 10:00:00 ERROR a\n", since="2026-03-01 10:00:00.900")["status"] == "warning"
+    assert scanned("2026-03-01 10:00:00 ERROR a\n", since="2026-03-01 10:00:00.900")["status"] == "fail"
 
 
 @pytest.mark.parametrize("since", ["10m", "10分钟前", "10 minutes ago"])

@@ -1,18 +1,25 @@
 """Redacts a column of text with polars."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 
 import polars as pl
 
+from lbs.rules.loader import built_in
 from lbs.rules.model import Secret, native, union
 from lbs.secrets import shapes
 from lbs.secrets.known import KnownValues
 from lbs.secrets.markers import HIDDEN, LEAK_PATTERN
 
 
-def candidates_pattern(rules: Iterable[Secret]) -> str:
-    """Matches every text that may hold a secret, or the marker of one."""
-    return union([*map(shapes.candidate_pattern, rules), shapes.SHOWN_VARIABLE, LEAK_PATTERN])
+def may_match(texts: pl.Expr, rules: Sequence[Secret]) -> pl.Expr:
+    """True for every text that may hold a secret, or the marker of one."""
+    # Searched as one pattern, the formats of keys and the other rules overflow the regex engine's cache.
+    formats = {rule.id for rule in built_in("keys").secrets}
+    keys = [shapes.candidate_pattern(rule) for rule in rules if rule.id in formats]
+    others = [shapes.candidate_pattern(rule) for rule in rules if rule.id not in formats]
+    return texts.str.contains(union([*keys, shapes.SHOWN_VARIABLE, LEAK_PATTERN])) | texts.str.contains(
+        union(others)
+    )
 
 
 def redact_shapes(texts: pl.Series, rules: Sequence[Secret], learn: shapes.Learn) -> pl.Series:

@@ -113,8 +113,10 @@ def _decodings(value: str) -> set[str]:
     with suppress(ValueError):
         user, _, password = base64.b64decode(value, validate=True).decode().partition(":")
         plain.add(password or user)
-    if "\n" in value:  # A private key may be printed line by line.
-        plain.update(line for line in value.split() if len(line) >= 16)
+    # One find may be several cookies, a list of keys, or the lines of a private key.
+    plain.update(
+        part for part in re.split(r"""; *[\w.-]+=|["'],\s*["']|\s*\n[ -]*""", value) if len(part) >= 16
+    )
     return {each for each in plain if len(each) >= MIN_LENGTH}
 
 

@@ -100,7 +100,7 @@ class Redactor:
     def may_hold_secret(self, texts: "pl.Expr") -> "pl.Expr":
         from lbs.secrets import columns
 
-        found = texts.str.contains(columns.candidates_pattern(self.rules))
+        found = columns.may_match(texts, self.rules)
         values = self._environment.by_length()[0]
         return found | texts.str.contains_any(values) if values else found
 
