@@ -63,7 +63,7 @@ def run(
             echo={"stdout": shared.buffer, "stderr": sys.stderr.buffer},
         ),
     )
-    with redacting_evidence(workspace, folder, this.started, request.encoding):
+    with redacting_evidence(workspace, folder, this.started, request):
         guard = ledger.judge(workspace, request)
     show(guard, json, output, format)
     if code:

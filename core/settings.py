@@ -28,6 +28,7 @@ from lbs.rules.model import Rules, Trouble
 from lbs.run_error import error_log
 from lbs.run_result import is_result
 from lbs.schemas import SOURCES, Skipped, SourceSummary
+from lbs.secret_places import learn_from_places
 from lbs.secrets.redactor import Redactor
 from lbs.window import Window, machine_zone, parse_time, parse_zone, stated_offset
 from lbs.workspace import Workspace
@@ -53,6 +54,10 @@ class Settings:
     window: Window = field(default_factory=Window)
     tail_lines: int | None = None
     bad_options: list[str] = field(default_factory=list)
+
+    @property
+    def outside_logs(self) -> list[LogFile]:
+        return [file for file in self.files if not file.own]
 
     def window_of(self, file: LogFile) -> Window:
         return self.explicit if file.own or file.remembered else self.window
@@ -96,6 +101,8 @@ def settle(workspace: Workspace, request: Request) -> Iterator[Settings]:
         _settle_window(settings)
         _narrow_discovered(settings)
         _add_rotated(settings)
+        if request.evidence_dir:
+            learn_from_places(request.evidence_dir, settings.outside_logs, settings.redactor)
         _list_skipped(settings)
         _drop_copies(settings)
         yield settings

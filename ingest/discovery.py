@@ -19,12 +19,13 @@ from lbs.ingest.names import age, family_of, is_log_name, source_of, without_rot
 from lbs.schemas import Skipped, Source
 
 STDIN = "<stdin>"
+SECRET_PLACES = "lbs-places.json"
 SCRIPT_OUTPUT = "automation.log"
 # Output that we captured adds to a source's log files, and does not stand in for them.
 CAPTURED = ".captured.log"
 PARTS_OF_A_RUN = {"setup": "It holds the set-up steps' own runs.", "earlier": "It holds earlier runs."}
 _SIGNS_OF_A_RUN = ("lbs-run.json", "automation-result.json", "bundle.json")
-OWN_FILES = {*_SIGNS_OF_A_RUN, "result.json", "lbs-start.json", "lbs-capture.json"} | {
+OWN_FILES = {*_SIGNS_OF_A_RUN, "result.json", "lbs-start.json", "lbs-capture.json", SECRET_PLACES} | {
     f"report.{suffix}" for suffix in ("json", "md", "html", "xml")
 }
 _UNREADABLE_FOLDER = "is a folder that cannot be read. Check its permissions."

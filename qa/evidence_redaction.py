@@ -4,6 +4,7 @@ import json
 import os
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
+from dataclasses import replace
 from datetime import datetime
 from pathlib import Path
 from typing import Any
@@ -21,10 +22,13 @@ from lbs.ingest.har import MAX_HAR_BYTES, is_har
 from lbs.ingest.lines import LineSplitter, read_blocks
 from lbs.ingest.names import is_log_name, source_of
 from lbs.qa.suites import HANDOFF, MANIFEST
+from lbs.request import Request
 from lbs.run_result import AUTOMATION, FINAL
+from lbs.secret_places import store_places
 from lbs.secrets.markers import HIDDEN
 from lbs.secrets.redactor import Redactor
 from lbs.secrets.settings import is_secret_setting
+from lbs.settings import settle
 from lbs.workspace import Workspace
 
 # Some file systems keep times only to this many seconds.
@@ -33,13 +37,15 @@ _FILE_TIME_STEP = 2
 
 @contextmanager
 def redacting_evidence(
-    workspace: Workspace, folder: Path, started: datetime, encoding: str | None
+    workspace: Workspace, folder: Path, started: datetime, request: Request
 ) -> Iterator[None]:
     """Put it around a run's scan. The report then hides the folder's secrets, and the folder hides the logs'.
 
     Only files that were put there since `started` are changed. What lay there before is the user's.
     """
-    rewriter = _Rewriter(workspace.redactor, find_encoding(encoding or load_config(workspace.root).encoding))
+    rewriter = _Rewriter(
+        workspace.redactor, find_encoding(request.encoding or load_config(workspace.root).encoding)
+    )
     holds_project = workspace.root.resolve().is_relative_to(folder.resolve())
     files = list(filter(rewriter.is_text, _written(folder, started.timestamp(), holds_project=holds_project)))
     for file in files:
@@ -50,10 +56,13 @@ def redacting_evidence(
         for file in files:
             with suppress(FileNotFoundError):
                 rewriter.rewrite(describe(file.source, file.path))
+    if workspace.redactor.found_count and request.marks is not None:
+        with settle(workspace, replace(request, evidence_dir=folder)) as settings:
+            store_places(folder, settings.outside_logs, workspace.redactor)
 
 
-def redact_evidence(workspace: Workspace, folder: Path, started: datetime, encoding: str | None) -> None:
-    with redacting_evidence(workspace, folder, started, encoding):
+def redact_evidence(workspace: Workspace, folder: Path, started: datetime, request: Request) -> None:
+    with redacting_evidence(workspace, folder, started, request):
         pass
 
 

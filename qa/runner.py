@@ -136,7 +136,7 @@ def run_case(
     request = replace(
         request, case=case, evidence_dir=run.folder, started_at=since, finished_at=local(finished)
     )
-    with redacting_evidence(workspace, run.folder, run.started, request.encoding):
+    with redacting_evidence(workspace, run.folder, run.started, replace(request, marks=record.marks)):
         report = build_report(workspace, request, ledger=options.ledger)
     record.reason = workspace.redactor.hide_known(record.reason)
     if excused := [each.fingerprint for each in report.log_guard.incidents if each.excused_by == BASELINE]:

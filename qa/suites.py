@@ -163,7 +163,7 @@ def run_suite(
             progress(f"{label}: {outcome.report.verdict.status} ({seconds:.1f} s)")
     if not dry_run and workspace.redactor.found_count:
         # A later case may have shown that a word in an earlier one's files is a secret.
-        redact_evidence(workspace, run.folder, run.started, request.encoding)
+        redact_evidence(workspace, run.folder, run.started, replace(request, marks=None))
     return executions
 
 

@@ -56,6 +56,16 @@ class Redactor:
             is_common = len(value) < MIN_LENGTH_INSIDE_A_WORD or _PLAIN_WORD.fullmatch(value)
             (self._private if is_common else self._environment).add([value])
 
+    def add_private(self, values: Iterable[str]) -> None:
+        self._private.add(values)
+
+    def found_spellings(self) -> list[str]:
+        """Longest first."""
+        spellings = {
+            each for known in (self._leaked, self._private) for group in known.by_length() for each in group
+        }
+        return sorted(spellings, key=len, reverse=True)
+
     def learn_from(self, other: "Redactor") -> None:
         """Takes over what a copy in another process has found."""
         self._leaked.add(other._leaked.values)
