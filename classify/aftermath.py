@@ -140,8 +140,8 @@ def of_requests(hits: pl.DataFrame, rules: Rules, near: int) -> pl.DataFrame:
         ((rejected & named_status.is_null()) | vague, is_request & fails, None),
         (rejected & named_status.is_null() & unclaimed, unanswered, None),
     )
-    names_path = opening.str.contains(r"(?:^|[ '\x22(])/[A-Za-z]")
-    names_other_path = (names_path & ~opening.str.contains(pl.col("route"), literal=True)).fill_null(False)
+    named_path = opening.str.extract(r"(?:^|[ '\x22(])(/[A-Za-z][A-Za-z0-9_/-]*)")
+    names_other_path = ~pl.col("route").str.contains(named_path, literal=True).fill_null(True)
     links = [_NO_LINKS]
     for follows, leads, by in pairings:
         leaders = hits.filter(leads).select("moment", "route", lead="event", named_status=status)

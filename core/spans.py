@@ -50,7 +50,8 @@ def _without_other_zones(block: pl.DataFrame, window: Window) -> pl.DataFrame:
     within = _stamped & inside(window)
     if block.select(within.all() | ~within.any()).item():
         return block
-    before, after = pl.when(within).then(_time).forward_fill(), pl.when(within).then(_time).backward_fill()
+    near = pl.when(within).then(_time)
+    before, after = near.forward_fill().over("service"), near.backward_fill().over("service")
     jumps = (before - _time > _ZONE_STEP) | (before.is_not_null() & (_time - after > _ZONE_STEP))
     misplaced = (_stamped & ~within & jumps).fill_null(False)
     return block.with_columns(
