@@ -33,9 +33,10 @@ def main(checksum: str) -> None:
         if not installed.exists():
             venv.create(VENV, with_pip=True, symlinks=True)
             pip_install("setuptools>=77", "pip>=25.1")
-        pip_install("--no-build-isolation", "-e", ".", "--config-settings", "editable_mode=strict")
+        pip_install("--no-build-isolation", "-e", ".")
         # Python may be told to write no bytecode, and would then compile the source on each call.
-        compileall.compile_dir(ROOT / "build", quiet=2)
+        for folder in (ROOT / "lbs").iterdir():
+            (compileall.compile_dir if folder.is_dir() else compileall.compile_file)(folder, quiet=2)
         installed.write_text(checksum)
 
 

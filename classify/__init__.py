@@ -1,0 +1,1 @@
+"""The third stage: from records to incidents."""

@@ -2,8 +2,8 @@
 
 import polars as pl
 
-from lbs.classify.grading import UNCLAIMED, Rank
-from lbs.rules.model import Rules, native, union
+from lbs.classify.severity import UNCLAIMED, Rank
+from lbs.rules.model import Rules, to_polars_regex, union
 from lbs.tables import group
 
 _GAP = 5_000_000  # microseconds
@@ -19,7 +19,7 @@ def of_rules(hits: pl.DataFrame, rules: Rules) -> pl.DataFrame:
     told = pl.concat_str("brief", "root_cause", "exception_message", separator="\n", ignore_nulls=True)
     for rule in rules.detections:
         if rule.leads_to and rule.id in hits["claimant"]:
-            follows = told.str.contains(native(rule.leads_to))
+            follows = told.str.contains(to_polars_regex(rule.leads_to))
             found = _soon_after(hits, (_claimant == rule.id) & ~follows, follows)
             # One run of tries may span several failures, which must not become one through it.
             links.append(found.select(event="lead", lead="event") if rule.retries else found)
@@ -126,7 +126,9 @@ def of_requests(hits: pl.DataFrame, rules: Rules, near: int) -> pl.DataFrame:
     is_request = (status >= 400).fill_null(False) | unanswered
     unclaimed = (_claimant == UNCLAIMED) | (_kind == "troubleshooting_pattern")
     patterns = rules.marked("follow-up")
-    named_statuses = (group(opening.str.extract_groups(native(each)), each, "status") for each in patterns)
+    named_statuses = (
+        group(opening.str.extract_groups(to_polars_regex(each)), each, "status") for each in patterns
+    )
     followers = hits.filter(~is_request, _kind != "secret_leak").with_columns(
         named_status=pl.coalesce(*named_statuses, None).cast(pl.Int64),
         rejected=opening.str.contains(union(patterns)),

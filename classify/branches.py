@@ -2,19 +2,19 @@
 
 import polars as pl
 
-from lbs.classify.lookout import Lookout
+from lbs.classify.policy import Policy
 from lbs.rules.model import union
 from lbs.tables import BRANCH_END, HANDLED, holds_any
 
 _branch = pl.col("branch")
 
 
-def partly_declared(branches: pl.Series, lookout: Lookout) -> dict[str, pl.Expr]:
+def partly_declared(branches: pl.Series, policy: Policy) -> dict[str, pl.Expr]:
     """A mark for each declaration that names one fault of a record while no declaration names another.
 
     An exception that was being handled needs no declaration, since it did not end the operation.
     """
-    active = {index: each.match for index, each in enumerate(lookout.declarations) if not each.expired}
+    active = {index: each.match for index, each in enumerate(policy.declarations) if not each.expired}
     if not active or branches.null_count() == branches.len():
         return {}
     faults = (
@@ -25,7 +25,7 @@ def partly_declared(branches: pl.Series, lookout: Lookout) -> dict[str, pl.Expr]
         .explode("branch")
         .filter(_branch.str.contains("[A-Za-z]"))
     )
-    named = faults.select(_names(match, lookout).alias(str(index)) for index, match in active.items())
+    named = faults.select(_names(match, policy).alias(str(index)) for index, match in active.items())
     left_over = ~named.select(pl.any_horizontal(pl.all())).to_series() & ~faults["branch"].str.contains(
         HANDLED
     )
@@ -39,13 +39,13 @@ def partly_declared(branches: pl.Series, lookout: Lookout) -> dict[str, pl.Expr]
     }
 
 
-def _names(match: str, lookout: Lookout) -> pl.Expr:
+def _names(match: str, policy: Policy) -> pl.Expr:
     name = match.lower()
     if name == "python_traceback":
         return _branch.is_not_null()
-    patterns = [rule.pattern for rule in lookout.rules.detections if rule.kind == name and rule.pattern]
+    patterns = [rule.pattern for rule in policy.rules.detections if rule.kind == name and rule.pattern]
     pieces = [match]
-    if entry := lookout.troubles.get(name):
+    if entry := policy.troubles.get(name):
         patterns += [entry.pattern] if entry.pattern else []
         pieces += entry.patterns
     return holds_any(_branch, pieces) | _branch.str.strip_chars().str.contains(union(patterns))

@@ -7,7 +7,7 @@ from typing import Any
 import polars as pl
 
 from lbs.classify.hits import excerpt
-from lbs.schemas import Excerpt, Signal
+from lbs.results import Excerpt, Signal
 from lbs.tables import compacted, holds_any, with_fields
 
 Redact = Callable[[pl.DataFrame], pl.DataFrame]
@@ -16,10 +16,10 @@ SIGNALS_PER_PATTERN = 3
 _searched = with_fields(pl.col("text"))
 
 
-def with_neighbours(outline: pl.DataFrame) -> pl.DataFrame:
+def with_neighbours(raw_records: pl.DataFrame) -> pl.DataFrame:
     """The suspect records, and those that may be quoted as standing before one, here or in the next block."""
     near = pl.any_horizontal(pl.col("suspect").shift(-step, fill_value=True) for step in range(_BEFORE + 1))
-    return outline.filter(near.over("service") if outline["service"].n_unique() > 1 else near)
+    return raw_records.filter(near.over("service") if raw_records["service"].n_unique() > 1 else near)
 
 
 class Context:
@@ -32,10 +32,10 @@ class Context:
         self._counts: Counter[tuple[str, str, bool]] = Counter()
         self.signals: list[Signal] = []
 
-    def add(self, outline: pl.DataFrame, hits: pl.DataFrame | None) -> None:
+    def add(self, raw_records: pl.DataFrame, hits: pl.DataFrame | None) -> None:
         """Takes what `with_neighbours` kept, of any files, and the hits in it."""
-        recent = outline if self._last is None else pl.concat([self._last, outline], rechunk=False)
-        cleared = outline.filter("suspect")
+        recent = raw_records if self._last is None else pl.concat([self._last, raw_records], rechunk=False)
+        cleared = raw_records.filter("suspect")
         if hits is not None:
             cleared = cleared.join(hits, ["path", "line"], how="anti", maintain_order="left")
             sampled = hits.filter(pl.col("text").is_not_null()).select(
@@ -50,17 +50,17 @@ class Context:
         last = pl.col("position") > pl.col("position").max().over("path", "service") - _BEFORE
         self._last = compacted(recent.filter(last))
 
-    def note_signals(self, outline: pl.DataFrame) -> None:
+    def note_signals(self, raw_records: pl.DataFrame) -> None:
         """Takes a whole block. Its suspects wait for `add`: a sign in a hit is left to the hit's own fate."""
-        self._note_signals(outline, suspect=False)
+        self._note_signals(raw_records, suspect=False)
 
-    def _note_signals(self, outline: pl.DataFrame, suspect: bool) -> None:
+    def _note_signals(self, raw_records: pl.DataFrame, suspect: bool) -> None:
         found = []
-        for path in outline["path"].unique(maintain_order=True) if self._patterns else ():
+        for path in raw_records["path"].unique(maintain_order=True) if self._patterns else ():
             for pattern in self._patterns:
                 if room := SIGNALS_PER_PATTERN - self._counts[path, pattern, suspect]:
                     own = (pl.col("path") == path) & (pl.col("suspect") == suspect)
-                    rows = outline.filter(own, holds_any(_searched, [pattern])).head(room)
+                    rows = raw_records.filter(own, holds_any(_searched, [pattern])).head(room)
                     self._counts[path, pattern, suspect] += rows.height
                     found += [(pattern, rows)] * bool(rows.height)
         if found:
@@ -79,8 +79,8 @@ class Context:
         places = ((hit["path"], hit["service"], hit["position"] - step) for step in range(_BEFORE, 0, -1))
         return [self._by_place[place] for place in places if place in self._by_place and hit["text"]]
 
-    def _excerpts(self, outline: pl.DataFrame) -> pl.DataFrame:
+    def _excerpts(self, raw_records: pl.DataFrame) -> pl.DataFrame:
         text = excerpt(_searched.str.replace(r"\n\{", " {"))
-        return self._redact(outline).select(
+        return self._redact(raw_records).select(
             "source", "path", pl.col("service") + "", "position", "line", text
         )

@@ -8,25 +8,25 @@ from pathlib import PurePath
 import polars as pl
 
 from lbs.classify.fingerprints import SHORT_LENGTH, VERSION
-from lbs.classify.grading import Claim
 from lbs.classify.leaks import is_accepted, piece_of
-from lbs.classify.lookout import Declaration, Lookout
-from lbs.classify.marks import has
-from lbs.schemas import DeclarationUse
+from lbs.classify.matching import has
+from lbs.classify.policy import Declaration, Policy
+from lbs.classify.severity import Claim
+from lbs.results import DeclarationUse
 
 _REASON_CHARACTERS = 80
 
 
 def excused(
-    events: pl.DataFrame, hits: pl.DataFrame, claims: dict[str, list[Claim]], lookout: Lookout
+    events: pl.DataFrame, hits: pl.DataFrame, claims: dict[str, list[Claim]], policy: Policy
 ) -> tuple[pl.DataFrame, list[DeclarationUse]]:
     """Adds `excused_by`."""
     events = events.with_columns(excused_by=pl.lit(None, pl.String))
     counts = []
-    for index, declaration in enumerate(lookout.declarations):
+    for index, declaration in enumerate(policy.declarations):
         covered = (
             pl.when(pl.col("kind") == "secret_leak")
-            .then(_accepts_leak(declaration, hits, lookout))
+            .then(_accepts_leak(declaration, hits, policy))
             .otherwise(_covered(index, declaration, hits, claims))
         )
         counts.append(events.select(covered.sum()).item())
@@ -36,7 +36,7 @@ def excused(
             events = events.with_columns(
                 excused_by=pl.coalesce("excused_by", pl.when(covered).then(pl.lit(declaration.match)))
             )
-    return events, uses(lookout, counts)
+    return events, uses(policy, counts)
 
 
 def _covered(
@@ -58,11 +58,11 @@ def _covered(
     return _has_hit(hits, pl.col("marks").is_in(marks), *scope) & ~_has_hit(hits, has(f"partly:{index}"))
 
 
-def _accepts_leak(declaration: Declaration, hits: pl.DataFrame, lookout: Lookout) -> pl.Expr:
+def _accepts_leak(declaration: Declaration, hits: pl.DataFrame, policy: Policy) -> pl.Expr:
     """Only a declaration that singles a leak out excuses it."""
     scope = _scope(declaration, hits)
     if piece := piece_of(declaration.match):
-        pieces = [piece_of(each.match) or piece for each in lookout.declarations if not each.expired]
+        pieces = [piece_of(each.match) or piece for each in policy.declarations if not each.expired]
         return _has_hit(hits, is_accepted(piece, [piece, *pieces]), *scope)
     named = pl.col("fingerprint") == declaration.match.lower()
     return named & _has_hit(hits, *scope) if scope else named
@@ -105,7 +105,7 @@ def allow_entry(fingerprint: str, logger: str | None, title: str) -> str:
     return "\n".join(["[[allow]]", *lines])
 
 
-def uses(lookout: Lookout, counts: list[int]) -> list[DeclarationUse]:
+def uses(policy: Policy, counts: list[int]) -> list[DeclarationUse]:
     return [
         DeclarationUse(
             each.match,
@@ -120,5 +120,5 @@ def uses(lookout: Lookout, counts: list[int]) -> list[DeclarationUse]:
             else "used",
             count,
         )
-        for each, count in zip(lookout.declarations, counts, strict=True)
+        for each, count in zip(policy.declarations, counts, strict=True)
     ]

@@ -13,11 +13,11 @@ from typing import NamedTuple
 
 import polars as pl
 
-from lbs.rules.model import native
+from lbs.rules.model import to_polars_regex
 
 VERSION = "v1"
 SHORT_LENGTH = len(VERSION) + 13
-_MISSING_NAME = native(
+_MISSING_NAME = to_polars_regex(
     r"\bKeyError: (.{1,60})|\b(?:AttributeError: .*attribute|(?:Name|UnboundLocal)Error: .*?(?:name|variable)"
     r"|(?:Import|ModuleNotFound)Error: .*?named?) ('[^']{1,60})"
 )
@@ -64,7 +64,7 @@ class Trace(NamedTuple):
 def masked(text: pl.Expr) -> pl.Expr:
     """Without ids, times and numbers, HTTP statuses aside."""
     for pattern, replacement in _MASKS:
-        text = text.str.replace_all(native(pattern), replacement)
+        text = text.str.replace_all(to_polars_regex(pattern), replacement)
     return text
 
 

@@ -2,7 +2,7 @@
 
 import polars as pl
 
-from lbs.classify.lookout import Lookout
+from lbs.classify.policy import Policy
 from lbs.rules.loader import terms
 from lbs.rules.model import union
 from lbs.tables import QUIET_LEVELS, holds_any, with_fields
@@ -13,8 +13,8 @@ _text, _message = with_fields(pl.col("text")), pl.col("message")
 
 
 class Gate:
-    def __init__(self, lookout: Lookout) -> None:
-        rules = lookout.rules
+    def __init__(self, policy: Policy) -> None:
+        rules = policy.rules
         # Rules for raised levels need no place here: every such record passes.
         searches = [(r.keywords, r.pattern) for r in rules.detections if r.levels != "raised" and r.pattern]
         searches += [
@@ -23,7 +23,7 @@ class Gate:
             for pattern in (entry.pattern, entry.disagree)
             if pattern
         ]
-        self._pieces = ["Traceback (", *lookout.failure_patterns]
+        self._pieces = ["Traceback (", *policy.failure_patterns]
         self._pieces += [piece for entry in rules.troubleshooting for piece in entry.patterns]
         self._keywords = sorted({*self._pieces, *(word for keywords, _ in searches for word in keywords)})
         self._after_keyword = union([pattern for keywords, pattern in searches if keywords])
@@ -37,13 +37,13 @@ class Gate:
             ]
         )
 
-    def passes(self, outline: pl.DataFrame) -> pl.Series:
+    def passes(self, raw_records: pl.DataFrame) -> pl.Series:
         """For each outline record, whether any rule could claim it."""
-        keyed = outline.select_seq(holds_any(_text, self._keywords)).to_series()
+        keyed = raw_records.select_seq(holds_any(_text, self._keywords)).to_series()
         # Words such as "stream" are common in healthy lines, so the rules' own patterns have a say.
         confirmed = _message.str.contains(self._after_keyword) | holds_any(_text, self._pieces)
         in_fields = pl.col("fields").is_not_null()
-        passed = outline.select_seq(
+        passed = raw_records.select_seq(
             ~pl.col("level").is_in(QUIET_LEVELS).fill_null(False)
             | _message.str.contains(self._anywhere)
             | (in_fields & (keyed | bool(self._keywordless)))
@@ -51,6 +51,6 @@ class Gate:
         ).to_series()
         places = (keyed & ~passed).arg_true()
         if places.len():
-            rows = outline.select("text", "fields", "message")[places]
+            rows = raw_records.select("text", "fields", "message")[places]
             passed = passed.scatter(places, rows.select_seq(confirmed).to_series())
         return passed

@@ -7,9 +7,9 @@ import polars as pl
 
 from lbs.classify.fingerprints import Trace, masked, read_trace
 from lbs.classify.leaks import texts_of_leaks
-from lbs.classify.lookout import Lookout
-from lbs.classify.marks import has, with_marks
-from lbs.rules.model import native
+from lbs.classify.matching import has, with_marks
+from lbs.classify.policy import Policy
+from lbs.rules.model import to_polars_regex
 from lbs.secrets.markers import REPEATED
 from lbs.tables import group, padded, with_fields
 
@@ -20,8 +20,8 @@ _PLACE = ("source", "path", "service", "line", "end_line", "position", "timestam
 
 
 class Hits:
-    def __init__(self, lookout: Lookout) -> None:
-        self._lookout = lookout
+    def __init__(self, policy: Policy) -> None:
+        self._policy = policy
         self._blocks: list[pl.DataFrame] = []
         self._recoveries: list[pl.DataFrame] = []
         self._trace_numbers: dict[tuple[str, str], int] = {}
@@ -32,7 +32,7 @@ class Hits:
 
     def add(self, records: pl.DataFrame) -> pl.DataFrame | None:
         """Takes refined records, and returns the hits among them."""
-        records = self._with_disagreements(with_marks(records, self._lookout))
+        records = self._with_disagreements(with_marks(records, self._policy))
         if not (count := int(records["notable"].sum())):
             return None
         hits = self._reduced(padded(records, records["notable"]))
@@ -45,7 +45,7 @@ class Hits:
     def _of_breaches(self, records: pl.DataFrame) -> pl.DataFrame:
         """Hits that a sequence rule has found. Whatever else their records say is another hit's business."""
         declared = (
-            with_marks(records.drop("marks"), self._lookout)["marks"]
+            with_marks(records.drop("marks"), self._policy)["marks"]
             .str.extract_all(r"declared:\d+ ")
             .list.join("")
         )
@@ -64,7 +64,7 @@ class Hits:
 
     def may_await(self, suspects: pl.DataFrame) -> set[str]:
         """The rules with `recovered_by` that could have their first hit among these records."""
-        rules = [r for r in self._lookout.rules.detections if r.recovered_by and r.id not in self.awaited]
+        rules = [r for r in self._policy.rules.detections if r.recovered_by and r.id not in self.awaited]
         keywords = {r.id: {keyword.lower() for keyword in r.keywords} for r in rules}
         if not (rules and suspects.height):
             return set()
@@ -73,14 +73,14 @@ class Hits:
         present = set(suspects.select(found.explode().unique()).to_series())
         return {id for id, own in keywords.items() if not own or own & present}
 
-    def note_recoveries(self, outline: pl.DataFrame) -> bool:
+    def note_recoveries(self, raw_records: pl.DataFrame) -> bool:
         """A recovery is an ordinary record, so it is sought in all of them, but only for the awaited rules."""
         before = len(self._recoveries)
-        explicit = self._lookout.rules.any_marked("recovery")
-        for rule in self._lookout.rules.detections:
+        explicit = self._policy.rules.any_marked("recovery")
+        for rule in self._policy.rules.detections:
             if rule.recovered_by and rule.id in self.awaited:
-                pattern = f"(?:{native(rule.recovered_by)})|{explicit}"
-                found = outline.filter(pl.col("message").str.contains(pattern))
+                pattern = f"(?:{to_polars_regex(rule.recovered_by)})|{explicit}"
+                found = raw_records.filter(pl.col("message").str.contains(pattern))
                 if found.is_empty():
                     continue
                 key = pl.lit(None, pl.String)
@@ -108,7 +108,7 @@ class Hits:
 
     def _trace_number(self, frames: str, stack: str, message: str) -> int:
         if (frames, stack) not in self._trace_numbers:
-            packages, app_paths = self._lookout.rules.marked("application"), self._lookout.app_paths
+            packages, app_paths = self._policy.rules.marked("application"), self._policy.app_paths
             self._trace_numbers[frames, stack] = len(self._traces)
             self._traces.append(read_trace(frames, stack, message, packages, app_paths))
         return self._trace_numbers[frames, stack]
@@ -126,8 +126,8 @@ class Hits:
         thrown = pl.concat_str("exception_type", "exception_message", separator=": ", ignore_nulls=True)
         first_line_and_fields = with_fields(pl.col("text").str.head(2000).str.extract(r"^.*", 0))
         request_ids = [
-            first_line_and_fields.str.extract(native(each))
-            for each in self._lookout.rules.marked("request-id")
+            first_line_and_fields.str.extract(to_polars_regex(each))
+            for each in self._policy.rules.marked("request-id")
         ]
         # Adding "" copies a cut text, which would otherwise keep its whole block in memory.
         return records.select(
@@ -185,10 +185,10 @@ class Hits:
 
     def _with_disagreements(self, records: pl.DataFrame) -> pl.DataFrame:
         """Marks the record at which a setting, spelled in another case, gets another value."""
-        for entry in self._lookout.rules.troubleshooting:
+        for entry in self._policy.rules.troubleshooting:
             if not entry.disagree:
                 continue
-            pattern, said = native(entry.disagree), with_fields(pl.col("said"))
+            pattern, said = to_polars_regex(entry.disagree), with_fields(pl.col("said"))
             mentions = records.with_row_index().filter(
                 ~pl.col("chat"), said.str.contains_any(entry.keywords or [""], ascii_case_insensitive=True)
             )

@@ -9,14 +9,14 @@ from typing import Any
 import polars as pl
 
 from lbs.classify import declarations
-from lbs.classify.events import with_events
+from lbs.classify.correlate import with_events
 from lbs.classify.fingerprints import SUFFIX_INPUTS, fingerprint, masked, suffixes
-from lbs.classify.grading import UNCLAIMED, Claim, Rank, graded
 from lbs.classify.leaks import leak_suffix
-from lbs.classify.lookout import Lookout
-from lbs.classify.marks import has
-from lbs.schemas import FAILING, SEVERITIES, DeclarationUse, Excerpt, Finding, Incident, Sample, Signal
-from lbs.tables import amend, once_each
+from lbs.classify.matching import has
+from lbs.classify.policy import Policy
+from lbs.classify.severity import UNCLAIMED, Claim, Rank, graded
+from lbs.results import FAILING, SEVERITIES, DeclarationUse, Excerpt, Finding, Incident, Sample, Signal
+from lbs.tables import map_distinct, update_where
 
 MAX_INCIDENTS = 500
 _SAMPLES = 3
@@ -44,12 +44,12 @@ class Outcome:
     hits: pl.DataFrame = field(default_factory=pl.DataFrame)
 
 
-def judge(hits: pl.DataFrame | None, lookout: Lookout, before: Before, zone: tzinfo) -> Outcome:
-    hits, claims = (None, {}) if hits is None else graded(hits, lookout)
+def judge(hits: pl.DataFrame | None, policy: Policy, before: Before, zone: tzinfo) -> Outcome:
+    hits, claims = (None, {}) if hits is None else graded(hits, policy)
     if hits is None or hits.is_empty():
-        return Outcome(declarations.uses(lookout, [0] * len(lookout.declarations)))
-    hits = _leads_first(with_events(hits, lookout.rules))
-    events, uses = declarations.excused(_events(hits), hits, claims, lookout)
+        return Outcome(declarations.uses(policy, [0] * len(policy.declarations)))
+    hits = _leads_first(with_events(hits, policy.rules))
+    events, uses = declarations.excused(_events(hits), hits, claims, policy)
     severity = pl.col("rank").replace_strict({int(rank): name for rank, name in _SEVERITY.items()})
     ignored = pl.col("excused_by").is_not_null() & severity.is_not_null()
     events = events.with_columns(
@@ -69,7 +69,7 @@ def judge(hits: pl.DataFrame | None, lookout: Lookout, before: Before, zone: tzi
         "event",
         maintain_order="left",
     )
-    outcome = Outcome(uses, signals=_signals(hits, lookout), hits=hits)
+    outcome = Outcome(uses, signals=_signals(hits, policy), hits=hits)
     if hidden := groups["severity"].count() - shown.height:
         outcome.left_out["incidents"] = hidden
     found = _claims_by_group(hits.drop_nulls("group"), claims)
@@ -81,7 +81,7 @@ def judge(hits: pl.DataFrame | None, lookout: Lookout, before: Before, zone: tzi
     remarks: dict[Claim, Finding] = {}
     for number in sorted(found):
         for claim, row in found[number].items():
-            finding = _finding(claim, row, lookout)
+            finding = _finding(claim, row, policy)
             if finding.incident or remarks.setdefault(claim, finding) is finding:
                 outcome.findings.append(finding)
             else:
@@ -137,12 +137,12 @@ def _events(hits: pl.DataFrame) -> pl.DataFrame:
         ),
         suffix=pl.lit(""),
     )
-    events = amend(
+    events = update_where(
         events,
         has_frames,
-        lambda rows: once_each(rows, SUFFIX_INPUTS, lambda each: each.select(suffix=suffixes())),
+        lambda rows: map_distinct(rows, SUFFIX_INPUTS, lambda each: each.select(suffix=suffixes())),
     )
-    events = amend(
+    events = update_where(
         events, pl.col("kind") == "secret_leak", lambda rows: rows.with_columns(suffix=leak_suffix())
     )
     identities = pl.concat([events["identity"], events["unclaimed"]]).drop_nulls().unique()
@@ -278,7 +278,7 @@ def _title(lead: Row, claim: Claim) -> str:
     return title[:199] + "…" if len(title) > 200 else title or lead["excerpt"]
 
 
-def _finding(claim: Claim, row: Row, lookout: Lookout) -> Finding:
+def _finding(claim: Claim, row: Row, policy: Policy) -> Finding:
     severity = row["severity"]
     if severity != "ignored_expected_issue":
         if claim.trouble:
@@ -292,12 +292,12 @@ def _finding(claim: Claim, row: Row, lookout: Lookout) -> Finding:
         pattern=claim.pattern,
         incident=row["fingerprint"] if row["severity"] else None,
         troubleshooting_id=claim.trouble,
-        troubleshooting_title=lookout.troubles[claim.trouble].title if claim.trouble else None,
-        related_to_case=claim.trouble in lookout.listed_troubles if claim.trouble else None,
+        troubleshooting_title=policy.troubles[claim.trouble].title if claim.trouble else None,
+        related_to_case=claim.trouble in policy.listed_troubles if claim.trouble else None,
     )
 
 
-def _signals(hits: pl.DataFrame, lookout: Lookout) -> list[Signal]:
+def _signals(hits: pl.DataFrame, policy: Policy) -> list[Signal]:
     """Success patterns in records that are hits, unless their incident fails."""
     sound = hits.filter(
         pl.col("marks").str.contains("success:"), ~pl.col("severity").is_in(FAILING).fill_null(False)
@@ -308,7 +308,7 @@ def _signals(hits: pl.DataFrame, lookout: Lookout) -> list[Signal]:
             row["source"],
             row["path"],
             "case_success_pattern",
-            lookout.success_patterns[int(index)],
+            policy.success_patterns[int(index)],
             row["line"],
             row["excerpt"],
         )

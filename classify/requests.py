@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 import polars as pl
 
-from lbs.classify.grading import UNCLAIMED, Rank
+from lbs.classify.severity import UNCLAIMED, Rank
 
 _NEAR_RECORDS = 4
 _NEIGHBOURS = 8

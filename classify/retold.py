@@ -2,7 +2,7 @@
 
 import polars as pl
 
-from lbs.classify.grading import Rank
+from lbs.classify.severity import Rank
 
 _KIND = "run_error"
 _MIN_GIST = 8

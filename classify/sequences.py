@@ -8,8 +8,8 @@ from datetime import UTC, datetime
 import polars as pl
 
 from lbs.classify.sequence_checks import check, still_open
-from lbs.rules.model import Selector, SequenceRule, native
-from lbs.schemas import Doubt, SequenceResult
+from lbs.results import CoverageGap, SequenceResult
+from lbs.rules.model import Selector, SequenceRule, to_polars_regex
 from lbs.tables import FIELD_NAMES, compacted, group
 
 _SIGHTING = ("number", "side", "family", "scope", "key", "value", "previous")
@@ -22,10 +22,10 @@ class Sequences:
         self.counts: Counter[str] = Counter()
         self._exercised: set[str] = set()
 
-    def add(self, outline: pl.DataFrame, family: str) -> None:
+    def add(self, raw_records: pl.DataFrame, family: str) -> None:
         for rule in self._rules:
             sides = {"records": rule.records, **({"then": rule.then} if rule.then else {})}
-            selected = [_selected(outline, selector, side) for side, selector in sides.items()]
+            selected = [_selected(raw_records, selector, side) for side, selector in sides.items()]
             if not (selected := [each for each in selected if each.height]):
                 continue
             found = pl.concat(selected)
@@ -53,7 +53,7 @@ class Sequences:
                 found = still_open(found)
                 kept[:] = [each.filter(pl.col("number").is_in(found["number"].implode())) for each in kept]
                 found = found.drop_nulls("row")
-            records = outline[found["row"]].with_columns(found.drop("row"), family=pl.lit(family))
+            records = raw_records[found["row"]].with_columns(found.drop("row"), family=pl.lit(family))
             kept.append(compacted(records))
             if pairs_off:
                 kept[:] = [pl.concat(kept)]
@@ -81,7 +81,9 @@ class Sequences:
                     .drop(*_SIGHTING, "unresolved")
                 )
 
-    def results(self, hits: pl.DataFrame, asked: Sequence[str]) -> tuple[list[SequenceResult], list[Doubt]]:
+    def results(
+        self, hits: pl.DataFrame, asked: Sequence[str]
+    ) -> tuple[list[SequenceResult], list[CoverageGap]]:
         marks = " ".join(hits["marks"].unique()) if hits.height else ""
         standing = (
             " ".join(hits.filter(pl.col("excused_by").is_null())["marks"].unique()) if hits.height else ""
@@ -96,10 +98,10 @@ class Sequences:
                 result.status = "unresolved"
             if f"unresolved:{rule.id} " in standing:
                 cause = "an operation was left unresolved, or a record lacks its key or time"
-                doubts.append(Doubt("unresolved", f"The rule {rule.id} is undecided: {cause}."))
+                doubts.append(CoverageGap("unresolved", f"The rule {rule.id} is undecided: {cause}."))
             if result.status == "idle" and rule.id in asked:
                 doubts.append(
-                    Doubt("unresolved", f"The case asks for the rule {rule.id}, which met no record.")
+                    CoverageGap("unresolved", f"The case asks for the rule {rule.id}, which met no record.")
                 )
             results.append(result)
         return results, doubts
@@ -129,19 +131,19 @@ def _writers(services: pl.Series, family: str) -> pl.Expr:
     return pl.lit(next(iter(names.values()))) if len(names) == 1 else pl.col("service").replace_strict(names)
 
 
-def _selected(outline: pl.DataFrame, selector: Selector, side: str) -> pl.DataFrame:
+def _selected(raw_records: pl.DataFrame, selector: Selector, side: str) -> pl.DataFrame:
     """The `row` of each record that the selector takes, and what it says."""
-    pattern, said = native(selector.pattern or ""), pl.col("message")
+    pattern, said = to_polars_regex(selector.pattern or ""), pl.col("message")
     names = [selector.key] if isinstance(selector.key, str) else selector.key
     if not (names or selector.where or selector.value or selector.previous):
-        outline = outline.select("service", "message")
-    outline = outline.with_row_index("row")
+        raw_records = raw_records.select("service", "message")
+    raw_records = raw_records.with_row_index("row")
     if pattern:
-        outline = outline.filter(outline["message"].str.contains(pattern))
+        raw_records = raw_records.filter(raw_records["message"].str.contains(pattern))
     for name, wanted in selector.where.items():
-        outline = outline.filter(_field(name).is_in([wanted] if isinstance(wanted, str) else wanted))
-    if outline.is_empty():
-        return outline
+        raw_records = raw_records.filter(_field(name).is_in([wanted] if isinstance(wanted, str) else wanted))
+    if raw_records.is_empty():
+        return raw_records
     groups = said.str.extract_groups(pattern)
 
     def part(name: str, field: str | None) -> pl.Expr:
@@ -152,7 +154,7 @@ def _selected(outline: pl.DataFrame, selector: Selector, side: str) -> pl.DataFr
         if names
         else group(groups, pattern, "key").fill_null("")
     )
-    found = outline.select_seq(
+    found = raw_records.select_seq(
         "row",
         "service",
         side=pl.lit(side),

@@ -1,6 +1,6 @@
 """The guard's one word, and why."""
 
-from lbs.schemas import CriterionResult, Doubt, Finding, Incident, Status
+from lbs.results import CoverageGap, CriterionResult, Finding, Incident, Status
 
 _NAMED = 3
 
@@ -8,7 +8,7 @@ _NAMED = 3
 def decide(
     incidents: list[Incident],
     findings: list[Finding],
-    doubts: list[Doubt],
+    doubts: list[CoverageGap],
     criteria: list[CriterionResult],
     anything_read: bool,
 ) -> tuple[Status, list[str]]:
@@ -35,9 +35,12 @@ def decide(
     ]
 
 
-def open_criteria(criteria: list[CriterionResult]) -> list[Doubt]:
+def open_criteria(criteria: list[CriterionResult]) -> list[CoverageGap]:
     undecided = (each for each in criteria if each.status == "inconclusive")
-    return [Doubt("unresolved", f"Criterion not decided: {each.name}. {each.evidence}") for each in undecided]
+    return [
+        CoverageGap("unresolved", f"Criterion not decided: {each.name}. {each.evidence}")
+        for each in undecided
+    ]
 
 
 def _titles(incidents: list[Incident], severity: str) -> list[str]:

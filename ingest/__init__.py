@@ -1,0 +1,1 @@
+"""The first stage: from file names to numbered lines."""

@@ -16,7 +16,7 @@ from typing import BinaryIO
 from lbs.files import encodable
 from lbs.ingest.files import LogFile
 from lbs.ingest.names import age, family_of, is_log_name, source_of, without_rotation
-from lbs.schemas import Skipped, Source
+from lbs.results import Skipped, Source
 
 STDIN = "<stdin>"
 SECRET_PLACES = "lbs-places.json"

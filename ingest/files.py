@@ -1,7 +1,6 @@
 """A log file as bytes."""
 
 import bz2
-import codecs
 import gzip
 import lzma
 import os
@@ -14,9 +13,9 @@ from pathlib import Path
 
 import webencodings
 
-from lbs.errors import FileError, LbsError
+from lbs.errors import FileError
 from lbs.ingest.names import COMPRESSED
-from lbs.schemas import Source
+from lbs.results import Source
 
 BLOCK_BYTES = 4 * 2**20
 _PEEK_BYTES = 128 * 2**10
@@ -63,15 +62,6 @@ def open_like(original: Path, target: Path) -> BufferedIOBase:
     """Opens `target` for writing, compressed as `original` is."""
     opener = _OPENERS.get(original.suffix)
     return opener(target, "wb") if opener else target.open("wb")
-
-
-def find_encoding(name: str | None) -> webencodings.Encoding:
-    try:
-        found = webencodings.lookup(name or "utf-8") or webencodings.Encoding(name, codecs.lookup(name or ""))
-        b"".decode(found.codec_info.name)
-    except LookupError as error:
-        raise LbsError("The encoding is unknown. Give a name such as gb18030.") from error
-    return found
 
 
 def read_chunks(file: LogFile, start: int = 0, end: int | None = None) -> Iterator[bytes]:

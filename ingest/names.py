@@ -4,7 +4,7 @@ import re
 from pathlib import Path
 
 from lbs.files import encodable
-from lbs.schemas import Source
+from lbs.results import Source
 
 COMPRESSED = re.compile(r"\.(?:gz|bz2|xz|lzma|zst|zstd|zip|lz4|br|7z|Z|tgz|tar(?:\.(?:gz|bz2|xz|zst))?)$")
 SSE_NAME = re.compile(rf".*(?:\.sse|(?<![a-z])sse(?![a-z]).*\.txt)(?:{COMPRESSED.pattern})?")

@@ -1,6 +1,7 @@
 """Decides where records start, and folds their lines."""
 
 from collections.abc import Sequence
+from operator import methodcaller
 
 import polars as pl
 
@@ -8,7 +9,7 @@ from lbs.errors import FileError
 from lbs.normalize import tracebacks
 from lbs.normalize.relayed import without_relay_headers
 from lbs.rules.model import Rules, union
-from lbs.tables import ERROR_LEVELS, QUIET_LEVELS, amend, message
+from lbs.tables import ERROR_LEVELS, QUIET_LEVELS, message, update_where
 
 MAX_RECORD_BYTES = 128 * 2**20
 _PAUSE_SECONDS = 2
@@ -22,7 +23,7 @@ def is_chat(rules: Rules, said: pl.Expr) -> pl.Expr:
     )
 
 
-class Folder:
+class RecordAssembler:
     """Takes parsed lines block by block, and holds back each service's last record until it is whole."""
 
     def __init__(self, name: str, rules: Rules) -> None:
@@ -58,7 +59,7 @@ class Folder:
         )
         # A header that the next header follows at once is a record as it stands.
         loose = _role.is_not_null()
-        lines = amend(lines, loose | loose.shift(-1), self._with_starts)
+        lines = update_where(lines, loose | loose.shift(-1), self._with_starts)
         lines = lines.with_columns(record=pl.when("starts").then("row").forward_fill())
         open_records = (
             [] if final else lines.filter("last", ~pl.col("service").is_in(closing))["record"].to_list()
@@ -73,7 +74,7 @@ class Folder:
         """`role` is null on a header. A stamp alone is no header where it stands before part of a traceback."""
         stamp_only = [each.id for each in self._rules.formats if each.lines == "stamp-only"]
         lines = lines.with_columns(role=pl.lit(None, pl.String))
-        return amend(lines, _format.is_null() | _format.is_in(stamp_only), self._roles)
+        return update_where(lines, _format.is_null() | _format.is_in(stamp_only), self._roles)
 
     def _roles(self, lines: pl.DataFrame) -> pl.DataFrame:
         body = pl.coalesce(message(), _text)
@@ -189,7 +190,7 @@ class Folder:
                 text = _text
                 for pattern, replacement in each.rewrite:
                     text = text.str.replace_all(pattern, replacement)
-                records = amend(records, _format == each.id, lambda rows, text=text: rows.with_columns(text))  # type: ignore[misc]
+                records = update_where(records, _format == each.id, methodcaller("with_columns", text))
         blank = _role.eq_missing("blank") & (
             pl.col("end_line").is_null() | (pl.col("end_line") == pl.col("line"))
         )

@@ -1,13 +1,10 @@
 """Takes each line apart: colour codes, container prefixes, and the header that starts a record."""
 
-from functools import partial
-
 import polars as pl
 
 from lbs.normalize import structured
-from lbs.parallel import still_compiled
-from lbs.rules.model import Format, Prefix, Rules, native, union
-from lbs.tables import amend, group
+from lbs.rules.model import Format, Prefix, Rules, to_polars_regex, union
+from lbs.tables import group, update_where
 
 # Colour and cursor codes, also as JSON and journald spell them, and a BOM left by joining files.
 ESCAPES = r"(?:\x1b|\\u001[bB]|#033)\[[0-9;:?]*[A-Za-z]|\x1b\][^\x07\x1b]*(?:\x07|\x1b\\)|[\x00\x{feff}]"
@@ -38,7 +35,7 @@ def parse_lines(lines: pl.DataFrame, rules: Rules, source: str) -> pl.DataFrame:
         if lines is before:
             break
     lines = _match_formats(lines, formats)
-    lines = amend(lines, pl.col("format").is_null() | (pl.col("format") == "stamp"), structured.parse)
+    lines = update_where(lines, pl.col("format").is_null() | (pl.col("format") == "stamp"), structured.parse)
     return lines.with_columns(_normal_level(lines["level"]))
 
 
@@ -68,19 +65,19 @@ def _peel(lines: pl.DataFrame, prefixes: list[Prefix], formats: list[Format]) ->
     candidate = union([*(each.pattern for each in prefixes), structured.DOCKER_LINE])
     if not lines["text"].str.contains(candidate).any():
         return lines
-    peeled = amend(lines, _text.str.contains(structured.DOCKER_LINE), structured.unwrap_docker)
+    peeled = update_where(lines, _text.str.contains(structured.DOCKER_LINE), structured.unwrap_docker)
     for prefix in prefixes:
-        found = _text.str.contains(native(prefix.pattern))
+        found = _text.str.contains(to_polars_regex(prefix.pattern))
         if prefix.unless:
-            found &= ~_text.str.contains(native(prefix.unless))
-        peeled = amend(peeled, found, lambda rows, prefix=prefix: _without(rows, prefix))  # type: ignore[misc]
+            found &= ~_text.str.contains(to_polars_regex(prefix.unless))
+        peeled = update_where(peeled, found, lambda rows, prefix=prefix: _without(rows, prefix))  # type: ignore[misc]
     return peeled if peeled is lines else _cleaned(peeled, formats)
 
 
 def _without(rows: pl.DataFrame, prefix: Prefix) -> pl.DataFrame:
     groups = pl.col("groups")
     return (
-        rows.with_columns(groups=_text.str.extract_groups(native(f"(?P<whole>{prefix.pattern})")))
+        rows.with_columns(groups=_text.str.extract_groups(to_polars_regex(f"(?P<whole>{prefix.pattern})")))
         .with_columns(
             text=_text.str.strip_prefix(groups.struct.field("whole")),
             service=pl.concat_str(
@@ -102,7 +99,7 @@ def _match_formats(lines: pl.DataFrame, formats: list[Format]) -> pl.DataFrame:
             texts, places = texts.filter(possible), places.filter(possible)
         if texts.is_empty():
             break
-        headers = still_compiled(each.pattern, texts.len(), partial(_headers, texts, each))
+        headers = _headers(texts, each)
         if headers is None:
             continue
         matched = headers["header"].is_not_null()
@@ -117,7 +114,7 @@ def _match_formats(lines: pl.DataFrame, formats: list[Format]) -> pl.DataFrame:
 
 def _headers(texts: pl.Series, each: Format) -> pl.DataFrame | None:
     """Null where the format does not match, and None if it matches nowhere."""
-    pattern = native(each.pattern)
+    pattern = to_polars_regex(each.pattern)
     if not (texts.head(_SAMPLE).str.contains(pattern).any() or texts.str.contains(pattern).any()):
         return None
     groups = pl.col("text")
@@ -125,7 +122,7 @@ def _headers(texts: pl.Series, each: Format) -> pl.DataFrame | None:
     if "(?P<message" in each.pattern:
         header = header.str.strip_suffix(group(groups, each.pattern, "message").fill_null(""))
     return (
-        texts.str.extract_groups(native(f"(?P<whole>{each.pattern})"))
+        texts.str.extract_groups(to_polars_regex(f"(?P<whole>{each.pattern})"))
         .to_frame()
         .select_seq(
             format=pl.when(whole.is_not_null()).then(pl.lit(each.id)),

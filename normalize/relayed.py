@@ -3,7 +3,7 @@
 import polars as pl
 
 from lbs.normalize import tracebacks
-from lbs.tables import ERROR_LEVELS, amend, message
+from lbs.tables import ERROR_LEVELS, message, update_where
 
 _LINES_PER_FRAME = 8
 _role, _part, _body = pl.col("role"), pl.col("part"), pl.col("body")
@@ -17,7 +17,7 @@ def without_relay_headers(lines: pl.DataFrame) -> pl.DataFrame:
     texts = lines["text"].filter(raised)
     if not texts.str.contains(r'File "|recent call last\):\s*$').any():
         return lines
-    return amend(lines.with_row_index("place"), pl.lit(raised), _relayed).drop("place")
+    return update_where(lines.with_row_index("place"), pl.lit(raised), _relayed).drop("place")
 
 
 def _relayed(rows: pl.DataFrame) -> pl.DataFrame:

@@ -12,7 +12,7 @@ import msgspec
 import polars as pl
 
 from lbs.rules.loader import terms
-from lbs.tables import ERROR_LEVELS, FIELD_NAMES, QUIET_LEVELS, amend, message
+from lbs.tables import ERROR_LEVELS, FIELD_NAMES, QUIET_LEVELS, message, update_where
 
 DOCKER_LINE = r'^\{"log":".*"stream":"std(?:out|err)".*"time":"[^"]*"\}$'
 _LOGFMT = r'^(?:[\w.@-]+=(?:"(?:[^"\\]|\\.)*"|\S*) +)*(?:level|lvl|msg|event)=.* [\w.@-]+=|^(?:time|ts|timestamp)=.* (?:level|lvl|msg|event)='
@@ -38,7 +38,7 @@ def unwrap_docker(rows: pl.DataFrame) -> pl.DataFrame:
 
 def parse(rows: pl.DataFrame) -> pl.DataFrame:
     body = pl.coalesce(message(), "text")
-    return amend(rows, body.str.contains(rf'^(?:data: ?)?\{{\s*".*\}}\s*$|{_LOGFMT}'), _rewritten)
+    return update_where(rows, body.str.contains(rf'^(?:data: ?)?\{{\s*".*\}}\s*$|{_LOGFMT}'), _rewritten)
 
 
 def _rewritten(rows: pl.DataFrame) -> pl.DataFrame:

@@ -2,8 +2,8 @@
 
 import polars as pl
 
-from lbs.rules.model import native
-from lbs.tables import BRANCH_END, ERROR_LEVELS, HANDLED, amend, once_each
+from lbs.rules.model import to_polars_regex
+from lbs.tables import BRANCH_END, ERROR_LEVELS, HANDLED, map_distinct, update_where
 
 _HEAD = r"Traceback \(most recent call last\)"
 _TYPE = r"(?:(?:[\w<>]+\.)+\w+|_?[A-Z]\w*)"
@@ -13,25 +13,25 @@ _NAMED_TYPE = r"(?:\w+\.)*(?:[A-Z]\w*)?(?:Error|Exception|ExceptionGroup)"
 HEAD_LINE = rf"^(?:(?:  \+ Exception Group )?{_HEAD}|╭─+ {_HEAD})"
 STACK_INTRO = r"\(most recent call (?:last|first)\)"
 CHAIN_LINE = r"^(?:The above exception was the direct|During handling of the above|cause of the following|another exception occurred|exception occurred:)"
-FRAME_LINE = native(r'^[ >] File ".+", line \d+')
-EXCEPTION_LINE = native(rf"^{_NAMED_TYPE}(?: \[\w+\])?(?::(?: |$)|$)")
+FRAME_LINE = to_polars_regex(r'^[ >] File ".+", line \d+')
+EXCEPTION_LINE = to_polars_regex(rf"^{_NAMED_TYPE}(?: \[\w+\])?(?::(?: |$)|$)")
 
-RAISED_LINE = native(rf"^(?:{_TYPE}: |{_NAMED_TYPE}:?$|KeyboardInterrupt$)")
+RAISED_LINE = to_polars_regex(rf"^(?:{_TYPE}: |{_NAMED_TYPE}:?$|KeyboardInterrupt$)")
 
 _TRACEBACK = rf"(?m){_HEAD}(?::?[ ─]*(?:╮|$)|:?(?:[\s|',]|\\n|#012)*File )"
-_RAISED = native(
+_RAISED = to_polars_regex(
     rf'(?m)(?:^[ >] File ".*\n(?:(?:[ >].*)?\n)*|^╰─+╯ *\n+){_TYPE}(?::(?: .*)?)?$|^{_NAMED_TYPE}(?:: .*)?\n+(?:The above|During handling)'
 )
-_FRAME = native(
+_FRAME = to_polars_regex(
     r'(?m)File "[^"\n]+", line \d+(?:,? in \S+)?|^│ \S[^│\n]*:\d+ in(?: +│\n│)? +[\w<>]+|^ +at .*:\d+:\d+\)?$|^\S+ @ \S+:\d+$'
 )
-_MENTION = native(
+_MENTION = to_polars_regex(
     rf"\b(?P<type>{_NAMED_TYPE})(?: \[\w+\])?(?::(?: |$)|\((?P<argument>.*)\)$|\(| (?P<quote>['\x22]))(?P<message>.*)"
 )
-_THROWN = native(
+_THROWN = to_polars_regex(
     rf"(?m)^(?:\[pageerror\] |Uncaught (?:\(in promise\) )?|⨯ )?{_NAMED_TYPE}(?: \[\w+\])?:(?: .*)?$"
 )
-_SCRIPT_STACK = native(
+_SCRIPT_STACK = to_polars_regex(
     rf"(?m)\b{_NAMED_TYPE}(?: \[\w+\])?(?::.*)?\n(?:.*\n){{0,20}}?(?:\s+at .*:\d+:\d+|\S*@\S+:\d+:\d+$)"
 )
 _WHILE_HANDLING = "\nDuring handling of the above"
@@ -52,26 +52,26 @@ def with_exceptions(records: pl.DataFrame) -> pl.DataFrame:
     )
     likely = pl.col("message").str.contains_any(["Traceback", "Error", "Exception", "\n"])
     inputs = ("said", "format", "source", "level")
-    return amend(records, likely & ~pl.col("chat"), lambda rows: once_each(rows, inputs, _parsed))
+    return update_where(records, likely & ~pl.col("chat"), lambda rows: map_distinct(rows, inputs, _parsed))
 
 
 def _parsed(records: pl.DataFrame) -> pl.DataFrame:
     said, raised = pl.col("said"), pl.col("raised")
-    records = amend(records, said.str.contains(rf"{_HEAD}:(?:\\n|#012)"), _unescaped)
+    records = update_where(records, said.str.contains(rf"{_HEAD}:(?:\\n|#012)"), _unescaped)
     records = records.with_columns(outer=said)
-    records = amend(records, said.str.contains(r"(?m)^ +\| "), _without_gutters)
+    records = update_where(records, said.str.contains(r"(?m)^ +\| "), _without_gutters)
     records = records.with_columns(
         raised=_raised(said),
         frames=_frames(said),
     )
     records = records.with_columns(outermost=raised.list.last(), stack="frames")
     last_link = pl.col("outer").str.split("Traceback (most recent call last)").list.last()
-    records = amend(
+    records = update_where(
         records,
         (pl.col("outer") != said) | (said.str.count_matches(_HEAD) > 1) | (raised.list.len() > 1),
         lambda rows: rows.with_columns(stack=_frames(last_link)),
     )
-    records = amend(
+    records = update_where(
         records,
         pl.col("outer") != said,
         lambda rows: rows.with_columns(outermost=_raised(pl.col("outer")).list.last()),
@@ -81,7 +81,7 @@ def _parsed(records: pl.DataFrame) -> pl.DataFrame:
     cut_off = (
         pl.col("format").is_null()
         & (pl.col("source") == "backend")
-        & said.str.contains(native(rf"^(?:{_NAMED_TYPE}: |[A-Z]\w+Error$)"))
+        & said.str.contains(to_polars_regex(rf"^(?:{_NAMED_TYPE}: |[A-Z]\w+Error$)"))
     )
     mention = pl.when(pl.col("level").is_in(ERROR_LEVELS)).then(said.str.extract(r"^.*", 0))
     records = records.with_columns(

@@ -7,7 +7,7 @@ from typing import Literal
 import msgspec
 
 from lbs.report.escape import inert_json, line, visible
-from lbs.schemas import Guard, Incident, Report
+from lbs.results import Incident, Report, ScanReport
 
 Format = Literal["json", "markdown", "html", "junit"]
 
@@ -26,7 +26,7 @@ def render_incident(incident: Incident) -> str:
     return "\n".join(rows) + "\n\n"
 
 
-def render(result: Guard | Report, format: Format, folder: Path = Path()) -> str:
+def render(result: ScanReport | Report, format: Format, folder: Path = Path()) -> str:
     """`folder` is where the report will lie, for the links in it."""
     if format == "json":
         return inert_json(msgspec.json.format(msgspec.json.encode(result), indent=2).decode()) + "\n"

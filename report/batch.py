@@ -4,7 +4,7 @@ import os
 
 from lbs.report.outline import counted, label, novelty
 from lbs.report.tables import Section
-from lbs.schemas import FAILING, Batch, BatchRun
+from lbs.results import FAILING, Batch, BatchRun
 
 MAX_ROWS = 500
 

@@ -11,20 +11,20 @@ from urllib.parse import quote
 from jinja2 import Environment, PackageLoader, StrictUndefined
 from markupsafe import Markup
 
+from lbs.history_results import Trend
 from lbs.report import outline as say
 from lbs.report import past
 from lbs.report.escape import line, visible
 from lbs.report.tables import Section
 from lbs.report.timeline import timeline
-from lbs.saved import Trend
-from lbs.schemas import Guard, Report
+from lbs.results import Report, ScanReport
 
 MAX_INCIDENTS = 100
 MAX_SCREENSHOT_BYTES = 8 * 2**20
 _IMAGE_TYPES = {b"\x89PNG": "png", b"\xff\xd8\xff": "jpeg"}
 
 
-def render(result: Guard | Report, folder: Path) -> str:
+def render(result: ScanReport | Report, folder: Path) -> str:
     page = say.outline(result)
     incidents = page.guard.incidents[:MAX_INCIDENTS]
     has_leak = any("secret_leak" in each.kinds for each in page.guard.incidents)

@@ -5,7 +5,7 @@ from xml.etree.ElementTree import Element, SubElement, indent, tostring
 
 from lbs.report import outline as say
 from lbs.report.escape import line, visible
-from lbs.schemas import Guard, Incident, Report
+from lbs.results import Incident, Report, ScanReport
 
 MAX_INCIDENTS = 100
 # CI shows a skipped test as green, so a run that proved nothing is an error.
@@ -13,11 +13,11 @@ _OUTCOMES = {"pass": None, "warning": None, "fail": "failure", "ignored_expected
 _COUNTS = {"tests": "testcase", "failures": "failure", "errors": "error", "skipped": "skipped"}
 
 
-def render(result: Guard | Report) -> str:
+def render(result: ScanReport | Report) -> str:
     return render_all([result], {})
 
 
-def render_all(results: Sequence[Guard | Report], unreported: Mapping[str, str]) -> str:
+def render_all(results: Sequence[ScanReport | Report], unreported: Mapping[str, str]) -> str:
     """`unreported` holds the error of each run that has no result."""
     root = Element("testsuites", name="lbs")
     root.extend(_suite(say.outline(result)) for result in results)
@@ -60,7 +60,7 @@ def _suite(page: say.Outline) -> Element:
     return suite
 
 
-def _details(guard: Guard, incident: Incident) -> str:
+def _details(guard: ScanReport, incident: Incident) -> str:
     facts = say.incident_facts(incident)
     for advice in say.advice_for(guard, incident)[:3]:
         facts += [("Known problem", advice.id), *say.advice_facts(advice)]

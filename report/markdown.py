@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 
 from lbs.report import outline as say
 from lbs.report.escape import code, fence, line, prose, table
-from lbs.schemas import FAILING, Advice, Guard, Incident, Report
+from lbs.results import FAILING, Advice, Incident, Report, ScanReport
 
 MAX_DETAILED = 10
 MAX_LISTED = 40
@@ -12,7 +12,7 @@ MAX_ITEMS = 30
 _LITERAL = ("Root cause", "Raised in", "Log", "Kind", "Fingerprint", "Evidence", "Run", "Environment")
 
 
-def render(result: Guard | Report) -> str:
+def render(result: ScanReport | Report) -> str:
     return "\n\n".join(filter(None, _blocks(say.outline(result)))) + "\n"
 
 

@@ -8,7 +8,8 @@ from collections import Counter
 from dataclasses import dataclass
 from datetime import UTC, datetime
 
-from lbs.schemas import Advice, Excerpt, Guard, Incident, Report, Sample, Signal, SourceSummary
+from lbs.results import Advice, Excerpt, Incident, Report, Sample, ScanReport, Signal, SourceSummary
+from lbs.workspace import langbot
 
 Facts = list[tuple[str, str]]
 
@@ -25,15 +26,15 @@ _LEVELS = ("critical", "error", "warning", "info", "debug")
 
 @dataclass(frozen=True)
 class Outline:
-    guard: Guard
+    guard: ScanReport
     report: Report | None
     status: str
     subject: str
     reasons: list[str]
 
 
-def outline(result: Guard | Report) -> Outline:
-    if isinstance(result, Guard):
+def outline(result: ScanReport | Report) -> Outline:
+    if isinstance(result, ScanReport):
         report, guard, status, subject, reasons = None, result, str(result.status), "log scan", result.reasons
     else:
         report, guard, status = result, result.log_guard, result.verdict.status
@@ -95,7 +96,7 @@ def fold(text: str, max_lines: int, width: int = 300) -> str:
     return "\n".join(lines)
 
 
-def tally(guard: Guard) -> str:
+def tally(guard: ScanReport) -> str:
     counts = Counter(incident.severity for incident in guard.incidents)
     names = {"fail": "failing", "env_issue": "of the environment", "ignored_expected_issue": "expected"}
     parts = [f"{n} {names[kind]}" if kind in names else counted(n, kind) for kind, n in counts.items()]
@@ -146,7 +147,7 @@ def incident_facts(incident: Incident) -> Facts:
     )
 
 
-def advice_for(guard: Guard, incident: Incident) -> list[Advice]:
+def advice_for(guard: ScanReport, incident: Incident) -> list[Advice]:
     return [advice for advice in guard.troubleshooting if advice.id in incident.troubleshooting]
 
 
@@ -173,7 +174,7 @@ def run_facts(report: Report) -> Facts:
     return _present(
         ("Case", ": ".join(str(case[key]) for key in ("id", "title") if case.get(key))),
         ("Run", report.run_id),
-        ("URL", result.get("url") or report.environment.get("LANGBOT_FRONTEND_URL")),
+        ("URL", result.get("url") or report.environment.get(langbot.FRONTEND_URL)),
         (
             "Browser result",
             ": ".join(filter(None, (str(outcome or "").replace("_", " "), result.get("reason")))),
@@ -201,7 +202,7 @@ def source_row(source: SourceSummary) -> tuple[str, ...]:
     )
 
 
-def scan_facts(guard: Guard) -> Facts:
+def scan_facts(guard: ScanReport) -> Facts:
     scan = guard.scan
     bounds = _present(
         ("from", _bound(scan.since, scan.since_epoch_ms)), ("to", _bound(scan.until, scan.until_epoch_ms))
@@ -228,7 +229,7 @@ def scan_facts(guard: Guard) -> Facts:
     )
 
 
-def _skipped(guard: Guard) -> Facts:
+def _skipped(guard: ScanReport) -> Facts:
     paths: dict[str, list[str]] = {}
     for each in guard.scan.skipped:
         paths.setdefault(each.reason, []).append(short(each.path))
@@ -239,7 +240,7 @@ def _skipped(guard: Guard) -> Facts:
     return facts
 
 
-def left_out(guard: Guard, incidents_shown: int) -> list[str]:
+def left_out(guard: ScanReport, incidents_shown: int) -> list[str]:
     notes = []
     if (hidden := len(guard.incidents) - incidents_shown) > 0:
         notes.append(f"{counted(hidden, 'more incident')} left out here. --json lists them.")
@@ -255,7 +256,7 @@ def _bound(given: str | None, epoch_ms: int | None) -> str | None:
     return f"{datetime.fromtimestamp(epoch_ms // 1000, UTC)} ({given})"
 
 
-def _browser_errors(guard: Guard, source: str) -> str:
+def _browser_errors(guard: ScanReport, source: str) -> str:
     if not any(each.source == source and each.status == "scanned" for each in guard.sources):
         return ""
     numbers = [

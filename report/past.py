@@ -4,10 +4,10 @@ from collections.abc import Sequence
 from datetime import datetime
 from math import ceil
 
+from lbs.history_results import Diff, IncidentTrend, RunList, SavedRun, Snapshot, Trend
 from lbs.report.escape import line
 from lbs.report.outline import counted, fold, label
 from lbs.report.tables import Section
-from lbs.saved import Diff, IncidentTrend, RunList, SavedRun, Snapshot, Trend
 
 NO_CASE = "(no case)"
 MAX_ROWS = 50

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 from lbs.report import outline as say
 from lbs.report.escape import line, visible
-from lbs.schemas import FAILING, Guard, Incident, Report
+from lbs.results import FAILING, Incident, Report, ScanReport
 
 MAX_INCIDENTS = 12
 MAX_DETAILED = 5
@@ -14,14 +14,14 @@ _BOLD, _DIM, _PLAIN = "1", "2", ""
 Row = list[tuple[str, str]]  # pieces of (style, text)
 
 
-def render(result: Guard | Report, *, colour: bool, width: int) -> str:
+def render(result: ScanReport | Report, *, colour: bool, width: int) -> str:
     def paint(style: str, text: str) -> str:
         return f"\x1b[{style}m{visible(text)}\x1b[0m" if colour and style else visible(text)
 
     return "".join("".join(paint(*piece) for piece in row) + "\n" for row in _rows(result, max(width, 60)))
 
 
-def _rows(result: Guard | Report, width: int) -> Iterator[Row]:
+def _rows(result: ScanReport | Report, width: int) -> Iterator[Row]:
     page = say.outline(result)
     guard = page.guard
     yield [_status(page.status), (_BOLD, f"  {line(page.subject)}"), (_DIM, f"  {say.tally(guard)}")]
@@ -55,7 +55,7 @@ def _rows(result: Guard | Report, width: int) -> Iterator[Row]:
     yield [(_DIM, "The full report: --format markdown, or --output report.html")]
 
 
-def _incident(guard: Guard, incident: Incident, detailed: bool, width: int) -> Iterator[Row]:
+def _incident(guard: ScanReport, incident: Incident, detailed: bool, width: int) -> Iterator[Row]:
     count = f" ×{incident.count:,}" if incident.count > 1 else ""
     state = f" [{state}]" if (state := say.novelty(incident)) else ""
     title = line(incident.title, 240 if detailed else width - 12 - len(count + state))

@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from datetime import datetime, timedelta
 
-from lbs.schemas import SOURCES, Guard, Incident
+from lbs.results import SOURCES, Incident, ScanReport
 
 TICKS = 5
 
@@ -15,7 +15,7 @@ class Span:
 
 
 @dataclass(frozen=True)
-class Mark:
+class Checkpoint:
     number: int
     incident: Incident
     span: Span
@@ -26,7 +26,7 @@ class Mark:
 class Lane:
     source: str
     logs: list[Span]
-    marks: list[Mark]
+    marks: list[Checkpoint]
     rows: int
 
 
@@ -37,7 +37,7 @@ class Timeline:
     untimed: int
 
 
-def timeline(guard: Guard, incidents: list[Incident]) -> Timeline | None:
+def timeline(guard: ScanReport, incidents: list[Incident]) -> Timeline | None:
     """None if nothing has a time."""
     logs = [(each.source, _times(each.first_seen, each.last_seen)) for each in guard.sources]
     events = [
@@ -56,14 +56,14 @@ def timeline(guard: Guard, incidents: list[Incident]) -> Timeline | None:
     for source in SOURCES:
         if not any(each.source == source and each.status == "scanned" for each in guard.sources):
             continue
-        marks: list[Mark] = []
+        marks: list[Checkpoint] = []
         read = sorted(time for name, pair in logs if name == source for time in pair)
         for number, incident, pair in events:
             excerpts = (each for sample in incident.samples for each in (sample, *sample.related))
             if pair and any(each.source == source for each in excerpts):
                 # The browser may have seen only the last of the backend's many failures.
                 own = span([min(max(time, read[0]), read[-1]) for time in pair] if read else pair)
-                marks.append(Mark(number, incident, own, _free_row(own, marks)))
+                marks.append(Checkpoint(number, incident, own, _free_row(own, marks)))
         spans = [span(pair) for name, pair in logs if name == source and pair]
         lanes.append(Lane(source, spans, marks, max((mark.row + 1 for mark in marks), default=1)))
     layout = "%H:%M:%S" if length < timedelta(hours=12) else "%m-%d %H:%M"
@@ -71,7 +71,7 @@ def timeline(guard: Guard, incidents: list[Incident]) -> Timeline | None:
     return Timeline(lanes, ticks, sum(not pair for *_, pair in events))
 
 
-def _free_row(span: Span, placed: list[Mark], gap: float = 8, rows: int = 5) -> int:
+def _free_row(span: Span, placed: list[Checkpoint], gap: float = 8, rows: int = 5) -> int:
     """The first row in which the mark covers no other, even at phone width."""
     taken = {
         mark.row

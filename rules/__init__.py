@@ -1,0 +1,1 @@
+"""What lbs knows about log text, as YAML, and its loader."""

@@ -11,7 +11,7 @@ import yaml
 
 from lbs.errors import FileError
 from lbs.files import read_text
-from lbs.rules.model import Entry, RuleFile, Rules, Secret, native
+from lbs.rules.model import Entry, RuleFile, Rules, Secret, to_polars_regex
 from lbs.typos import check_cut_patterns
 
 BUILT_IN = Path(__file__).parent
@@ -144,7 +144,7 @@ def _checked(rule_file: RuleFile) -> RuleFile:
         rewrites = [(entry, "rewrite", pattern) for pattern, _ in getattr(entry, "rewrite", [])]
         for _, name, pattern in [*_patterns(entry), *rewrites]:
             try:
-                pl.Series([""]).str.contains(native(pattern))
+                pl.Series([""]).str.contains(to_polars_regex(pattern))
             except pl.exceptions.PolarsError as error:
                 cause = re.search(r"error: (?!regex)(.*)", str(error))
                 problem = f"`{name}` of {entry.id} is no valid pattern: {cause[1] if cause else 'too large'}."

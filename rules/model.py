@@ -33,7 +33,7 @@ class Format(Entry, kw_only=True):
     rewrite: list[tuple[str, str]] = []
 
 
-class Marker(Entry, kw_only=True):
+class Hint(Entry, kw_only=True):
     role: Literal[
         "chat", "opener", "introducer", "request", "follow-up", "kill", "listening", "application",
         "retry", "recovery", "error-label", "no-error", "fetch-error", "request-id",
@@ -154,7 +154,7 @@ class RuleFile(Struct, forbid_unknown_fields=True):
     format_version: Literal["1"]
     prefixes: list[Prefix] = []
     formats: list[Format] = []
-    markers: list[Marker] = []
+    markers: list[Hint] = []
     detections: list[Detection] = []
     secrets: list[Secret] = []
     troubleshooting: list[Trouble] = []
@@ -165,7 +165,7 @@ class RuleFile(Struct, forbid_unknown_fields=True):
 class Rules:
     prefixes: list[Prefix] = field(default_factory=list)
     formats: list[Format] = field(default_factory=list)
-    markers: list[Marker] = field(default_factory=list)
+    markers: list[Hint] = field(default_factory=list)
     detections: list[Detection] = field(default_factory=list)
     secrets: list[Secret] = field(default_factory=list)
     troubleshooting: list[Trouble] = field(default_factory=list)
@@ -181,12 +181,12 @@ class Rules:
 def union(patterns: list[str]) -> str:
     """One polars pattern that matches where any of these does."""
     unnamed = (re.sub(r"\(\?P<\w+>", "(?:", pattern) for pattern in patterns)
-    return native("|".join(f"(?:{pattern})" for pattern in unnamed) or r"[^\s\S]")
+    return to_polars_regex("|".join(f"(?:{pattern})" for pattern in unnamed) or r"[^\s\S]")
 
 
 _ASCII = {r"\w": "[[:word:]]", r"\W": "[[:^word:]]", r"\d": "[0-9]", r"\b": r"(?-u:\b)"}
 
 
-def native(pattern: str) -> str:
+def to_polars_regex(pattern: str) -> str:
     """The pattern for polars. ASCII classes are far faster, and see a word boundary beside Chinese text."""
     return re.sub(r"\\.", lambda escape: _ASCII.get(escape[0], escape[0]), pattern)

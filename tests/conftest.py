@@ -1,15 +1,10 @@
-import json
 import os
 import shutil
-import subprocess
-import sys
-from pathlib import Path
+import time
+from itertools import pairwise
 
 import pytest
-
-ROOT = Path(__file__).parents[1]
-FIXTURES = ROOT / "data/fixtures"
-LBS = [sys.executable, "-P", "-m", "lbs"]
+from support.commands import as_process, in_process
 
 
 @pytest.fixture(autouse=True)
@@ -17,6 +12,7 @@ def neutral_surroundings(tmp_path, monkeypatch):
     """Each test runs in its own folder and zone, without the developer's settings."""
     monkeypatch.chdir(tmp_path)
     monkeypatch.setenv("TZ", "Asia/Shanghai")
+    time.tzset()
     for name in list(os.environ):
         if name.startswith(("LANGBOT_", "LBS_")) or name.lower().endswith("_proxy"):
             monkeypatch.delenv(name)
@@ -24,19 +20,14 @@ def neutral_surroundings(tmp_path, monkeypatch):
 
 @pytest.fixture
 def lbs():
-    """Runs the real command. The result has `.json` when it printed JSON."""
+    """Runs a command in this process. Options of `subprocess.run` ask for a process of its own."""
 
     def run(*arguments, **options):
-        done = subprocess.run(
-            [*LBS, *map(str, arguments)],
-            capture_output=True,
-            encoding="utf-8",
-            timeout=120,
-            check=False,
-            **options,
-        )
-        done.json = json.loads(done.stdout) if "--json" in arguments and done.stdout else None
-        return done
+        # `log run` takes every other child of its process for an orphan of its command, and ends it.
+        if options or ("log", "run") in pairwise(arguments):
+            return as_process(*arguments, **options)
+        time.tzset()
+        return in_process(*arguments)
 
     return run
 

@@ -1,0 +1,39 @@
+"""Everything that one scan looks for."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cached_property
+
+from lbs.rules.model import Detection, Rules, SequenceRule, Trouble
+
+
+@dataclass(frozen=True)
+class Declaration:
+    match: str
+    origin: str
+    reason: str = ""
+    max_count: int | None = None
+    expired: bool = False
+    service: str | None = None
+    logger: str | None = None
+
+
+@dataclass(frozen=True)
+class Policy:
+    rules: Rules
+    listed_troubles: Sequence[str] = ()
+    success_patterns: Sequence[str] = ()
+    failure_patterns: Sequence[str] = ()
+    declarations: Sequence[Declaration] = ()
+    app_paths: Sequence[str] = ()
+    sequences: Sequence[SequenceRule] = ()
+    # The case asked for these, so they must meet a record.
+    asked_sequences: Sequence[str] = ()
+
+    @cached_property
+    def detections(self) -> dict[str, Detection]:
+        return {rule.id: rule for rule in self.rules.detections}
+
+    @cached_property
+    def troubles(self) -> dict[str, Trouble]:
+        return {entry.id: entry for entry in self.rules.troubleshooting}

@@ -1,0 +1,1 @@
+"""Runs a process and records its output."""

@@ -1,0 +1,1 @@
+"""The commands: each parses its flags, makes one call and prints."""

@@ -1,0 +1,74 @@
+"""`lbs evidence`: pack a run into a bundle, and verify one."""
+
+from dataclasses import replace
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+import msgspec
+import typer
+
+from lbs.cli.assets import complete_ids, id_and_skill
+from lbs.cli.common import Json, emit, group, open_workspace, to_json
+from lbs.cli.scan_flags import takes_scan_options
+from lbs.report.escape import line
+from lbs.scanning.options import ScanOptions
+
+if TYPE_CHECKING:
+    from lbs.qa.bundle.verify import Summary
+
+app = group("Pack a run's evidence, and verify it elsewhere.")
+MAX_PROBLEMS = 50
+
+
+@app.command()
+@takes_scan_options()
+def pack(
+    request: ScanOptions,
+    output: Annotated[Path, typer.Option(metavar="DIR", help="The bundle: a new folder.")],
+    ref: Annotated[
+        list[str] | None,
+        typer.Argument(
+            metavar="[[SKILL] ID]",
+            help="Default: the case that the result names.",
+            autocompletion=complete_ids,
+        ),
+    ] = None,
+    json: Json = False,
+) -> None:
+    """Write a run's reports, redacted logs, case and checksums into a folder."""
+    from lbs.qa.bundle.pack import pack
+
+    workspace = open_workspace()
+    request = replace(request, case=workspace.case(*id_and_skill(ref)) if ref else None)
+    _show("PACKED", pack(workspace, request, output), json)
+
+
+@app.command()
+def verify(
+    bundle: Annotated[Path, typer.Argument(metavar="DIR", help="The folder that `evidence pack` wrote.")],
+    digest: Annotated[
+        str | None, typer.Option(metavar="SHA256", help="The digest that `evidence pack` printed.")
+    ] = None,
+    json: Json = False,
+) -> None:
+    """Check a bundle's files, and work its verdict out again. Exit 1 if anything differs."""
+    from lbs.qa.bundle.verify import verify
+
+    summary = verify(bundle, digest)
+    _show("VERIFIED" if summary.verified else "NOT VERIFIED", summary, json)
+    raise typer.Exit(0 if summary.verified else 1)
+
+
+def _show(word: str, summary: "Summary", json: bool) -> None:
+    rows = [
+        f"{word}: {summary.bundle}",
+        *(f"{each.kind}: {each.text}" for each in summary.problems[:MAX_PROBLEMS]),
+    ]
+    if len(summary.problems) > MAX_PROBLEMS:
+        rows.append(f"--json lists all {len(summary.problems):,} problems.")
+    facts = {"Verdict": summary.verdict, "Digest": summary.digest, "Semantic digest": summary.semantic_digest}
+    rows += [f"{name}: {text}" for name, text in facts.items() if text]
+    rows += [f"Note: {note}" for note in summary.notes]
+    redactor = open_workspace().redactor
+    text = "".join(f"{line(redactor.text(row), 1000)}\n" for row in rows)
+    emit(to_json(redactor.data(msgspec.to_builtins(summary))) if json else text)

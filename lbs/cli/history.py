@@ -1,0 +1,177 @@
+"""`lbs history`: questions about saved runs."""
+
+import sys
+from collections.abc import Callable, Sequence
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Any, Literal
+
+import typer
+
+from lbs.cli.common import Json, Output, announce, emit, group, open_workspace, to_json
+from lbs.cli.history_flags import Folder, parse_labels
+from lbs.cli.output import choose, show_page
+from lbs.errors import LbsError
+from lbs.history.options import DEFAULT_FOLDER
+from lbs.history_results import RunList, Snapshot
+from lbs.report import past
+from lbs.report.escape import line
+from lbs.report.tables import Section
+
+if TYPE_CHECKING:
+    from lbs.history.store import Contents
+
+app = group("Look at saved runs: what is new, and since when.")
+
+Case = Annotated[str | None, typer.Option(metavar="ID", help="Only runs of this case.")]
+Suite = Annotated[str | None, typer.Option(metavar="ID", help="Only runs of this suite.")]
+Labels = Annotated[list[str] | None, typer.Option(metavar="KEY=VALUE", help="Only runs with this label.")]
+Last = Annotated[int | None, typer.Option(min=1, metavar="N", help="Only the latest N runs.")]
+Reference = Annotated[str, typer.Argument(help="A saved run's id, or a JSON report.")]
+
+
+@app.command("list")
+def list_runs(
+    history: Folder = None,
+    case: Case = None,
+    suite: Suite = None,
+    label: Labels = None,
+    last: Last = 50,
+    json: Json = False,
+    output: Output = None,
+) -> None:
+    """List saved runs, newest first."""
+    from lbs.history.snapshots import saved_runs
+
+    contents = _select(history, case, suite, label)
+    runs = saved_runs(contents.runs.reverse()[:last])
+    _show(
+        RunList(runs=runs, total=contents.runs.height, skipped=contents.skipped), past.run_list, json, output
+    )
+
+
+@app.command()
+def show(
+    run: Reference, history: Folder = None, case: Case = None, json: Json = False, output: Output = None
+) -> None:
+    """Show one run with its incidents."""
+    _show(_snapshots([run], history, case)[0], past.one_run, json, output)
+
+
+@app.command()
+def trend(
+    history: Folder = None,
+    case: Case = None,
+    suite: Suite = None,
+    label: Labels = None,
+    last: Last = None,
+    top: Annotated[int, typer.Option(min=1, max=10_000, metavar="N", help="Rows in each ranking.")] = 10,
+    format: Annotated[
+        Literal["json", "markdown", "html"] | None,
+        typer.Option(help="Default: by the extension of --output."),
+    ] = None,
+    json: Json = False,
+    output: Output = None,
+) -> None:
+    """Pass rates, top incidents, flaky cases, and incidents that nothing explains."""
+    from lbs.history.trend import trend
+
+    chosen = choose(json, output, format)
+    found = trend(_select(history, case, suite, label, last), top)
+    if chosen == "html":
+        from lbs.report.html import render_trend
+
+        emit(render_trend(open_workspace().redactor.texts(found)), output)
+    else:
+        _show(found, past.trends, json, output, format)
+
+
+@app.command()
+def diff(
+    before: Reference,
+    after: Reference,
+    history: Folder = None,
+    case: Case = None,
+    json: Json = False,
+    output: Output = None,
+) -> None:
+    """Incidents that are new, gone, and more or less frequent in the second run."""
+    from lbs.history.diff import diff
+
+    _show(diff(*_snapshots([before, after], history, case)), past.difference, json, output)
+
+
+@app.command()
+def export(
+    output: Annotated[Path, typer.Option(help="A file that ends in .parquet or .csv.")],
+    table: Annotated[Literal["runs", "incidents", "records"], typer.Option(help="What to write.")] = "runs",
+    history: Folder = None,
+    case: Case = None,
+    suite: Suite = None,
+    label: Labels = None,
+    last: Last = None,
+) -> None:
+    """Write one table of the store as one parquet or CSV file."""
+    from lbs.history.export import export
+    from lbs.history.store import scan_records
+
+    contents = _select(history, case, suite, label, last)
+    if table == "records":
+        rows, skipped = scan_records(_folder(history), contents)
+        _warn(skipped)
+        if rows.head(1).collect().is_empty():
+            raise LbsError("None of these runs has records. Save a run with --save-records.")
+    else:
+        rows = getattr(contents, table).lazy()
+    export(rows, output, open_workspace().redactor)
+    announce(output)
+
+
+def _folder(history: Path | None) -> Path:
+
+    return history or open_workspace().root / DEFAULT_FOLDER
+
+
+def _select(
+    history: Path | None,
+    case: str | None = None,
+    suite: str | None = None,
+    labels: list[str] | None = None,
+    last: int | None = None,
+) -> "Contents":
+    from lbs.history.api import open_store
+
+    wanted = parse_labels(labels)
+    contents = open_store(_folder(history))
+    _warn(contents.skipped)
+    return contents.matching(case, suite, wanted, last)
+
+
+def _snapshots(references: list[str], history: Path | None, case: str | None) -> list[Snapshot]:
+    from lbs.history.snapshots import find, names_file, of_file
+
+    if all(map(names_file, references)):
+        return [of_file(Path(each)) for each in references]
+    contents = _select(history, case)
+    return [of_file(Path(each)) if names_file(each) else find(contents, each) for each in references]
+
+
+def _show(
+    answer: Any,
+    page: Callable[[Any], list[Section]],
+    json: bool,
+    output: Path | None,
+    format: Literal["json", "markdown", "html"] | None = None,
+) -> None:
+    chosen, answer = choose(json, output, format), open_workspace().redactor.texts(answer)
+    if chosen == "json":
+        emit(to_json(answer), output)
+    elif chosen == "markdown":
+        skipped = [Section("Skipped files", answer.skipped[:20])] if answer.skipped else []
+        show_page(page(answer) + skipped, output, format)
+    else:
+        raise typer.BadParameter(f"This command does not write {chosen}. End --output in .md or .json.")
+
+
+def _warn(messages: Sequence[str]) -> None:
+    for message in messages:
+        print(f"WARNING: {line(message, 2000)}", file=sys.stderr)

@@ -1,0 +1,179 @@
+"""`lbs log watch` and `lbs log guard`: reading what is written from now on."""
+
+import sys
+import time
+from dataclasses import replace
+from pathlib import Path
+from typing import Annotated
+
+import msgspec
+import typer
+from typer import Option
+
+from lbs import report
+from lbs.cli import scan_flags
+from lbs.cli.common import Json, Output, emit, group, open_workspace, to_json
+from lbs.cli.log import CaseId, Strict, for_case
+from lbs.cli.output import Format, choose, show
+from lbs.cli.scan_flags import takes_scan_options
+from lbs.cli.streams import stdout_has_no_reader
+from lbs.errors import FileError, LbsError
+from lbs.qa.commands import Commands
+from lbs.qa.late_logs import await_late_logs
+from lbs.qa.runs import Run, local, now
+from lbs.qa.sessions import SESSIONS, Session
+from lbs.report.escape import line
+from lbs.results import FAILING, STRICT_EXIT, Incident
+from lbs.scanning.options import ScanOptions
+from lbs.workspace import langbot
+
+app = group("")
+guard_app = group("Scan exactly what is written between two moments.")
+app.add_typer(guard_app, name="guard")
+
+_FILES = {name: flag for name, flag in scan_flags.LOGS.items() if name != "evidence_dir"}
+RunId = Annotated[str | None, Option(metavar="ID", help="The session's name.")]
+OutputDir = Annotated[Path, Option(metavar="DIR", help="The folder of sessions and their reports.")]
+
+
+@app.command()
+@takes_scan_options(_FILES | scan_flags.READING | scan_flags.PATTERNS)
+def watch(
+    request: ScanOptions,
+    case: CaseId = None,
+    interval_ms: Annotated[int, Option(min=1, help="The pause between two looks.")] = 200,
+    duration_ms: Annotated[
+        int | None, Option(min=0, help="Stop after this long. Default: at Ctrl-C.")
+    ] = None,
+    from_start: Annotated[bool, Option("--from-start", help="Also read what the logs already hold.")] = False,
+    fail_fast: Annotated[
+        bool, Option("--fail-fast", help="Stop at the first failing incident, and exit 1.")
+    ] = False,
+    strict: Strict = False,
+    json: Json = False,
+    jsonl: Annotated[bool, Option("--jsonl", help="Print each incident as one line of JSON.")] = False,
+) -> None:
+    """Follow logs, and show each incident as it happens."""
+    from lbs.capture.process import interruptions
+    from lbs.scanning.follow import Watch
+    from lbs.scanning.plan import resolve
+
+    if (json and jsonl) or any("-" in names for names in request.logs.values()):
+        raise typer.BadParameter(
+            "Give files, and one of --json and --jsonl. For a stream, use `lbs log run`."
+        )
+    workspace, started = open_workspace(), now()
+    request = replace(request, case=workspace.case(case) if case else None)
+
+    def tell(incidents: list[Incident]) -> bool:
+        for incident in () if json else incidents:
+            emit(msgspec.json.encode(incident).decode() + "\n" if jsonl else report.render_incident(incident))
+        sys.stdout.flush()
+        return any(incident.severity in FAILING for incident in incidents)
+
+    with interruptions() as stop, resolve(workspace, request) as plan:
+        awaited = [each.path for each in plan.absent if not each.path.startswith(langbot.REPO)]
+        if not plan.files and not awaited:
+            raise LbsError("There is no log to watch. Name one with --backend-log, or in lbs.toml.")
+        watching = Watch(workspace, plan, from_start)
+        waiting = "".join(f" Waiting for {path}." for path in awaited)
+        print(
+            line(workspace.redactor.text(f"Watching {len(plan.files)} of the logs.{waiting}")),
+            file=sys.stderr,
+            flush=True,
+        )
+        deadline = time.monotonic() + (float("inf") if duration_ms is None else duration_ms / 1000)
+        while not (tell(watching.poll()) and fail_fast) and (left := deadline - time.monotonic()) > 0:
+            if stdout_has_no_reader() or stop.wait(min(interval_ms / 1000, left)):
+                break
+        last, guard = watching.finish()
+        tell(last)
+    quiet = (guard.status == "pass" and not guard.success_signals) or (
+        guard.status == "inconclusive" and all(each.kind in ("idle", "silent") for each in guard.doubts)
+    )
+    summary = {
+        "mode": "watch",
+        "status": "no_activity" if quiet else guard.status,
+        "guard_status": guard.status,
+        "path": guard.sources[0].path,
+        "started_at_local": local(started),
+        "finished_at_local": local(now()),
+        "bytes_read": watching.follower.bytes_read,
+    }
+    if json:
+        emit(to_json(summary | msgspec.to_builtins(guard) | summary))
+    else:
+        print(
+            line(f"{guard.status.upper()}: {' '.join(guard.reasons)}", 1000),
+            file=sys.stderr if jsonl else sys.stdout,
+        )
+    never_there = not watching.follower.file_stats
+    raise typer.Exit(1 if never_there else STRICT_EXIT[guard.status] if strict or fail_fast else 0)
+
+
+@guard_app.command()
+@takes_scan_options(_FILES)
+def start(
+    request: ScanOptions,
+    run_id: RunId = None,
+    output_dir: OutputDir = SESSIONS,
+    case: CaseId = None,
+    json: Json = False,
+) -> None:
+    """Remember where each log ends now."""
+    workspace = open_workspace()
+    run = Run.new("", run_id) if run_id else Run.new("x")
+    name = run_id or f"log-guard-{run.id.removesuffix('-x')}"
+    session = Session.start(workspace, replace(request, case=workspace.case(case) if case else None), name)
+    path = Session.path(output_dir, name)
+    if earlier := Session.still_open(path):
+        if not earlier.covers(session):
+            problem = "is an open session with other logs or another case. Stop it, or give another --run-id."
+            raise FileError(path, None, problem)
+        session = earlier
+        print(
+            line(f"This session is already open, and goes on from {session.started_at_local}."),
+            file=sys.stderr,
+        )
+    else:
+        session.save(output_dir)
+    command = Commands(workspace).line("log", "guard", "stop", run_id=name, output_dir=output_dir)
+    shown = workspace.redactor.data(
+        session.described() | {"path": str(path.absolute()), "stop_command": command}
+    )
+    emit(to_json(shown) if json else f"Guarding as {name}. End with:\n{line(shown['stop_command'], 2000)}\n")
+
+
+@guard_app.command()
+@takes_scan_options()
+def stop(
+    request: ScanOptions,
+    run_id: RunId = None,
+    session_file: Annotated[
+        Path | None, Option("--session", metavar="FILE", help="The session's file.")
+    ] = None,
+    output_dir: OutputDir = SESSIONS,
+    case: CaseId = None,
+    no_strict: Annotated[bool, Option("--no-strict", help="Exit 0 whatever is found.")] = False,
+    json: Json = False,
+    output: Output = None,
+    format: Format = None,
+) -> None:
+    """Scan what was written since `start`. Exit 1 on a failure, and 3 if nothing can be said."""
+    from lbs.scanning.engine import run_scan
+
+    if bool(run_id) == bool(session_file):
+        raise typer.BadParameter("Give either --run-id or --session.")
+    path = session_file or Session.path(output_dir, run_id or "")
+    workspace, session = open_workspace(), Session.load(path)
+    request = for_case(workspace, request, case)
+    if not (request.until or session.finished_at_local):
+        await_late_logs(workspace, session.resume(workspace, request))
+    guard = run_scan(workspace, session.resume(workspace, request))
+    if choose(json, output, format) == "json":
+        emit(to_json({"session": workspace.redactor.data(session.described()), "result": guard}), output)
+    else:
+        print(line(f"{guard.status.upper()}: {' '.join(guard.reasons)}", 1000), file=sys.stderr)
+        show(guard, json, output or (None if format else path.with_suffix(".md")), format)
+    Session.note_stopped(path)
+    raise typer.Exit(0 if no_strict else STRICT_EXIT[guard.status])

@@ -1,0 +1,130 @@
+"""The `lbs` command: global flags, the list of commands, and errors as one line."""
+
+import atexit
+import gc
+import os
+import sys
+import warnings
+from importlib import import_module
+from pathlib import Path
+from typing import Annotated, Literal
+
+import typer
+
+from lbs import diagnostics, progress
+from lbs.cli import streams
+from lbs.cli.common import GLOBALS, group, open_workspace
+from lbs.errors import LbsError, LbsWarning, explained
+
+# Each first word, and where in lbs.cli its commands are.
+_GROUPS = {
+    "log": "log_group:app",
+    "rules": "rules:app",
+    "history": "history:app",
+    "test": "test:app",
+    "suite": "suite:app",
+    "evidence": "evidence:app",
+    "case": "catalogue:case",
+    "trouble": "catalogue:trouble",
+    "fixture": "catalogue:fixture",
+    "env": "workspace:env",
+    None: "workspace:app",
+}
+_SWITCHES = ("-v", "--verbose")
+_VALUED = ("--root", "--log-format")
+
+
+def _print_version(asked: bool) -> None:
+    if asked:
+        from importlib.metadata import version
+
+        print(f"lbs {version('langbot-log-guard')}")
+        raise typer.Exit
+
+
+def _configure(
+    root: Annotated[
+        Path | None,
+        typer.Option(exists=True, file_okay=False, help="The workspace. Default: found from here upward."),
+    ] = None,
+    verbose: Annotated[bool, typer.Option("--verbose", "-v", help="Say on stderr what lbs does.")] = False,
+    log_format: Annotated[Literal["text", "json"], typer.Option(help="The format of -v.")] = "text",
+    version: Annotated[
+        bool, typer.Option("--version", callback=_print_version, is_eager=True, help="Print the version.")
+    ] = False,
+) -> None:
+    GLOBALS.root, GLOBALS.workspace = root, None
+    if verbose:
+        diagnostics.enable(as_json=log_format == "json")
+    elif sys.stderr.isatty():
+        progress.enable()
+
+
+def build_app(first_word: str = "") -> typer.Typer:
+    """Loading every command would be a tenth of a small scan, so a known first word loads only its own."""
+    app = group(
+        "Says whether anything went wrong behind the UI of a test run, what it was, and whether it is new."
+    )
+    app.callback()(_configure)
+    for name in [first_word] if first_word in _GROUPS else _GROUPS:
+        module, _, commands = _GROUPS[name].partition(":")
+        app.add_typer(getattr(import_module(f"lbs.cli.{module}"), commands), name=name)
+    return app
+
+
+def _globals_and_rest(arguments: list[str]) -> tuple[list[str], list[str]]:
+    """Global flags may stand anywhere before `--`."""
+    front: list[str] = []
+    rest: list[str] = []
+    words = iter(arguments)
+    for word in words:
+        if word == "--":
+            rest += [word, *words]
+        elif word in _VALUED:
+            front += [word, next(words, "")]
+        elif word in _SWITCHES or word.partition("=")[0] in _VALUED:
+            front.append(word)
+        else:
+            rest.append(word)
+    return front, rest
+
+
+def main() -> None:
+    # Most of a small scan is imports, whose many objects are no garbage.
+    gc.set_threshold(100_000)
+    atexit.register(gc.freeze)
+    streams.prepare()
+    run(sys.argv[1:])
+
+
+def run(arguments: list[str]) -> None:
+    """Carries out one command line, and raises SystemExit with its exit code."""
+    shown: set[str] = set()
+
+    def show_warning(message: Warning | str, *_: object, **__: object) -> None:
+        if (text := str(message)) not in shown:
+            shown.add(text)
+            print(f"WARN: {_without_secrets(text)}", file=sys.stderr)
+
+    GLOBALS.root = GLOBALS.workspace = None
+    with warnings.catch_warnings():
+        warnings.simplefilter("default", LbsWarning)
+        warnings.showwarning = show_warning
+        try:
+            flags, rest = _globals_and_rest(arguments)
+            build_app(rest[0] if rest else "")(flags + rest, prog_name="lbs")
+        except (LbsError, OSError, UnicodeEncodeError) as error:
+            print(f"ERROR: {_without_secrets(explained(error))}", file=sys.stderr)
+            sys.exit(1)
+
+
+def _without_secrets(message: str) -> str:
+    """A message may quote a path, an id or a piece of the user's file."""
+    from lbs.report.escape import visible
+    from lbs.workspace.project import Workspace
+
+    try:
+        workspace = open_workspace()
+    except (LbsError, OSError):
+        workspace = Workspace(Path(os.devnull))
+    return visible(workspace.safe_message(message))

@@ -1,0 +1,219 @@
+"""`lbs suite`: plan, start, run and report a list of cases."""
+
+import sys
+from dataclasses import replace
+from pathlib import Path
+from typing import Annotated, Any
+
+import typer
+from typer import Option
+
+from lbs.cli.assets import (
+    Ref,
+    Skill,
+    id_and_skill,
+    matching,
+    print_file,
+    print_page,
+    print_rows,
+)
+from lbs.cli.common import Json, Output, emit, group, open_workspace, to_json
+from lbs.cli.history_flags import takes_history
+from lbs.cli.output import Format, choose
+from lbs.cli.scan_flags import takes_scan_options
+from lbs.cli.test import RUN_FLAGS, DryRun, Headed, RunId, Strict, Timeout
+from lbs.history.options import HistoryOptions
+from lbs.results import STRICT_EXIT
+from lbs.scanning.options import ScanOptions
+from lbs.workspace.project import Workspace
+
+app = group("Plan, run and report a suite of cases.")
+
+Folder = Annotated[
+    Path | None,
+    Option("--evidence-dir", metavar="DIR", help="Holds a folder for each case. Default: under reports/."),
+]
+
+
+@app.command("list")
+def list_suites(
+    skill: Skill = None,
+    type: Annotated[str | None, Option(help="Only this type.")] = None,
+    priority: Annotated[str | None, Option(help="Only this priority.")] = None,
+    json: Json = False,
+    output: Output = None,
+) -> None:
+    """List the suites."""
+    from lbs.workspace.assets import Suite
+
+    workspace = open_workspace()
+    suites = matching(
+        [each.summary() for each in workspace.all(Suite, skill)], {"type": type, "priority": priority}
+    )
+    if json:
+        emit(to_json(workspace.redactor.data(suites)), output)
+    else:
+        rows = ([s["skill"], s["id"], s["type"], s["priority"], len(s["cases"]), s["title"]] for s in suites)
+        print_rows(workspace, rows, output)
+
+
+@app.command()
+def show(ref: Ref) -> None:
+    """Print a suite's file."""
+    from lbs.workspace.assets import Suite
+
+    workspace = open_workspace()
+    print_file(workspace, workspace.find(Suite, *id_and_skill(ref)).path)
+
+
+@app.command()
+def new(
+    id: str,
+    title: Annotated[str, Option(help="What the suite is for.")],
+    skill: Annotated[str | None, Option(help="Default: the only skill, else langbot-testing.")] = None,
+    description: Annotated[str, Option(help="Default: the title.")] = "",
+    type: Annotated[str, Option(help="smoke, regression, release_gate and so on.")] = "smoke",
+    priority: Annotated[str, Option(help="p0, p1 or p2.")] = "p1",
+) -> None:
+    """Write a new suite's file."""
+    from lbs.qa.scaffold import new_suite
+
+    print(new_suite(open_workspace(), id, title, skill, description, type, priority))
+
+
+@app.command()
+def plan(ref: Ref, json: Json = False, output: Output = None) -> None:
+    """Show a suite's cases, and whether each can run here."""
+    from lbs.qa.suites import plan_suite
+
+    workspace = open_workspace()
+    print_page(
+        workspace, "suite-plan", plan_suite(workspace, workspace.suite(*id_and_skill(ref))), json, output
+    )
+
+
+@app.command()
+def start(
+    ref: Ref, run_id: RunId = None, folder: Folder = None, json: Json = False, output: Output = None
+) -> None:
+    """Make the evidence folders for a run by hand, and print each case's commands."""
+    from lbs.qa.runs import Run
+    from lbs.qa.suites import start_suite
+
+    workspace = open_workspace()
+    suite = workspace.suite(*id_and_skill(ref))
+    print_page(
+        workspace,
+        "suite-start",
+        start_suite(workspace, suite, Run.new(suite.id, run_id, folder), ScanOptions()),
+        json,
+        output,
+    )
+
+
+@app.command()
+@takes_history(saves=True)
+@takes_scan_options(RUN_FLAGS)
+def run(
+    ref: Ref,
+    request: ScanOptions,
+    history_options: HistoryOptions,
+    run_id: RunId = None,
+    folder: Folder = None,
+    headed: Headed = False,
+    timeout: Timeout = None,
+    dry_run: DryRun = False,
+    include_manual_check: Annotated[
+        bool, Option("--include-manual-check", help="Also run cases with preconditions or manual set-up.")
+    ] = False,
+    include_not_ready: Annotated[
+        bool, Option("--include-not-ready", help="Also run cases that lack a variable or a fixture.")
+    ] = False,
+    json: Json = False,
+    output: Output = None,
+    format: Format = None,
+) -> None:
+    """Run each case with the guard, and decide GO or NO-GO."""
+    from lbs.capture.process import interruptions
+    from lbs.files import write_text
+    from lbs.history.writer import HistoryWriter
+    from lbs.qa.runner import EXIT
+    from lbs.qa.runs import Run
+    from lbs.qa.scripts import INTERRUPTED, RunOptions
+    from lbs.qa.services import services_of
+    from lbs.qa.suite_report import report_suite
+    from lbs.qa.suites import run_suite
+    from lbs.qa.text import markdown
+    from lbs.report.escape import line
+
+    chosen = choose(json, output, format)
+    if dry_run and chosen in ("html", "junit"):
+        raise typer.BadParameter(f"A dry run has no {chosen}. Ask for Markdown or JSON.")
+    workspace = open_workspace()
+    suite = workspace.suite(*id_and_skill(ref))
+    this = Run.new(suite.id, run_id, folder)
+    included = {"manual-check": include_manual_check, "not-ready": include_not_ready}
+    writer = HistoryWriter(workspace.root, replace(history_options, suite_id=suite.id))
+    with interruptions() as stop, services_of(workspace, request) as services:
+        executions = run_suite(
+            workspace,
+            suite,
+            this,
+            request,
+            RunOptions(headed, timeout, not json and (bool(output) or chosen == "markdown"), stop, writer),
+            services,
+            included={kind for kind, wanted in included.items() if wanted},
+            dry_run=dry_run,
+            progress=lambda text: print(
+                line(workspace.redactor.data(text), 2000), file=sys.stderr, flush=True
+            ),
+        )
+    workspace = open_workspace()
+    report = report_suite(workspace, suite, this, request, executions=executions)
+    result = {
+        "run_id": this.id,
+        "evidence_root": str(this.folder),
+        "executions": executions,
+        "report": report,
+    }
+    if not dry_run:
+        write_text(this.report_path, markdown("suite-run", workspace.redactor.data(result)))
+    _show(workspace, "suite-dry-run" if dry_run else "suite-run", result, chosen, output)
+    raise typer.Exit(INTERRUPTED if stop.is_set() else 0 if dry_run else EXIT.get(report["status"], 1))
+
+
+@app.command()
+@takes_scan_options(RUN_FLAGS)
+def report(
+    ref: Ref,
+    request: ScanOptions,
+    run_id: Annotated[str | None, Option(metavar="ID", help="Default: the suite's latest run.")] = None,
+    folder: Folder = None,
+    strict: Strict = False,
+    json: Json = False,
+    output: Output = None,
+    format: Format = None,
+) -> None:
+    """Show each case's result, guard status and verdict, and decide GO or NO-GO."""
+    from lbs.qa.suite_report import find_run, report_suite
+
+    workspace = open_workspace()
+    suite = workspace.suite(*id_and_skill(ref))
+    result = report_suite(
+        workspace, suite, find_run(suite, run_id, folder), request, check_run_id=bool(run_id)
+    )
+    _show(workspace, "suite-report", result, choose(json, output, format), output)
+    raise typer.Exit(STRICT_EXIT.get(result["status"], 1) if strict else 0)
+
+
+def _show(
+    workspace: Workspace, template: str, data: dict[str, Any], format: str, output: Path | None
+) -> None:
+    from lbs.qa.text import markdown
+    from lbs.report.suite import render
+
+    data = workspace.redactor.data(data)
+    if format in ("html", "junit"):
+        emit(render(data.get("report", data), format), output)
+    else:
+        emit(to_json(data) if format == "json" else markdown(template, data), output)

@@ -1,0 +1,180 @@
+"""Writing and reading the store.
+
+A save is one file per table, named by its run and by a `save_id` of its own, so writers never share a file.
+The file in `runs` comes last: a save without it never happened. Of a run's saves, the highest id counts.
+"""
+
+import hashlib
+import io
+import os
+import re
+import time
+import zlib
+from collections.abc import Iterable, Mapping, Sequence
+from contextlib import suppress
+from dataclasses import dataclass
+from itertools import chain
+from pathlib import Path
+
+import polars as pl
+
+from lbs.errors import FileError
+from lbs.files import encodable, replacing
+from lbs.history import parts, tables
+from lbs.history.tables import FORMAT_VERSION, IDENTITY, INCIDENTS, ORDER, RUNS
+from lbs.history_results import SavedRun, Snapshot
+from lbs.tables import RECORDS
+
+_TABLES = ("runs", "incidents", "records")
+_READ_ATTEMPTS = 5
+
+
+@dataclass(frozen=True)
+class Contents:
+    """The whole runs of a store, oldest first, and a message for each file that was skipped."""
+
+    runs: pl.DataFrame
+    incidents: pl.DataFrame
+    skipped: list[str]
+
+    def with_runs(self, runs: pl.DataFrame) -> "Contents":
+        incidents = self.incidents.join(runs, on="save_id", how="semi", maintain_order="left")
+        return Contents(runs, incidents, self.skipped)
+
+    def matching(
+        self, case_id: str | None, suite_id: str | None, labels: Mapping[str, str], last: int | None
+    ) -> "Contents":
+        runs = self.runs
+        for column, wanted in (("case_id", case_id), ("suite_id", suite_id)):
+            runs = runs.filter(pl.col(column) == wanted) if wanted else runs
+        label = pl.element().struct
+        for key, value in labels.items():
+            same = (label.field("key") == key) & (label.field("value") == value)
+            runs = runs.filter(pl.col("labels").list.eval(same).list.any())
+        return self.with_runs(runs.tail(min(last or runs.height, runs.height)))
+
+    def adding(self, runs: pl.DataFrame, incidents: pl.DataFrame) -> "Contents":
+        everything = Contents(
+            pl.concat([self.runs, runs]), pl.concat([self.incidents, incidents]), self.skipped
+        )
+        return everything.with_runs(_latest(everything.runs))
+
+
+def save(
+    folder: Path, snapshot: Snapshot, records: Iterable[pl.DataFrame] | None = None
+) -> tuple[pl.DataFrame, pl.DataFrame]:
+    """Adds the run, or replaces it. Returns the rows that it wrote to `runs` and `incidents`."""
+    run = snapshot.run
+    key = _key(run)
+    # A copied store may come from a clock that is ahead of ours.
+    after = max((int(id[:16], 16) + 1 for id in _saves(folder / "runs", key).values()), default=0)
+    save_id = f"{max(time.time_ns(), after):016x}{os.urandom(4).hex()}"
+    name = f"date={run.started_at:%Y-%m-%d}/{key}-{save_id}.parquet"
+    runs, incidents = tables.frames(snapshot, save_id)
+    if records is not None:
+        _write_records(folder / "records" / name, records, tables.keys(snapshot, save_id))
+    for table, frame in (("incidents", incidents), ("runs", runs)):
+        frame.write_parquet(file := io.BytesIO(), statistics=False)
+        with replacing(parts.named_with(folder / table / name, zlib.crc32(file.getvalue()))) as scratch:
+            scratch.write_bytes(file.getvalue())
+    newest = max(_saves(folder / "runs", key).values(), default=save_id)
+    for table in _TABLES:
+        for path, id in _saves(folder / table, key).items():
+            if id < newest:
+                with suppress(OSError):  # Readers pass over a replaced save, and the next save tries again.
+                    os.unlink(path)
+    return runs, incidents
+
+
+def saved_since(folder: Path, run: SavedRun, contents: Contents) -> bool:
+    """Whether another process has saved a run of this name after `contents` was read."""
+    return any(id not in contents.runs["save_id"] for id in _saves(folder / "runs", _key(run)).values())
+
+
+def _key(run: SavedRun) -> str:
+    return hashlib.sha256(f"{run.case_id or ''}\0{run.run_id}".encode()).hexdigest()[:20]
+
+
+def read(folder: Path) -> Contents:
+    if folder.is_dir() and encodable(name := str(folder.absolute())) != name:
+        raise FileError(folder, None, "has a path that is no UTF-8, which polars cannot read. Move it.")
+    for _ in range(_READ_ATTEMPTS):
+        # Runs first: the incidents of a listed run are there by then.
+        (runs, unlisted), (incidents, more) = (parts.listed(folder / name) for name in ("runs", "incidents"))
+        contents = _read(runs, incidents, unlisted + more)
+        # What looks like damage may be a run that was replaced while we read.
+        if not contents.skipped or all(map(os.path.lexists, runs + incidents)):
+            break
+    return contents
+
+
+def scan_records(folder: Path, contents: Contents) -> tuple[pl.LazyFrame, list[str]]:
+    """The records of these runs, and a message for each file that was skipped."""
+    paths, skipped = parts.listed(folder / "records")
+    wanted, schema = set(contents.runs["save_id"]), pl.Schema({**tables.KEYS, **RECORDS})
+    usable: dict[str, str] = {}
+    for path in paths:
+        with suppress(*parts.UNREADABLE):
+            if parts.intact(path):
+                first = parts.scan([path], schema).head(1).collect()
+                usable |= dict.fromkeys(wanted.intersection(first["save_id"]), path)
+                continue
+        skipped.append(f"{path} is damaged, and is skipped. Save its run again, or delete the file.")
+    return parts.scan(list(usable.values()), schema), skipped
+
+
+def _damaged(path: str) -> str:
+    return f"{path} is damaged, and its run is skipped. Save that run again, or delete its files."
+
+
+def _read(run_files: list[str], incident_files: list[str], unlisted: list[str]) -> Contents:
+    runs, skipped = _table(run_files, RUNS)
+    incidents, skipped_incidents = _table(incident_files, INCIDENTS)
+    # Two copies of one file, as after a merge that kept both, are one save.
+    incidents = incidents.filter(pl.col("file") == pl.col("file").first().over("save_id"))
+    found = incidents.group_by("save_id").len("found")
+    runs = _latest(runs).join(found, on="save_id", how="left", maintain_order="left")
+    named = set(map(parts.save_name, skipped_incidents))
+    whole = pl.col("found").fill_null(0) == pl.col("incident_count")
+    for path in runs.filter(~whole)["file"]:
+        if parts.save_name(path) not in named:
+            skipped[path] = f"{path} is skipped: its file in incidents/ is missing. Copy that too."
+    messages = [*unlisted, *skipped.values(), *skipped_incidents.values()]
+    everything = Contents(runs, incidents.drop("file").sort("started_at", maintain_order=True), messages)
+    return everything.with_runs(runs.filter(whole).drop("file", "found"))
+
+
+def _table(paths: Sequence[str], schema: pl.Schema) -> tuple[pl.DataFrame, dict[str, str]]:
+    rows, broken = parts.load(paths, schema)
+    skipped = {path: _damaged(path) for path in broken}
+    own = ("verdict", "guard_status", "incident_count") if schema is RUNS else ("fingerprint", "count")
+    lacking = pl.any_horizontal(pl.col("run_id", "save_id", "started_at", *own).is_null())
+    odd = rows.filter(lacking | pl.col("schema_version").ne_missing(FORMAT_VERSION))
+    for path, version in odd.select("file", "schema_version").iter_rows():
+        newer = f"{path} has store format {version}, and is skipped. Upgrade lbs to read it."
+        skipped[path] = newer if (version or 0) > FORMAT_VERSION else _damaged(path)
+    return rows.join(odd, on="file", how="anti", maintain_order="left"), skipped
+
+
+def _latest(runs: pl.DataFrame) -> pl.DataFrame:
+    return runs.sort("save_id").unique(IDENTITY, keep="last", maintain_order=True).sort(ORDER)
+
+
+def _saves(table: Path, key: str) -> dict[str, str]:
+    """One run's files in a table, each with its save's id."""
+    pattern = re.compile(rf"{key}-([0-9a-f]{{24}})")
+    return {path: hit[1] for path in parts.listed(table)[0] if key in path and (hit := pattern.search(path))}
+
+
+def _write_records(path: Path, blocks: Iterable[pl.DataFrame], keys: dict[str, object]) -> None:
+    import pyarrow.parquet as pq
+
+    columns = [pl.lit(value, tables.KEYS[name]).alias(name) for name, value in keys.items()]
+    pieces = (block.with_columns(columns).to_arrow() for block in blocks)
+    if (first := next(pieces, None)) is None:
+        return
+    with replacing(path) as scratch, pq.ParquetWriter(scratch, first.schema, compression="zstd") as writer:
+        for piece in chain([first], pieces):
+            writer.write_table(piece)
+    with suppress(OSError):  # The file is whole, and is read without a checksum too.
+        path.rename(parts.named_with(path, parts.checksum(path)))

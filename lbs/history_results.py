@@ -1,0 +1,146 @@
+"""What the history holds and answers. The field names are columns and JSON keys, so they are public."""
+
+from datetime import datetime
+
+from msgspec import Struct
+
+from lbs.results import SCHEMA_VERSION
+
+BASELINE = "the baseline"  # `excused_by` of an incident that --fail-on new lets pass
+
+
+class Label(Struct):
+    key: str
+    value: str
+
+
+class Criterion(Struct):
+    name: str
+    status: str
+
+
+class SavedRun(Struct, kw_only=True):
+    run_id: str
+    case_id: str | None
+    suite_id: str | None = None
+    started_at: datetime
+    finished_at: datetime
+    verdict: str
+    guard_status: str
+    reasons: list[str]
+    git_commit: str | None = None
+    labels: list[Label] = []
+    criteria: list[Criterion]
+    evidence_dir: str | None
+    incident_count: int
+    incidents_left_out: int
+
+
+class SavedIncident(Struct, kw_only=True):
+    fingerprint: str
+    severity: str
+    title: str
+    kinds: list[str]
+    count: int
+    exception_type: str | None
+    root_cause: str | None
+    location: str | None
+    first_seen: datetime | None
+    last_seen: datetime | None
+    troubleshooting: list[str]
+    excused_by: str | None
+    # The first sample.
+    source: str | None
+    path: str | None
+    line: int | None
+    text: str | None
+
+
+class Snapshot(Struct, kw_only=True):
+    schema_version: int = SCHEMA_VERSION
+    run: SavedRun
+    incidents: list[SavedIncident]
+    skipped: list[str] = []
+
+
+class RunList(Struct, kw_only=True):
+    schema_version: int = SCHEMA_VERSION
+    runs: list[SavedRun]
+    total: int
+    skipped: list[str]
+
+
+class CaseTrend(Struct):
+    case_id: str | None
+    runs: int
+    passed: int
+    pass_rate: float
+    recent: list[str]  # verdicts, oldest first
+
+
+class IncidentTrend(Struct):
+    fingerprint: str
+    severity: str
+    title: str
+    runs: int
+    count: int
+    first_seen: datetime
+    last_seen: datetime
+    last_run: str
+    troubleshooting: list[str]
+    series: list[int]  # the count in each of the trend's buckets
+
+
+class FlakyCase(Struct):
+    case_id: str
+    git_commit: str | None
+    passed: int
+    failed: int
+
+
+class Bucket(Struct):
+    """Consecutive runs that make one point of a series."""
+
+    started_at: datetime
+    runs: int
+    passed: int
+
+
+class Trend(Struct, kw_only=True):
+    schema_version: int = SCHEMA_VERSION
+    runs: int
+    buckets: list[Bucket]
+    cases: list[CaseTrend]
+    incidents: list[IncidentTrend]
+    flaky: list[FlakyCase]
+    unexplained: list[IncidentTrend]
+    left_out: dict[str, int]
+    skipped: list[str]
+
+
+class Change(Struct):
+    fingerprint: str
+    severity: str
+    title: str
+    before: int
+    after: int
+
+
+class CriterionChange(Struct):
+    name: str
+    before: str | None
+    after: str | None
+
+
+class Diff(Struct, kw_only=True):
+    schema_version: int = SCHEMA_VERSION
+    before: SavedRun
+    after: SavedRun
+    new: list[Change]
+    gone: list[Change]
+    more: list[Change]
+    less: list[Change]
+    unchanged: list[Change]
+    criteria: list[CriterionChange]
+    warnings: list[str]
+    skipped: list[str]

@@ -1,0 +1,103 @@
+"""The pytest plugin's options. Every pytest beside lbs loads this file, however old, so it imports little."""
+
+from __future__ import annotations
+
+import os
+import re
+from argparse import Namespace
+from collections.abc import Callable
+from typing import TYPE_CHECKING, Any
+
+import pluggy
+import pytest
+
+if TYPE_CHECKING:
+    from lbs.pytest_plugin.session import GuardedSession
+
+_SOURCES = ("backend", "frontend", "console", "network")
+_NAME = "lbs-session"
+_TOO_OLD = any(
+    tuple(map(int, re.findall(r"\d+", module.__version__)[:2])) < oldest
+    for module, oldest in ((pytest, (7, 0)), (pluggy, (1, 2)))
+)
+
+
+def pytest_addoption(parser: pytest.Parser) -> None:
+    group = parser.getgroup("lbs", "log guard")
+    for source in _SOURCES:
+        text = f"Fail a test during which this {source} log (a file or a glob) gets an unexpected fault."
+        group.addoption(f"--lbs-{source}-log", action="append", metavar="PATH", help=f"{text} May repeat.")
+        parser.addini(f"lbs_{source}_log", f"{text} One per line.", type="linelist")
+    parser.addini("lbs_settle", "Seconds to wait for late log lines after each guarded test.", default="0.1")
+
+
+@pytest.hookimpl(tryfirst=True)
+def pytest_load_initial_conftests(early_config: pytest.Config) -> None:
+    """Importing a conftest.py may start the server already."""
+    if not _TOO_OLD:  # An old pytest reports an error cleanly only from pytest_configure on.
+        _watch_named_logs(early_config, early_config.known_args_namespace)
+
+
+@pytest.hookimpl(tryfirst=True)
+def pytest_configure(config: pytest.Config) -> None:
+    config.addinivalue_line(
+        "markers", "lbs_expect(*matches): kinds, ids, fingerprints or texts of the faults that a test causes."
+    )
+    _watch_named_logs(config, config.option)
+
+
+@pytest.hookimpl(hookwrapper=True, tryfirst=True)
+def pytest_sessionstart(session: pytest.Session) -> Any:
+    """A conftest.py may name the logs in one of its hooks."""
+    _watch_named_logs(session.config, session.config.option)
+    yield
+    _watch_named_logs(session.config, session.config.option)
+
+
+@pytest.hookimpl(hookwrapper=True, tryfirst=True)
+def pytest_cmdline_main(config: pytest.Config) -> Any:
+    """This hook encloses all others, so the server has been stopped when it ends."""
+    outcome = yield
+    if (guarded := config.pluginmanager.get_plugin(_NAME)) and not outcome.excinfo:
+        passed = guarded.finish()
+        if not passed and not outcome.get_result():
+            outcome.force_result(pytest.ExitCode.TESTS_FAILED)
+
+
+@pytest.fixture
+def lbs_record_page(request: pytest.FixtureRequest) -> Callable[[Any], None]:
+    """Call it with a Playwright page or context. The events of all the context's pages are then guarded."""
+    return _guarded(request.config).windows.browser.record
+
+
+def _watch_named_logs(config: pytest.Config, options: Namespace) -> None:
+    if getattr(options, "help", False) or getattr(options, "version", False):
+        return
+    logs: dict[Any, list[str]] = {}
+    for source in _SOURCES:
+        given = getattr(options, f"lbs_{source}_log", None)
+        if names := given or config.getini(f"lbs_{source}_log"):
+            _require_recent_pytest()
+            base = config.invocation_params.dir if given else config.rootpath
+            logs[source] = [str(base / os.path.expanduser(name)) for name in names]
+    if logs:
+        _guarded(config).watch(logs)
+
+
+def _guarded(config: pytest.Config) -> GuardedSession:
+    guarded: GuardedSession | None = config.pluginmanager.get_plugin(_NAME)
+    if not guarded:
+        _require_recent_pytest()
+        from lbs.pytest_plugin.session import GuardedSession
+
+        guarded = GuardedSession(config)
+        config.pluginmanager.register(guarded, _NAME)
+    return guarded
+
+
+def _require_recent_pytest() -> None:
+    if _TOO_OLD:
+        raise pytest.UsageError(
+            f"lbs needs pytest 7 and pluggy 1.2 or later, and found pytest {pytest.__version__} "
+            f"and pluggy {pluggy.__version__}. Run: pip install -U pytest pluggy"
+        )

@@ -1,0 +1,127 @@
+"""What `bundle.json` holds, and its two digests. docs/bundles.md describes the format."""
+
+import hashlib
+import json
+from datetime import datetime
+from pathlib import Path
+from typing import Annotated, Any
+
+import msgspec
+from msgspec import Meta, Struct
+
+from lbs.errors import FileError
+from lbs.files import read_text
+from lbs.results import ScanReport, Source, SourceSummary, VerdictStatus
+from lbs.rules.model import Rules
+
+FORMAT_VERSION = 2
+INDEX = "bundle.json"
+CASE = "case.yaml"
+RULES = "rules.yaml"
+RUN = "run"
+REPORT = "report.json"
+_AMISS = ("broken", "unresolved")
+
+Moment = Annotated[datetime, Meta(tz=True)]
+
+
+class PackedLog(Struct, kw_only=True):
+    source: Source
+    path: str
+    # As reports and criteria know it. A HAR or a .gz is packed as text, under another suffix.
+    name: str
+    first_line: int | None
+    # It stands in for the file's modification time, which a copy of the bundle would not keep.
+    written_at: Moment
+    # The run's folder or the runner's offsets say that it is the run's, so the run's times do not cut it.
+    own: bool
+    remembered: bool
+
+
+class Excuse(Struct):
+    match: str
+    origin: str
+    reason: str
+    max_count: int | None
+    expired: bool
+    service: str | None = None
+    logger: str | None = None
+
+
+class Scan(Struct, kw_only=True):
+    """All that the flags, lbs.toml, the environment and the calendar had settled."""
+
+    logs: list[PackedLog]
+    absent: list[SourceSummary]
+    losses: list[str]
+    captured: bool
+    zone: str
+    since: Moment | None
+    until: Moment | None
+    started_at: Moment | None
+    finished_at: Moment | None
+    backend_url: str | None
+    listed_troubles: list[str]
+    success_patterns: list[str]
+    failure_patterns: list[str]
+    declarations: list[Excuse]
+    app_paths: list[str]
+    sequences: list[str]
+    asked_sequences: list[str]
+
+
+class Index(Struct, kw_only=True):
+    format_version: int = FORMAT_VERSION
+    lbs_version: str
+    verdict: VerdictStatus
+    semantic_digest: str
+    rules_digest: str
+    notes: list[str]
+    scan: Scan
+
+
+class _Versioned(Struct):
+    format_version: int
+
+
+def load_index(folder: Path) -> Index:
+    text = read_text(path := folder / INDEX)
+    try:
+        version = msgspec.json.decode(text, type=_Versioned).format_version
+        if not 1 <= version <= FORMAT_VERSION:
+            raise FileError(path, None, f"has format {version}, which this lbs does not know. Upgrade lbs.")
+        return msgspec.json.decode(text, type=Index)
+    except (msgspec.DecodeError, RecursionError) as error:
+        raise FileError(path, None, f"is no bundle's index: {error}. Pack the run again.") from error
+
+
+def semantic_digest(
+    verdict: VerdictStatus, guard: ScanReport, case_id: str | None, result: str | None
+) -> str:
+    """Of what was found, and not of when or where. A change to this needs a new FORMAT_VERSION."""
+    return _digest({
+        "case": case_id,
+        "verdict": verdict,
+        "result": result,
+        "guard": guard.status,
+        "incidents": sorted([each.fingerprint, each.severity, each.count] for each in guard.incidents),
+        "criteria": sorted([each.name, each.status] for each in guard.criteria),
+        # A rule that a later version turns on for every run must not change an older bundle's meaning.
+        "sequences": sorted([each.id, each.status] for each in guard.sequences if each.status in _AMISS),
+    })  # fmt: skip
+
+
+def rules_digest(rules: Rules) -> str:
+    sections = msgspec.to_builtins(rules)
+    return _digest({name: [essence(each) for each in entries] for name, entries in sections.items()})
+
+
+def essence(entry: dict[str, Any]) -> dict[str, Any]:
+    """A rule without what has no effect on a scan."""
+    return {
+        key: value for key, value in entry.items() if key not in ("examples", "counterexamples", "origin")
+    }
+
+
+def _digest(value: object) -> str:
+    return hashlib.sha256(json.dumps(value, sort_keys=True, separators=(",", ":")).encode()).hexdigest()

@@ -1,0 +1,49 @@
+"""The commands that plans suggest, quoted for a POSIX shell."""
+
+import shlex
+import shutil
+from pathlib import Path
+
+from lbs.qa.runs import Run, local
+from lbs.qa.sessions import IN_RUN
+from lbs.scanning.options import ScanOptions
+from lbs.workspace.assets import Case
+from lbs.workspace.project import Workspace
+
+
+class Commands:
+    def __init__(self, workspace: Workspace) -> None:
+        installed = shutil.which("lbs") and not Path("bin/lbs").exists()
+        self._start = ["lbs" if installed else "bin/lbs"]
+        if Workspace.open().root != workspace.root:
+            self._start += ["--root", str(workspace.root)]
+
+    def line(self, *words: object, **flags: object) -> str:
+        pairs = (word for name, value in flags.items() for word in (f"--{name.replace('_', '-')}", value))
+        return shlex.join(map(str, (*self._start, *words, *pairs)))
+
+    def run(self, case_id: str, run: Run, request: ScanOptions) -> str:
+        """It reads the logs as `request` does: without them, it could pass where this run would not."""
+        flags = [(f"--{source}-log", name) for source, names in request.logs.items() for name in names]
+        flags += [("--rules", str(path)) for path in request.rules]
+        flags += [
+            (flag, text) for flag, text in (("--tz", request.tz), ("--encoding", request.encoding)) if text
+        ]
+        words = [word for pair in flags for word in pair] + ["--no-auto-log"] * (not request.auto_log)
+        return self.line("test", "run", case_id, *words, run_id=run.id, output=run.folder)
+
+    def report(self, case: Case, run: Run) -> str:
+        # An explicit window would override the offsets that the start has remembered.
+        window = {} if (run.folder / IN_RUN).exists() else {"since": local(run.started)}
+        return self.line("test", "report", case.id, **window, evidence_dir=run.folder, output=run.report_path)
+
+    def result(self, case: Case, run: Run) -> str:
+        return self.line(
+            *("test", "result", case.id),
+            result="<status>",
+            reason="<short reason>",
+            evidence_dir=run.folder,
+            run_id=run.id,
+            started_at=local(run.started),
+            evidence=",".join(case.evidence_required),
+        )

@@ -1,0 +1,157 @@
+"""Takes the secrets out of the text files that a run left in its evidence folder, so that it can be uploaded."""
+
+import json
+import os
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, suppress
+from dataclasses import replace
+from datetime import datetime
+from pathlib import Path
+from typing import Any
+
+import polars as pl
+import webencodings
+
+from lbs.errors import FileError
+from lbs.files import find_encoding, read_text, replacing
+from lbs.ingest.discovery import CAPTURED, OWN_FILES, SCRIPT_OUTPUT, describe
+from lbs.ingest.files import LogFile, open_like, peek
+from lbs.ingest.har import MAX_HAR_BYTES, is_har
+from lbs.ingest.lines import LineSplitter, read_blocks
+from lbs.ingest.names import is_log_name, source_of
+from lbs.qa.suites import HANDOFF, MANIFEST
+from lbs.scanning.options import ScanOptions
+from lbs.scanning.plan import resolve
+from lbs.scanning.redacted_copy import LineRedactor
+from lbs.scanning.secret_places import store_places
+from lbs.secrets.markers import HIDDEN
+from lbs.secrets.redactor import Redactor
+from lbs.secrets.settings import is_secret_setting
+from lbs.workspace.config import load_config
+from lbs.workspace.project import Workspace
+from lbs.workspace.run_folder import AUTOMATION, FINAL
+
+# Some file systems keep times only to this many seconds.
+_FILE_TIME_STEP = 2
+
+
+@contextmanager
+def redacting_evidence(
+    workspace: Workspace, folder: Path, started: datetime, request: ScanOptions
+) -> Iterator[None]:
+    """Put it around a run's scan. The report then hides the folder's secrets, and the folder hides the logs'.
+
+    Only files that were put there since `started` are changed. What lay there before is the user's.
+    """
+    rewriter = _Rewriter(
+        workspace.redactor, find_encoding(request.encoding or load_config(workspace.root).encoding)
+    )
+    holds_project = workspace.root.resolve().is_relative_to(folder.resolve())
+    files = list(filter(rewriter.is_text, _written(folder, started.timestamp(), holds_project=holds_project)))
+    for file in files:
+        rewriter.find_secrets(file)
+    try:
+        yield
+    finally:
+        for file in files:
+            with suppress(FileNotFoundError):
+                rewriter.rewrite(describe(file.source, file.path))
+    if workspace.redactor.found_count and request.marks is not None:
+        with resolve(workspace, replace(request, evidence_dir=folder)) as plan:
+            store_places(folder, plan.outside_logs, workspace.redactor)
+
+
+def redact_evidence(workspace: Workspace, folder: Path, started: datetime, request: ScanOptions) -> None:
+    with redacting_evidence(workspace, folder, started, request):
+        pass
+
+
+class _Rewriter:
+    def __init__(self, redactor: Redactor, encoding: webencodings.Encoding) -> None:
+        self._redactor, self._encoding = redactor, encoding
+
+    def is_text(self, file: LogFile) -> bool:
+        start = peek(file, self._encoding)
+        return is_log_name(file.path.name) or not ("\0" in start or start.startswith(("%PDF", "\ufffd")))
+
+    def find_secrets(self, file: LogFile) -> None:
+        if not _is_redacted(file):
+            self._clean(file, lambda _: None, is_log=False)
+
+    def rewrite(self, file: LogFile) -> None:
+        if _is_redacted(file) and not self._redactor.found_count:
+            return
+        if not self._clean(file, lambda _: None):
+            return
+        with replacing(file.path) as scratch:
+            with open_like(file.path, scratch) as target:
+                # A BOM outranks --encoding in a later scan.
+                target.write(b"" if self._encoding == webencodings.UTF8 else "\ufeff".encode())
+                self._clean(file, lambda text: target.write(text.encode(errors="replace")))
+            # A log's own time dates its stamps.
+            os.utime(scratch, (file.modified, file.modified))
+
+    def _clean(self, file: LogFile, write: Callable[[str], object], *, is_log: bool = True) -> bool:
+        """Writes the redacted text, and says whether it differs."""
+        if is_har(file, peek(file, self._encoding)):
+            with suppress(ValueError, RecursionError, FileError):
+                har = json.loads(read_text(file.path, MAX_HAR_BYTES))
+                clean = _without_credentials(har, self._redactor)
+                write(json.dumps(clean, indent=2) + "\n")
+                return bool(clean != har)
+        is_log = is_log and (is_log_name(file.path.name) or file.path.name == FINAL)
+        cleaner = LineRedactor(self._redactor, browser=file.source == "network", is_log=is_log)
+        changed = False
+        with suppress(FileError):  # A damaged archive counts up to the damage.
+            for block in read_blocks(file, LineSplitter(file.name, self._encoding)):
+                if _is_redacted(file):
+                    lines = block.select(self._redactor.hide_found(pl.col("text"))).to_series()
+                else:
+                    lines = cleaner.lines(block["text"])
+                changed = changed or not lines.equals(block["text"])
+                write((lines + "\n").str.join().item())
+        return changed
+
+
+def _written(folder: Path, started: float, *, holds_project: bool) -> Iterator[LogFile]:
+    """A link is not followed, since what it names lies outside. In a project's own folder, only a script's usual files."""
+    usual = [FINAL, AUTOMATION, "console.log", "network.log", SCRIPT_OUTPUT]
+    usual += [path.name for path in folder.glob(f"*{CAPTURED}")]
+    for parent, _, names in [(str(folder), [], usual)] if holds_project else os.walk(folder):
+        for path in (Path(parent, name) for name in names):
+            with suppress(OSError):
+                if (
+                    path.is_file()
+                    and not path.is_symlink()
+                    and path.stat().st_ctime >= started - _FILE_TIME_STEP
+                ):
+                    yield describe(source_of(path.name), path)
+
+
+def _is_redacted(file: LogFile) -> bool:
+    """lbs wrote it, with all that it knew then."""
+    name = file.path.name
+    return name.endswith(CAPTURED) or (
+        name in (*OWN_FILES, SCRIPT_OUTPUT, MANIFEST, HANDOFF) and name not in (FINAL, AUTOMATION)
+    )
+
+
+def _without_credentials(har: Any, redactor: Redactor) -> Any:
+    """A HAR file has each header, cookie and parameter as an object with a name and a value."""
+    lines: list[str] = []
+
+    def hidden(value: Any, key: str) -> Any:
+        if isinstance(value, list):
+            return [hidden(item, key) for item in value]
+        if not isinstance(value, dict):
+            return value
+        name, text = value.get("name"), value.get("value")
+        if isinstance(name, str) and isinstance(text, str):
+            if key == "cookies" or "cookie" in name.lower() or is_secret_setting(name, text):
+                # As a line of a log, so that the redactor learns the token after `Bearer`.
+                lines.append(f"{name}: {text}")
+                return value | {"value": HIDDEN}
+            return value
+        return {name: hidden(item, name) for name, item in value.items()}
+
+    return redactor.many_texts([hidden(har, ""), lines])[0]

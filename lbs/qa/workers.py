@@ -1,0 +1,72 @@
+"""Worker processes for many small scans. Most of such a scan holds the GIL, so threads would not do."""
+
+import gc
+import multiprocessing
+import os
+import signal
+import threading
+from collections.abc import Callable, Iterator
+from concurrent.futures import Future, ProcessPoolExecutor
+from contextlib import contextmanager
+from functools import partial
+
+from lbs.errors import LbsError, explained
+from lbs.history.writer import Scanner
+from lbs.results import ScanReport
+from lbs.scanning.options import ScanOptions
+from lbs.secrets.redactor import Redactor
+from lbs.workspace.project import Workspace
+
+# A worker takes as long to start as a few scans do.
+_SCANS_PER_WORKER = 8
+_MAX_WORKERS = 8
+_scan: Scanner
+_workspace: Workspace
+
+
+@contextmanager
+def scanners(
+    workspace: Workspace, scan: Scanner, count: int
+) -> Iterator[Callable[[ScanOptions], Callable[[], ScanReport]]]:
+    """Yields a function that begins one of `count` scans, and returns the function that waits for it."""
+    workers = min(os.cpu_count() or 1, _MAX_WORKERS, count // _SCANS_PER_WORKER)
+    if workers < 2:
+        yield lambda request: partial(scan, workspace, request)
+        return
+    # The workers fill the cores themselves, and must import nothing from the user's folder.
+    os.environ.update(POLARS_MAX_THREADS="1", PYTHONSAFEPATH="1")
+    # A fork would copy the locks of polars' threads.
+    context = multiprocessing.get_context("spawn")
+    pool = ProcessPoolExecutor(workers, context, _start, (scan, workspace))
+    try:
+        yield lambda request: partial(_received, pool.submit(_work, request), workspace)
+    finally:
+        pool.shutdown(cancel_futures=True)
+
+
+def _received(scanning: "Future[tuple[ScanReport, Redactor]]", workspace: Workspace) -> ScanReport:
+    guard, redactor = scanning.result()
+    workspace.redactor.learn_from(redactor)
+    return guard
+
+
+def _start(scan: Scanner, workspace: Workspace) -> None:
+    global _scan, _workspace
+    _scan, _workspace = scan, workspace
+    gc.freeze()  # What the imports made is no garbage.
+    gc.set_threshold(100_000)
+    signal.signal(signal.SIGINT, signal.SIG_IGN)
+    threading.Thread(target=_end_with_parent, daemon=True).start()
+
+
+def _end_with_parent() -> None:
+    if parent := multiprocessing.parent_process():
+        parent.join()
+        os._exit(1)
+
+
+def _work(request: ScanOptions) -> tuple[ScanReport, Redactor]:
+    try:
+        return _scan(_workspace, request), _workspace.redactor
+    except Exception as error:  # Not every error survives pickling.
+        raise LbsError(explained(error)) from error

@@ -1,0 +1,1 @@
+"""Chains the stages: from the options of a scan to its report."""

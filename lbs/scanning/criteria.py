@@ -1,0 +1,201 @@
+"""Judges a case's named criteria, from the records of a scan and the files of its run folder."""
+
+import json
+import os
+from collections.abc import Iterator, Sequence
+from contextlib import suppress
+from fnmatch import fnmatchcase
+from pathlib import Path, PurePath
+from typing import Any, Literal
+
+import msgspec
+import polars as pl
+
+from lbs.errors import FileError
+from lbs.files import read_text
+from lbs.normalize.enrich import enrich
+from lbs.results import CoverageGap, CriterionResult, Incident, SequenceResult
+from lbs.scanning.plan import ScanPlan
+from lbs.scanning.reader import FileStats
+from lbs.secrets.markers import HIDDEN
+from lbs.tables import holds_any, with_fields
+from lbs.workspace.assets import Criterion
+from lbs.workspace.run_folder import EARLIER, RECORD, read_run_result
+
+Answer = tuple[Literal["pass", "fail", "inconclusive"], str]
+_QUOTED_CHARACTERS = 200
+_NO_FOLDER: Answer = ("inconclusive", "There is no run folder. Give --evidence-dir.")
+
+
+class Criteria:
+    def __init__(self, plan: ScanPlan) -> None:
+        self._settings = plan
+        self._criteria = plan.request.case.criteria if plan.request.case else []
+        self._sightings: dict[tuple[str, str], str] = {}
+
+    def add(self, raw_records: pl.DataFrame) -> None:
+        for each in self._criteria:
+            for check in ("present", "absent"):
+                wanted = getattr(each, check) and (each.name, check) not in self._sightings
+                if wanted and _covers(each, raw_records["path"][0]):
+                    self._seek(raw_records, each, check)
+
+    def _seek(self, raw_records: pl.DataFrame, criterion: Criterion, check: str) -> None:
+        patterns, text = [getattr(criterion, check)], with_fields(pl.col("text"))
+        found = raw_records.filter(holds_any(text, patterns))
+        if found.is_empty():
+            return
+        found = enrich(found, self._settings.policy.rules, self._settings.redactor)
+        if check == "present":  # A traceback quotes source lines that may never have run.
+            said = pl.when("traced").then("said").otherwise("text")
+            found = found.filter(~pl.col("traced") | holds_any(with_fields(said), patterns))
+        for path, line, whole in found.head(1).select("path", "line", text).iter_rows():
+            quoted = _around(whole, patterns[0])
+            self._sightings[criterion.name, check] = f"{PurePath(path).name}:{line}: {quoted}"
+
+    def results(
+        self,
+        file_stats: list[FileStats],
+        doubts: list[CoverageGap],
+        sequences: list[SequenceResult],
+        incidents: list[Incident],
+    ) -> list[CriterionResult]:
+        gaps = [doubt.reason for doubt in doubts if doubt.kind in ("unreadable", "lost")]
+        folder = self._settings.request.evidence_dir
+
+        def answers(criterion: Criterion) -> Iterator[Answer]:
+            for check in ("present", "absent"):
+                if getattr(criterion, check):
+                    yield self._of_pattern(criterion, check, file_stats, gaps)
+            if criterion.holds:
+                rule = next(each for each in sequences if each.id == criterion.holds)
+                yield _of_sequence(rule, incidents, gaps)
+            judges = {"file": _of_file, "json": self._of_json, "left_running": _of_processes}
+            for check, judge in judges.items():
+                if getattr(criterion, check):
+                    yield judge(criterion, folder) if folder else _NO_FOLDER
+
+        return [_worst(each.name, list(answers(each))) for each in self._criteria]
+
+    def _of_pattern(
+        self, criterion: Criterion, check: str, file_stats: list[FileStats], gaps: list[str]
+    ) -> Answer:
+        if sighting := self._sightings.get((criterion.name, check)):
+            return "pass" if check == "present" else "fail", sighting
+        if gaps:
+            return "inconclusive", gaps[0]
+        searched = [stats for stats in file_stats if _covers(criterion, stats.file.name)]
+        count = sum(stats.records for stats in searched)
+        quiet_browser = searched and all(stats.file.source in ("console", "network") for stats in searched)
+        if not count and not quiet_browser:
+            return "inconclusive", f"No record of {criterion.log or 'any log'} was read."
+        told = f'No record holds "{getattr(criterion, check)}". Records: {count}.'
+        return "fail" if check == "present" else "pass", told
+
+    def _of_json(self, criterion: Criterion, folder: Path) -> Answer:
+        if not os.path.isfile(path := folder / criterion.json):
+            return "inconclusive", f"The run folder has no {criterion.json}."
+        try:
+            value = msgspec.json.decode(read_text(path))
+        except FileError as error:
+            return "inconclusive", str(error)
+        except (msgspec.DecodeError, RecursionError) as error:
+            return "inconclusive", f"{criterion.json} is no JSON: {error}."
+        place = f"{criterion.at} in {criterion.json}" if criterion.at else criterion.json
+        try:
+            held = _at(value, criterion.at.split(".") if criterion.at else [])
+        except LookupError:
+            return "fail", f"There is no {place}."
+        shown = self._shown(criterion.at, held, json.dumps(held, ensure_ascii=False))
+        if _equal(held, criterion.equals):
+            return "pass", f"{place} is {shown}."
+        return (
+            "fail",
+            f"{place} is {shown}, not {self._shown(criterion.at, criterion.equals, str(criterion.equals))}.",
+        )
+
+    def _shown(self, key: str, value: object, text: str) -> str:
+        """The value is tried with its key, so that a secret is known by its name too."""
+        named = json.dumps({key: value}, ensure_ascii=False)
+        return _short(text) if self._settings.redactor.text(named) == named else HIDDEN
+
+
+def files_of(pattern: str, folder: Path) -> list[Path]:
+    """The run folder's files that a criterion names, without those that an earlier run left."""
+    paths = [folder / pattern] if not pattern or os.path.lexists(folder / pattern) else folder.glob(pattern)
+    return sorted(path for path in paths if os.path.isfile(path) and folder / EARLIER not in path.parents)
+
+
+def _worst(name: str, answers: list[Answer]) -> CriterionResult:
+    status = min((status for status, _ in answers), key=("fail", "inconclusive", "pass").index)
+    evidence = dict.fromkeys(told for each, told in answers if each == status)
+    return CriterionResult(name, status, " ".join(evidence))
+
+
+def _of_file(criterion: Criterion, folder: Path) -> Answer:
+    if found := files_of(criterion.file, folder):
+        return "pass", f"The run folder has {found[0].relative_to(folder).as_posix()}."
+    return "fail", f"The run folder has no {criterion.file}."
+
+
+def _covers(criterion: Criterion, path: str) -> bool:
+    return fnmatchcase(PurePath(path).name, criterion.log or "*")
+
+
+def _short(text: str) -> str:
+    return " ".join(text[:_QUOTED_CHARACTERS].split()) + "…" * (len(text) > _QUOTED_CHARACTERS)
+
+
+def _around(text: str, pattern: str) -> str:
+    """The start of a record, or the part with the pattern if the start would not show it."""
+    start = text.lower().find(pattern.lower())
+    return (
+        _short(text)
+        if start + len(pattern) <= _QUOTED_CHARACTERS
+        else "…" + _short(text[text.rfind(" ", 0, max(start - 40, 0)) + 1 :])
+    )
+
+
+def _of_sequence(rule: SequenceResult, incidents: list[Incident], gaps: list[str]) -> Answer:
+    if rule.status == "idle":
+        return "inconclusive", f"The rule {rule.id} met no record."
+    if rule.status == "held":
+        held = f"The rule {rule.id} held. Records: {rule.record_count}."
+        return ("inconclusive", gaps[0]) if gaps else ("pass", held)
+    own = [each for each in incidents if each.title.endswith(f"(rule {rule.id})")]
+    proofs = [f" {PurePath(s.path).name}:{s.line}: {_short(s.text)}" for each in own for s in each.samples]
+    told = f"The rule {rule.id} is {rule.status}.{''.join(proofs[:1])}"
+    return "fail" if rule.status == "broken" else "inconclusive", told
+
+
+def _of_processes(_: Criterion, folder: Path) -> Answer:
+    left = read_run_result(folder, (RECORD,)).data.get("left_running")
+    if not isinstance(left, list):
+        return "inconclusive", "The run's processes were not watched. That takes `lbs test run` on Linux."
+    if left:
+        return "fail", f"Left running: {_short(', '.join(map(str, left)))}."
+    return "pass", "Every process that the case started had ended."
+
+
+def _at(value: Any, steps: Sequence[str]) -> Any:
+    if not steps:
+        return value
+    if isinstance(value, list) and steps[0].isdecimal():
+        return _at(value[int(steps[0])], steps[1:])
+    members, whole = value if isinstance(value, dict) else {}, ".".join(steps)
+    return members[whole] if whole in members else _at(members[steps[0]], steps[1:])
+
+
+def _equal(held: object, wanted: str | None) -> bool:
+    """A case's values are all text. It is read as JSON where it can be, so that "false" is not false."""
+    value: object = wanted
+    with suppress(msgspec.DecodeError, RecursionError):
+        value = msgspec.json.decode(wanted or "")
+    return _typed(held) == _typed(value)
+
+
+def _typed(value: object) -> object:
+    """In Python, True equals 1."""
+    if isinstance(value, dict):
+        return {key: _typed(item) for key, item in value.items()}
+    return list(map(_typed, value)) if isinstance(value, list) else (isinstance(value, bool), value)

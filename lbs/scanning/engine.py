@@ -1,0 +1,203 @@
+"""Chains the stages: logs in, the guard's result or the records table out."""
+
+import time
+from collections.abc import Iterable, Iterator
+from contextlib import closing
+from functools import partial
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+import msgspec
+import polars as pl
+
+from lbs import diagnostics
+from lbs.classify import severity, status
+from lbs.classify.context import Context, with_neighbours
+from lbs.classify.gate import Gate
+from lbs.classify.hits import Hits
+from lbs.classify.incidents import Outcome, judge
+from lbs.classify.sequences import Sequences
+from lbs.errors import LbsError
+from lbs.ingest.names import family_of
+from lbs.normalize.enrich import enrich, redacted, with_may_leak
+from lbs.results import SOURCES, Advice, ScanReport
+from lbs.scanning import summary
+from lbs.scanning.coverage import doubts_of, idle_rules
+from lbs.scanning.criteria import Criteria
+from lbs.scanning.options import ScanOptions
+from lbs.scanning.plan import ScanPlan, require_sound, resolve
+from lbs.scanning.reader import FileStats, LogReader
+from lbs.tables import RECORDS, compacted, padded
+from lbs.threads import in_parallel
+from lbs.workspace.project import Workspace
+
+_BATCH_BYTES = 2 * 2**20
+_SMALL_BYTES = 2**19
+
+
+class Scan:
+    """Takes outline records block by block, and can say at any time what they amount to."""
+
+    def __init__(self, plan: ScanPlan) -> None:
+        self._settings = plan
+        self._gate = Gate(plan.policy)
+        self._held: list[pl.DataFrame] = []
+        self._hits = Hits(plan.policy)
+        self._sequences = Sequences(plan.policy.sequences)
+        self._criteria = Criteria(plan)
+        self._context = Context(list(plan.policy.success_patterns), partial(redacted, redactor=plan.redactor))
+
+    def add(self, blocks: Iterable[pl.DataFrame]) -> bool:
+        """True if the outcome may have changed."""
+        screened = in_parallel(self._screened, _small_ones_joined(blocks))
+        return sum(self._add(part) for parts in screened for part in parts) > 0
+
+    def _screened(self, blocks: list[pl.DataFrame]) -> list[pl.DataFrame]:
+        rows = with_may_leak(padded(pl.concat(blocks)), self._settings.redactor)
+        suspect = self._gate.passes(rows) | rows["may_leak"]
+        rows = rows.with_columns(suspect=suspect & (rows["path"] != ""))
+        return rows.partition_by("path") if len(blocks) > 1 else [rows]
+
+    def _add(self, raw_records: pl.DataFrame) -> bool:
+        """Takes a block of one file."""
+        self._held.append(with_neighbours(raw_records))
+        # Seeking a recovery in vain costs little in a small block. In a large one, the hits must be known first.
+        likely = self._hits.may_await(raw_records.filter("suspect"))
+        if _weight(self._held) > _BATCH_BYTES or (likely and _weight([raw_records]) > _SMALL_BYTES):
+            self._examine()
+        else:
+            self._hits.awaited |= likely
+            self._held[-1] = compacted(self._held[-1])
+        # A record that may be from outside the window can show a fault, but no success.
+        certain = raw_records.filter(~pl.col("uncertain")) if raw_records["uncertain"].any() else raw_records
+        if certain.height:
+            self._context.note_signals(certain)
+            self._sequences.add(certain, family_of(Path(raw_records["path"][0])))
+        self._criteria.add(
+            raw_records
+            if certain is raw_records
+            else raw_records.filter(~pl.col("uncertain") | pl.col("suspect"))
+        )
+        return self._hits.note_recoveries(raw_records) or raw_records["suspect"].any()
+
+    def _examine(self) -> None:
+        """A close look costs much however few the records are, so several blocks and files share one."""
+        if not self._held:
+            return
+        held, self._held = pl.concat(self._held, rechunk=True), []
+        suspects, plan = padded(held, held["suspect"]), self._settings
+        hits = self._hits.add(enrich(suspects, plan.policy.rules, plan.redactor)) if suspects.height else None
+        self._context.add(held, hits)
+
+    def outcome(self, file_stats: list[FileStats]) -> Outcome:
+        plan = self._settings
+        self._examine()
+        end = plan.window.until or max((stats.span[1] for stats in file_stats if stats.span), default=None)
+        breaches = [enrich(each, plan.policy.rules, plan.redactor) for each in self._sequences.breaches(end)]
+        hits = self._hits.table(breaches)
+        if hits is not None:
+            addresses = (
+                [plan.backend_url]
+                if plan.backend_url
+                else [each for stats in file_stats for each in stats.addresses]
+            )
+            backends = set(
+                pl.select(severity.origin(pl.lit(pl.Series(addresses, dtype=pl.String)))).to_series()
+            )
+            hits = severity.with_context(hits, self._hits.recoveries(), backends, plan.policy)
+        return judge(hits, plan.policy, self._context.before, plan.zone)
+
+    def guard(self, file_stats: list[FileStats]) -> ScanReport:
+        plan, outcome = self._settings, self.outcome(file_stats)
+        signals = summary.first_signals(self._context.signals + outcome.signals, plan)
+        findings = summary.input_findings(plan) + outcome.findings
+        if file_stats and not signals:
+            findings += summary.missing_signals(plan)
+        sequences, open_ends = self._sequences.results(outcome.hits, plan.policy.asked_sequences)
+        doubts = doubts_of(file_stats, plan) + open_ends
+        criteria = self._criteria.results(file_stats, doubts, sequences, outcome.incidents)
+        doubts += status.open_criteria(criteria)
+        word, reasons = status.decide(outcome.incidents, findings, doubts, criteria, bool(file_stats))
+        matched = dict.fromkeys(each.troubleshooting_id for each in findings if each.troubleshooting_id)
+        sources = [summary.of_source(stats, plan) for stats in file_stats] + plan.absent
+        scan = summary.of_scan(plan, file_stats)
+        scan.warnings += idle_rules(sequences, plan)
+        guard = ScanReport(
+            status=word,
+            reasons=reasons,
+            scan=scan,
+            sources=sorted(sources, key=lambda each: SOURCES.index(each.source)),
+            success_signals=signals,
+            findings=findings,
+            incidents=outcome.incidents,
+            troubleshooting=[
+                msgspec.convert(plan.policy.troubles[name], Advice, from_attributes=True) for name in matched
+            ],
+            declarations=outcome.declarations,
+            doubts=doubts,
+            left_out=outcome.left_out,
+            sequences=sequences,
+            criteria=criteria,
+        )
+        # Paths, patterns and advice are not yet redacted, and log text may hold a value that was found later.
+        return plan.redactor.many_texts(guard)
+
+
+def guard_of(plan: ScanPlan) -> ScanReport:
+    reading, scan = LogReader(plan), Scan(plan)
+    with closing(reading.blocks()) as blocks:  # On Ctrl-C, this ends the progress bar.
+        scan.add(blocks)
+    return scan.guard(list(reading.file_stats.values()))
+
+
+def run_scan(workspace: Workspace, request: ScanOptions) -> ScanReport:
+    started = time.monotonic()
+    with resolve(workspace, request) as plan:
+        guard = guard_of(plan)
+    diagnostics.note(
+        "scan done",
+        outcome=guard.status,
+        incidents=len(guard.incidents),
+        seconds=round(time.monotonic() - started, 3),
+    )
+    return guard
+
+
+def record_blocks(workspace: Workspace, request: ScanOptions) -> Iterator[pl.DataFrame]:
+    """The records table. Input that cannot be read whole is an error, since no report could tell of it."""
+    with resolve(workspace, request) as plan, TemporaryDirectory(prefix="lbs-") as scratch:
+        require_sound(plan)
+        reading = LogReader(plan)
+        redactor, parts = plan.redactor, []
+        enriched = partial(enrich, rules=plan.policy.rules, redactor=redactor)
+        # The last record may show that a word in the first is a secret, so the blocks wait on disk.
+        for number, records in enumerate(in_parallel(enriched, reading.blocks())):
+            parts.append(Path(scratch, f"{number}.arrow"))
+            records.select(RECORDS.names()).write_ipc(parts[-1])
+        for doubt in doubts_of(list(reading.file_stats.values()), plan):
+            if doubt.kind == "unreadable":
+                raise LbsError(doubt.reason)
+        names = {name: redactor.text(name) for name in reading.file_stats}
+        texts = pl.col(pl.String).exclude("source", "level", "path")
+        for part in parts:
+            records = pl.read_ipc(part.read_bytes())
+            yield records.with_columns(redactor.hide_found(texts), pl.col("path").replace(names))
+
+
+def _weight(blocks: list[pl.DataFrame]) -> float:
+    return sum(block["text"].estimated_size() for block in blocks)
+
+
+def _small_ones_joined(blocks: Iterable[pl.DataFrame]) -> Iterator[list[pl.DataFrame]]:
+    """Compiling the patterns takes longer than searching a small log, so the logs of a run share one search."""
+    small: list[pl.DataFrame] = []
+    for block in blocks:
+        if small and _weight([*small, block]) > _SMALL_BYTES:
+            yield small
+            small = []
+        small.append(block)
+        if _weight(small) > _SMALL_BYTES:
+            yield small
+            small = []
+    if small:
+        yield small

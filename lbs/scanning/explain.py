@@ -1,0 +1,99 @@
+"""What the guard makes of one line of a log."""
+
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+import polars as pl
+
+from lbs.classify.hits import SAMPLE_CHARACTERS
+from lbs.classify.incidents import iso
+from lbs.classify.matching import with_marks
+from lbs.classify.policy import Policy
+from lbs.classify.severity import Claim, Rank, claims_of
+from lbs.errors import FileError
+from lbs.ingest.names import source_of
+from lbs.normalize.enrich import enrich
+from lbs.results import SCHEMA_VERSION
+from lbs.scanning.engine import Scan
+from lbs.scanning.options import ScanOptions
+from lbs.scanning.plan import require_sound, resolve
+from lbs.scanning.reader import LogReader
+from lbs.tables import RECORDS
+from lbs.workspace.project import Workspace
+
+_EFFECTS = {
+    Rank.FAILS_THE_CASE: "fails",
+    Rank.ENV_ISSUE: "makes it an env_issue",
+    Rank.FAILS: "fails unless declared",
+    Rank.UNRESOLVED: "makes the scan inconclusive",
+    Rank.WARNS: "warns",
+    Rank.REMARK: "changes no status",
+}
+
+
+def explain(workspace: Workspace, request: ScanOptions, path: Path, line: int) -> dict[str, Any]:
+    """The other logs of the request are read too, since they can join or excuse the record."""
+    if not any(Path(name).resolve() == path.resolve() for names in request.logs.values() for name in names):
+        source = source_of(path.name)
+        request = replace(request, logs={**request.logs, source: [*request.logs.get(source, ()), str(path)]})
+    with resolve(workspace, request) as plan:
+        require_sound(plan)
+        name = next((file.name for file in plan.files if file.path.resolve() == path.resolve()), None)
+        reading, scan, found = LogReader(plan), Scan(plan), None
+        for block in reading.blocks():
+            scan.add([block])
+            around = block.filter(pl.col("path") == name, pl.col("line") <= line, pl.col("end_line") >= line)
+            if around.height and (found is None or around["line"][-1] > found["line"][0]):
+                found = around.tail(1)
+        if found is None:
+            raise FileError(path, line, "is in no record: it is blank, past the end, or outside the window.")
+        record = with_marks(enrich(found, plan.policy.rules, plan.redactor), plan.policy).row(0, named=True)
+        hits = scan.outcome(list(reading.file_stats.values())).hits
+    own = hits.filter(pl.col("path") == name, pl.col("line") == record["line"]) if hits.height else hits
+    fates = [_fate(hit, hits, plan.policy) for hit in own.iter_rows(named=True)]
+    shown = {name: record[name] for name in RECORDS} | {"timestamp": iso(record["timestamp"], plan.zone)}
+    shown = {
+        name: plan.redactor.hide_known(value)[:SAMPLE_CHARACTERS] if isinstance(value, str) else value
+        for name, value in shown.items()
+    }
+    nothing = (
+        "It is chat text, in which only secrets and the case's patterns count."
+        if record["chat"]
+        else "No rule or pattern matches it."
+    )
+    return {
+        "schema_version": SCHEMA_VERSION,
+        "format": record["format"],
+        "record": shown,
+        "events": fates,
+        "note": None if fates else nothing,
+    }
+
+
+def _fate(hit: dict[str, Any], hits: pl.DataFrame, policy: Policy) -> dict[str, Any]:
+    claims = claims_of(hit["marks"], policy)
+    claimed = {claim.rule.id for claim in claims if claim.rule}
+    matched = [mark.removeprefix("rule:") for mark in hit["marks"].split() if mark.startswith("rule:")]
+    others = hits.filter(
+        pl.col("event") == hit["event"], (pl.col("path") != hit["path"]) | (pl.col("line") != hit["line"])
+    )
+    declaration = next((each for each in policy.declarations if each.match == hit["excused_by"]), None)
+    return {
+        "fingerprint": hit["fingerprint"] if hit["severity"] else None,
+        "severity": hit["severity"],
+        "matches": [
+            {"kind": claim.kind, "by": _claimant(claim), "effect": _EFFECTS[claim.rank]} for claim in claims
+        ],
+        "set_aside": [name for name in matched if name not in claimed],
+        "excused_by": declaration
+        and {"match": declaration.match, "origin": declaration.origin, "reason": declaration.reason},
+        "same_event": [f"{path}:{line}" for path, line in others.select("path", "line").head(20).iter_rows()],
+    }
+
+
+def _claimant(claim: Claim) -> str:
+    if claim.rule:
+        why = f", harmless: {claim.rule.harmless_because.rstrip('.')}" * bool(claim.rule.harmless_because)
+        return f"rule {claim.rule.id} ({claim.rule.origin or 'built in'}){why}"
+    return f"entry {claim.trouble}: {claim.pattern}" if claim.trouble else claim.pattern

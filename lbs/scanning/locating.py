@@ -1,0 +1,78 @@
+"""Which files a request means: its flags, else its evidence folder, else lbs.toml, else LangBot's own folder."""
+
+import os
+from dataclasses import replace
+from pathlib import Path
+
+from lbs.ingest import discovery
+from lbs.ingest.files import LogFile
+from lbs.results import SOURCES, Source, SourceSummary
+from lbs.scanning.options import ScanOptions
+from lbs.workspace import langbot
+from lbs.workspace.config import load_config
+from lbs.workspace.project import Workspace
+
+
+def locate(
+    workspace: Workspace, request: ScanOptions, scratch: Path | None = None
+) -> tuple[list[LogFile], list[SourceSummary]]:
+    """The files that are there, and those that are not."""
+    folder, configured = request.evidence_dir, load_config(workspace.root).logs
+    stored = discovery.survey(folder)[0] if folder and folder.is_dir() else []
+    top = Path(os.path.abspath(folder or ""))
+    stand_ins = {
+        file.source
+        for file in stored
+        if file.path.parent == top
+        and file.path.suffix == ".log"
+        and not file.name.endswith(discovery.CAPTURED)
+    }
+    files: list[LogFile] = []
+    absent = [_missing("backend", folder)] if folder and not folder.is_dir() else []
+    for source in SOURCES:
+        names, base = request.logs.get(source, ()), Path()
+        if not names and request.auto_log and source not in stand_ins:
+            setting = configured.get(source, [])
+            names, base = [setting] if isinstance(setting, str) else setting, workspace.root
+            if not names and source == "backend":
+                found, not_found = _discovered(workspace)
+                files += found
+                absent += not_found
+        for name in names:
+            found = discovery.expand(source, name, scratch, base)
+            files += found
+            absent += [] if found else [_missing(source, base / name)]
+        files += [file for file in stored if file.source == source]
+    workspace.logs.update(0 if file.name == discovery.STDIN else file.path for file in files)
+    own = {os.path.realpath(file.path) for file in stored}
+    return [
+        replace(file, own=os.path.realpath(file.path) in own) for file in discovery.in_time_order(files)
+    ], absent
+
+
+def displaced(workspace: Workspace, request: ScanOptions, located: list[LogFile]) -> list[LogFile]:
+    """The configured logs that `locate` left out, because the evidence folder has a log of their source."""
+    if not (request.evidence_dir and request.auto_log):
+        return []
+    known = {os.path.realpath(file.path) for file in located}
+    configured = locate(workspace, replace(request, evidence_dir=None, logs={}))[0]
+    return [
+        file
+        for file in configured
+        if not request.logs.get(file.source) and os.path.realpath(file.path) not in known
+    ]
+
+
+def _missing(source: Source, path: Path) -> SourceSummary:
+    return SourceSummary(source=source, path=os.path.abspath(path), status="missing", line_count=0)
+
+
+def _discovered(workspace: Workspace) -> tuple[list[LogFile], list[SourceSummary]]:
+    repo = workspace.env.get(langbot.REPO)
+    base = workspace.root / os.path.expanduser(repo or "")
+    if repo and (found := discovery.expand("backend", f"{langbot.LOG_GLOB}*", None, base)):
+        return [replace(file, auto_detected=True) for file in found], []
+    path = f"{base if repo else langbot.REPO}/{langbot.LOG_GLOB}"
+    return [], [
+        SourceSummary(source="backend", path=path, status="auto_not_found", line_count=0, auto_detected=True)
+    ]

@@ -1,0 +1,75 @@
+"""The scan that a run made at its end stands in for logs that have been rotated away or deleted since."""
+
+import os
+from collections.abc import Sequence
+from fnmatch import fnmatch
+from pathlib import Path
+
+import msgspec
+
+from lbs.errors import FileError
+from lbs.files import read_text
+from lbs.ingest.names import family_of
+from lbs.results import FAILING, Checkpoint, Report, ScanReport
+from lbs.scanning.options import ScanOptions
+from lbs.workspace.run_folder import REPORT_JSON
+
+_MAX_REPORT_BYTES = 64 * 2**20
+_NOTE = "Some of the run's logs are gone, so this is the scan that was stored at the run's end."
+
+
+def stored_scan(folder: Path) -> ScanReport | None:
+    try:
+        return msgspec.json.decode(read_text(folder / REPORT_JSON, _MAX_REPORT_BYTES), type=Report).log_guard
+    except (FileError, msgspec.DecodeError, RecursionError):
+        return None
+
+
+def best_scan(fresh: ScanReport, request: ScanOptions) -> ScanReport:
+    """The fresh scan, unless it asked the same as the stored one and had less to read."""
+    folder = request.evidence_dir
+    if folder is None or request.end_marks is None or not (stored := stored_scan(folder)):
+        return fresh
+    if not (_reads_less(fresh, stored) and _same_logs(fresh, folder, request.end_marks)):
+        return fresh
+    if any(each.kind == "unreadable" and each not in stored.doubts for each in fresh.doubts):
+        return fresh
+    if _faults(fresh) - _faults(stored) or (_question(fresh) != _question(stored) and not _faults(stored)):
+        return fresh
+    stored.saved_as = None
+    stored.scan.warnings = list(dict.fromkeys([*stored.scan.warnings, _NOTE]))
+    return stored
+
+
+def _reads_less(fresh: ScanReport, stored: ScanReport) -> bool:
+    def gaps(guard: ScanReport) -> set[str]:
+        missing = {each.path for each in guard.sources if each.status in ("missing", "auto_not_found")}
+        return missing | {doubt.reason for doubt in guard.doubts if doubt.kind == "lost"}
+
+    def records(guard: ScanReport) -> int:
+        return sum(each.record_count or 0 for each in guard.sources)
+
+    return _window(fresh) == _window(stored) and (
+        bool(gaps(fresh) - gaps(stored)) or records(fresh) < records(stored)
+    )
+
+
+def _same_logs(fresh: ScanReport, folder: Path, marks: Sequence[Checkpoint]) -> bool:
+    def of_the_run(path: Path) -> bool:
+        return path.is_relative_to(os.path.abspath(folder)) or any(
+            family_of(Path(mark.path)) == family_of(path) or fnmatch(mark.path, str(path)) for mark in marks
+        )
+
+    return all(of_the_run(Path(each.path)) for each in fresh.sources if each.status != "auto_not_found")
+
+
+def _faults(guard: ScanReport) -> set[str]:
+    return {each.fingerprint for each in guard.incidents if each.severity in FAILING}
+
+
+def _window(guard: ScanReport) -> object:
+    return guard.scan.since_epoch_ms, guard.scan.until_epoch_ms, guard.scan.tail_lines
+
+
+def _question(guard: ScanReport) -> object:
+    return guard.scan.failure_patterns, [each.name for each in guard.criteria]

@@ -1,0 +1,62 @@
+"""Redacts a column of text with polars."""
+
+from collections.abc import Sequence
+
+import polars as pl
+
+from lbs.rules.loader import built_in
+from lbs.rules.model import Secret, to_polars_regex, union
+from lbs.secrets import shapes
+from lbs.secrets.known import KnownValues
+from lbs.secrets.markers import HIDDEN, LEAK_PATTERN
+
+
+def may_match(texts: pl.Expr, rules: Sequence[Secret]) -> pl.Expr:
+    """True for every text that may hold a secret, or the marker of one."""
+    # Searched as one pattern, the formats of keys and the other rules overflow the regex engine's cache.
+    formats = {rule.id for rule in built_in("keys").secrets}
+    keys = [shapes.candidate_pattern(rule) for rule in rules if rule.id in formats]
+    others = [shapes.candidate_pattern(rule) for rule in rules if rule.id not in formats]
+    return texts.str.contains(union([*keys, shapes.SHOWN_VARIABLE, LEAK_PATTERN])) | texts.str.contains(
+        union(others)
+    )
+
+
+def redact_shapes(texts: pl.Series, rules: Sequence[Secret], learn: shapes.Learn) -> pl.Series:
+    texts = texts.str.replace_all(shapes.FENCES, "")
+    if (with_variables := texts.filter(texts.str.contains(shapes.SHOWN_VARIABLE)).unique()).len():
+        texts = texts.replace(
+            with_variables, [shapes.redact_variables(text, learn) for text in with_variables]
+        )
+    for rule in rules:
+        (pattern, fence), *rest = shapes.fencing_steps(rule)
+        fenced = texts.str.replace_all(to_polars_regex(pattern), fence)
+        if fenced.equals(texts):
+            continue
+        for pattern, replacement in rest:
+            fenced = fenced.str.replace_all(to_polars_regex(pattern), replacement)
+        found = fenced.str.extract_all(shapes.FENCED).explode().drop_nulls().unique(maintain_order=True)
+        learn(found.str.slice(1).str.head(-1).to_list())
+        texts = fenced.str.replace_all(shapes.FENCED, shapes.marker_of(rule))
+    return texts
+
+
+def hide_values(texts: pl.Expr, known: KnownValues) -> pl.Expr:
+    long, short = known.by_length()
+    if long:
+        texts = texts.str.replace_many(long, [known.marker], leftmost=True)
+    if short:
+        words = "|".join(map(pl.escape_regex, short))
+        texts = texts.str.replace_all(
+            f"(^|[^A-Za-z0-9])(?:{words})([^A-Za-z0-9]|$)", f"${{1}}{known.marker}${{2}}"
+        )
+    return texts
+
+
+def as_no_leak(texts: pl.Expr) -> pl.Expr:
+    return texts.str.replace_all(LEAK_PATTERN, HIDDEN)
+
+
+def leak_shapes(texts: pl.Expr) -> pl.Expr:
+    markers = texts.str.extract_all(LEAK_PATTERN)
+    return markers.list.eval(pl.element().str.extract(LEAK_PATTERN)).list.unique(maintain_order=True)

@@ -1,0 +1,38 @@
+"""Work on several blocks at once. Polars lets go of the interpreter while it computes, so threads suffice."""
+
+import os
+from collections import deque
+from collections.abc import Callable, Iterable, Iterator
+from concurrent.futures import Future, ThreadPoolExecutor
+from typing import TypeVar
+
+Item = TypeVar("Item")
+Result = TypeVar("Result")
+# Each worker holds a block, and the stages that must go in order keep no more than this busy.
+_WORKERS = min(os.cpu_count() or 1, 3)
+
+
+def ahead(items: Iterator[Item]) -> Iterator[Item]:
+    """Makes the next item while the caller works on this one."""
+    item = next(items, None)
+    with ThreadPoolExecutor(1) as pool:
+        while item is not None:
+            coming = pool.submit(next, items, None)
+            yield item
+            item = coming.result()
+
+
+def in_parallel(work: Callable[[Item], Result], items: Iterable[Item]) -> Iterator[Result]:
+    """Like `map`, in order, and only a few items ahead. The first is done here: most logs are one block."""
+    items = iter(items)
+    for first in items:
+        yield work(first)
+        break
+    running: deque[Future[Result]] = deque()
+    with ThreadPoolExecutor(_WORKERS) as pool:
+        for item in items:
+            running.append(pool.submit(work, item))
+            if len(running) >= _WORKERS:
+                yield running.popleft().result()
+        while running:
+            yield running.popleft().result()

@@ -1,0 +1,1 @@
+"""A project's own files: lbs.toml, variables, cases, suites and run folders."""

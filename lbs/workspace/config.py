@@ -1,0 +1,105 @@
+"""lbs.toml: a project's own settings."""
+
+import re
+import tomllib
+from datetime import date
+from pathlib import Path
+from typing import Annotated, Literal
+
+import msgspec
+from msgspec import Meta, Struct
+
+from lbs.errors import FileError, LbsError
+from lbs.files import find_encoding, read_text
+from lbs.results import SOURCES, Source
+from lbs.times import parse_zone
+from lbs.typos import unknown_key
+
+Text = Annotated[str, Meta(pattern=r"\S")]
+
+
+class Allow(Struct, forbid_unknown_fields=True):
+    match: Text
+    reason: Text
+    cases: list[str] = []
+    service: Text | None = None
+    logger: Text | None = None
+    expires: date | None = None
+    max_count: Annotated[int, Meta(ge=0)] | None = None
+
+
+class Service(Struct, forbid_unknown_fields=True):
+    command: Text | Annotated[list[str], Meta(min_length=1)]
+    source: Source = "backend"
+    ready_url: Text | None = None
+    ready_pattern: Text | None = None
+    timeout_seconds: Annotated[float, Meta(gt=0)] = 60
+    cwd: str = "."
+    env: dict[Annotated[str, Meta(pattern=r"^\w+$")], str] = {}
+    probe: bool = True
+
+
+class Config(Struct, forbid_unknown_fields=True):
+    format_version: Literal[1] = 1
+    tz: str | None = None
+    encoding: str | None = None
+    backend_url: str | None = None
+    quiet_seconds: Annotated[float, Meta(ge=0, le=600)] = 1.5
+    rules: list[str] = []
+    sequences: list[str] = []
+    app_paths: list[Text] = []
+    logs: dict[Source, str | list[str]] = {}
+    allow: list[Allow] = []
+    # A name becomes part of a file name.
+    services: dict[Annotated[str, Meta(pattern=r"^\w[\w-]{0,63}$")], Service] = {}
+
+
+_KEYS_OF_TABLES = {"logs": SOURCES, "allow": Allow.__struct_fields__, "services": Service.__struct_fields__}
+_UNKNOWN_KEY = re.compile(r"(?:unknown field `|enum value '(?=.*at `key`))(.*?)[`']")
+
+
+def load_config(root: Path) -> Config:
+    path = root / "lbs.toml"
+    if not path.exists():
+        return Config()
+    text = read_text(path)
+    try:
+        config = msgspec.convert(tomllib.loads(text), Config)
+    except tomllib.TOMLDecodeError as error:
+        line = re.search(r"line (\d+)", str(error))
+        hint = "Quote text, and put a Windows path in 'single quotes'."
+        raise FileError(path, line and int(line[1]), f"is no valid TOML: {error}. {hint}") from error
+    except msgspec.ValidationError as error:
+        problem = str(error).replace(r"`str` matching regex '\\S'", "text that is not empty")
+        told = _unknown_key(problem) or f"{problem}."
+        raise FileError(path, _line_of(text, problem), f"{told} See docs/configuration.md.") from error
+    for key, check in (("tz", parse_zone), ("encoding", find_encoding)):
+        try:
+            if value := getattr(config, key):
+                check(value)
+        except LbsError as error:
+            raise FileError(path, _line_of(text, f"`$.{key}`"), str(error)) from error
+    return config
+
+
+def _unknown_key(problem: str) -> str | None:
+    if not (found := _UNKNOWN_KEY.search(problem)):
+        return None
+    table = re.search(r"`\$\.(\w+)", problem)
+    known = _KEYS_OF_TABLES.get(table[1] if table else "", Config.__struct_fields__)
+    if table and found[1] in Config.__struct_fields__:
+        return f"the key `{found[1]}` is unknown in [{table[1]}]. Move it above the first table."
+    return unknown_key(found[1], known)
+
+
+def _line_of(text: str, problem: str) -> int | None:
+    """Follows the path that a validation error names, such as `$.allow[1].reason`, through the text."""
+    place = re.search(r"`\$(.*)`", problem)
+    steps = re.findall(r"(\w+)(?:\[(\d+)\])?", place[1]) if place else []
+    steps += [(name, "") for name in _UNKNOWN_KEY.findall(problem)]
+    position = None
+    for name, index in steps:
+        key = re.compile(rf"^[ \t\[\"]*(?:\w+\.)?{re.escape(name)}\b", re.MULTILINE)
+        if starts := [match.start() for match in key.finditer(text, position or 0)]:
+            position = starts[min(int(index or 0), len(starts) - 1)]
+    return None if position is None else text.count("\n", 0, position) + 1

@@ -1,0 +1,111 @@
+"""The costly half of normalizing: from an outline to redacted records with their exceptions and requests."""
+
+import polars as pl
+
+from lbs.normalize.folding import is_chat
+from lbs.normalize.tracebacks import with_exceptions
+from lbs.rules.loader import terms
+from lbs.rules.model import Rules, to_polars_regex
+from lbs.secrets.columns import as_no_leak, leak_shapes
+from lbs.secrets.redactor import Redactor
+from lbs.tables import group, message, update_where, with_fields
+
+_TEXTS, _NAMES = ("text", "fields"), ("logger", "service")
+_BROWSER_REQUEST = (
+    r"^(?:\S+ +)?(?:WebSocket connection to |Access to \w+ at |(?:GET|POST|PUT|PATCH|DELETE) https?://)"
+)
+
+
+def enrich(raw_records: pl.DataFrame, rules: Rules, redactor: Redactor) -> pl.DataFrame:
+    records = redacted(raw_records, redactor).with_columns(
+        service=pl.col("service").replace("", None),
+        secret_kinds=pl.lit([], pl.List(pl.String)),
+    )
+    whole = with_fields(pl.col("text"))
+    records = update_where(
+        records,
+        whole.str.contains("[lbs-redacted:", literal=True),
+        lambda rows: rows.with_columns(secret_kinds=leak_shapes(whole)),
+    )
+    records = records.with_columns(chat=is_chat(rules, pl.col("message")))
+    return _with_requests(with_exceptions(records), rules)
+
+
+def with_may_leak(raw_records: pl.DataFrame, redactor: Redactor) -> pl.DataFrame:
+    """The search for secrets is the costliest of all, so a record carries its result."""
+    if "may_leak" in raw_records:
+        return raw_records
+    texts = [redactor.may_hold_secret(pl.col(name)) for name in _TEXTS]
+    names = pl.lit(pl.concat(raw_records[name].unique() for name in _NAMES))
+    leaked = names.filter(redactor.may_hold_secret(names)).implode()
+    *in_texts, leaked_names = raw_records.select_seq(*texts, leaked.alias("names"))
+    found = pl.any_horizontal(*in_texts, pl.col(_NAMES).is_in(leaked_names.head(1)))
+    return raw_records.with_columns(may_leak=found.fill_null(False))
+
+
+def redacted(raw_records: pl.DataFrame, redactor: Redactor) -> pl.DataFrame:
+    source, may_leak = pl.col("source"), pl.col("may_leak")
+    # What a browser sends with its own requests is hidden, but is no leak.
+    own = (source == "network") | ((source == "console") & message().str.contains(_BROWSER_REQUEST))
+
+    def as_leak(rows: pl.DataFrame) -> pl.DataFrame:
+        return redactor.frame(rows, *_TEXTS, *_NAMES)
+
+    def as_own(rows: pl.DataFrame) -> pl.DataFrame:
+        return redactor.frame(rows, *_TEXTS, *_NAMES, is_leak=False).with_columns(as_no_leak(pl.col(_TEXTS)))
+
+    raw_records = update_where(with_may_leak(raw_records, redactor), may_leak & ~own, as_leak)
+    return update_where(raw_records, may_leak & own, as_own).with_columns(message=message())
+
+
+def _with_requests(records: pl.DataFrame, rules: Rules) -> pl.DataFrame:
+    records = records.with_columns(
+        http_method=pl.lit(None, pl.String), http_status=pl.lit(None, pl.Int64), url=pl.lit(None, pl.String)
+    )
+    opening = pl.col("message").str.extract(r"^.*", 0)
+
+    def parse(rows: pl.DataFrame) -> pl.DataFrame:
+        parts: dict[str, list[pl.Expr]] = {"method": [], "status": [], "url": []}
+        openings = rows.select(opening).to_series()
+        for pattern in rules.marked("request"):
+            if openings.str.contains(to_polars_regex(pattern)).any():
+                groups = pl.lit(openings.str.extract_groups(to_polars_regex(pattern)))
+                for name, found in parts.items():
+                    found.append(group(groups, pattern, name))
+        method, status, url = (pl.coalesce(*found, pl.lit(None, pl.String)) for found in parts.values())
+        return rows.with_columns(http_method=method, http_status=status.cast(pl.Int64, strict=False), url=url)
+
+    records = update_where(
+        records, ~pl.col("chat") & pl.col("message").str.contains(rules.any_marked("request")), parse
+    )
+    return update_where(records, pl.col("fields").is_not_null(), _with_request_fields)
+
+
+def _with_request_fields(records: pl.DataFrame) -> pl.DataFrame:
+    """A status is a request's where a path or a method stands beside it. A bare `code` needs the method."""
+    term = terms()
+    fields = pl.col("fields")
+
+    def field(names: str, value: str) -> pl.Expr:
+        return fields.str.extract(to_polars_regex(rf'"(?:{names})":"?{value}'))
+
+    def worst_status(names: str, among: pl.Expr) -> pl.Expr:
+        # A status may be typed as 500, 500.0, "500" or "500 Internal Server Error".
+        pair = to_polars_regex(rf'"(?:{names})":"? *({term["status"]})(?:\.0+)?["}}, ]')
+        return among.str.extract_all(pair).list.eval(pl.element().str.extract(pair).cast(pl.Int64)).list.max()
+
+    line = rf"(?:{term['method']}) (/[^\s\x22]*)"
+    url = pl.coalesce(field(term["path_name"], r'((?:/|https?://)[^"]*)"'), field("request", line))
+    method = field(f"{term['method_name']}|request", rf'({term["method"]})[" ]')
+    # The record's own status outranks one in a nested object, such as a cache's.
+    outer = fields.str.replace_all(r'":\{[^{}]*\}', '":null')
+    named = pl.coalesce(worst_status(term["status_name"], among) for among in (outer, fields))
+    status = pl.coalesce(
+        pl.when(url.is_not_null() | method.is_not_null()).then(named),
+        pl.when(method.is_not_null()).then(worst_status("code", fields)),
+    )
+    return records.with_columns(
+        http_method=pl.coalesce("http_method", method),
+        http_status=pl.max_horizontal("http_status", status),
+        url=pl.coalesce("url", url),
+    )

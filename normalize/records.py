@@ -1,0 +1,54 @@
+"""The cheap half of normalizing, which every record goes through: lines in, dated records out."""
+
+from collections import Counter
+from collections.abc import Sequence
+
+import polars as pl
+
+from lbs.normalize.folding import RecordAssembler
+from lbs.normalize.headers import parse_lines
+from lbs.normalize.timestamps import TimestampResolver
+from lbs.rules.model import Rules
+from lbs.tables import message, padded
+
+
+class RecordReader:
+    """Reads one file."""
+
+    def __init__(self, source: str, name: str, rules: Rules, clock: TimestampResolver) -> None:
+        self.clock = clock
+        self._source = source
+        self._name = name
+        self._rules = rules
+        self.assembler = RecordAssembler(name, rules)
+        self._counts: Counter[str] = Counter()
+
+    def parse(self, lines: pl.DataFrame) -> pl.DataFrame:
+        """Needs no other block, so blocks may be parsed in any order."""
+        return parse_lines(padded(lines), self._rules, self._source)
+
+    def feed(self, parsed: pl.DataFrame, final: bool = False, closing: Sequence[str] = ()) -> pl.DataFrame:
+        """The records that these parsed lines complete. With `final`, also those still open; with `closing`, those of some services."""
+        records = self.clock.date(self.assembler.feed(parsed, final, closing)).drop("row")
+        counts = dict(records["service"].value_counts().iter_rows())
+        before = pl.col("service").replace_strict(self._counts, default=0, return_dtype=pl.Int64)
+        position = (
+            pl.int_range(pl.len()).over("service") + before
+            if len(counts) > 1
+            else pl.int_range(pl.len()) + sum(self._counts[each] for each in counts)
+        )
+        records = records.with_columns(position=position)
+        self._counts.update(counts)
+        return records.with_columns(
+            message=message(),
+            follows_single=_follows_single(),
+            source=pl.lit(self._source),
+            path=pl.lit(self._name),
+        )
+
+
+def _follows_single() -> pl.Expr:
+    """Whether the record before is from the same logger and was printed once. Two handlers would repeat it."""
+    text, logger = pl.col("text"), pl.col("logger")
+    differs = (text != text.shift()).fill_null(pl.col("position") == 0)
+    return (differs & differs.shift() & logger.eq_missing(logger.shift())).fill_null(False)
