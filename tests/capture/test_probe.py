@@ -195,7 +195,7 @@ def test_it_works_in_a_venv_without_lbs():
     subprocess.run([PYTHON, "-m", "venv", "--without-pip", "bare"], check=True)
     code = "import warnings; warnings.simplefilter('ignore')\nasync def save(): pass\nsave()"
     assert "coroutine 'save' was never awaited" in direct(["bare/bin/python", "-c", code], True).stderr
-    ast.parse((ROOT / "qa/probe/sitecustomize.py").read_text(), feature_version=(3, 9))
+    ast.parse((ROOT / "lbs/capture/probe/sitecustomize.py").read_text(), feature_version=(3, 9))
 
 
 def test_it_never_writes_into_a_file_that_took_the_place_of_stderr():
