@@ -228,6 +228,7 @@ def test_a_bad_setting_is_a_usage_error():
 @pytest.mark.parametrize("flags", [[], ["-n1"]])
 def test_with_a_real_browser_and_server(chromium, flags):
     shutil.copy(ROOT / "tests/conftest.py", "browser.py")
+    shutil.copytree(ROOT / "tests/support", "support")
     port = free_port()
     with subprocess.Popen([*SERVER, str(port), "app.log"], stdout=subprocess.PIPE) as server:
         try:
