@@ -3,7 +3,7 @@
 import re
 from collections.abc import Callable
 from dataclasses import dataclass, field
-from datetime import datetime, tzinfo
+from datetime import tzinfo
 from typing import Any
 
 import polars as pl
@@ -17,6 +17,7 @@ from lbs.classify.policy import Policy
 from lbs.classify.severity import UNCLAIMED, Claim, Rank, graded
 from lbs.results import FAILING, SEVERITIES, DeclarationUse, Excerpt, Finding, Incident, Sample, Signal
 from lbs.tables import map_distinct, update_where
+from lbs.times import iso
 
 MAX_INCIDENTS = 500
 _SAMPLES = 3
@@ -315,7 +316,3 @@ def _signals(hits: pl.DataFrame, policy: Policy) -> list[Signal]:
         for row in sound.iter_rows(named=True)
         for index in re.findall(r"success:(\d+)", row["marks"])
     ]
-
-
-def iso(moment: datetime | None, zone: tzinfo) -> str | None:
-    return moment.astimezone(zone).isoformat(timespec="milliseconds") if moment else None

@@ -1,4 +1,4 @@
-"""The times and zones that people type."""
+"""Reads and writes times and zones."""
 
 import re
 from contextlib import suppress
@@ -22,6 +22,38 @@ class Window:
         return bool(self.since or self.until)
 
 
+def now() -> datetime:
+    return datetime.now().astimezone()
+
+
+def local(time: datetime) -> str:
+    """ISO 8601 with milliseconds, at the time's own offset."""
+    return time.isoformat(timespec="milliseconds")
+
+
+def utc(time: datetime) -> str:
+    return local(time.astimezone(UTC)).replace("+00:00", "Z")
+
+
+def iso(time: datetime | None, zone: tzinfo) -> str | None:
+    return local(time.astimezone(zone)) if time else None
+
+
+def parse_aware(text: str | None) -> datetime | None:
+    """Returns None unless the text is an ISO 8601 time with an offset."""
+    with suppress(ValueError):
+        if (time := datetime.fromisoformat(text or "")).tzinfo:
+            return time
+    return None
+
+
+def parse_utc(text: str | None) -> datetime | None:
+    """Converts an ISO 8601 time to UTC. A time without an offset is in this machine's zone."""
+    with suppress(ValueError, OverflowError):
+        return datetime.fromisoformat(text or "").astimezone(UTC)
+    return None
+
+
 def parse_zone(name: str) -> tzinfo:
     try:
         if offset := re.fullmatch(r"(?:UTC|GMT)?([+-])(\d\d?):?(\d\d)?", name):
@@ -42,14 +74,13 @@ def machine_zone() -> tzinfo:
 
 
 def stated_offset(text: str | None) -> timedelta | None:
-    """The offset that ends a typed time."""
-    with suppress(ValueError):
-        return datetime.fromisoformat((text or "").strip()).utcoffset()
-    return None
+    """Returns the offset at the end of an ISO 8601 time."""
+    time = parse_aware((text or "").strip())
+    return time.utcoffset() if time else None
 
 
 def parse_time(text: str, zone: tzinfo, end_of_day: bool = False) -> datetime | None:
-    """None where the text is no time. A bare number could be minutes, a year or an epoch, so it is none."""
+    """Parses a time that a user typed. A bare number is refused: it could be minutes, a year or an epoch."""
     text = text.strip()
     if len(text) > 100 or re.fullmatch(r"[\d.+-]?[\d.]*", text):
         return None

@@ -20,11 +20,12 @@ from lbs.cli.streams import stdout_has_no_reader
 from lbs.errors import FileError, LbsError
 from lbs.qa.commands import Commands
 from lbs.qa.late_logs import await_late_logs
-from lbs.qa.runs import Run, local, now
+from lbs.qa.runs import Run
 from lbs.qa.sessions import SESSIONS, Session
 from lbs.report.escape import line
 from lbs.results import FAILING, STRICT_EXIT, Incident
 from lbs.scanning.options import ScanOptions
+from lbs.times import local, now
 from lbs.workspace import langbot
 
 app = group("")

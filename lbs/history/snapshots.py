@@ -16,6 +16,7 @@ from lbs.history.fingerprints import completed
 from lbs.history.store import Contents
 from lbs.history_results import Criterion, SavedIncident, SavedRun, Snapshot
 from lbs.results import SCHEMA_VERSION, Incident, Report, ScanReport
+from lbs.times import parse_utc
 
 MAX_REPORT_BYTES = 64 * 2**20
 _VERDICT_OF_GUARD = {"warning": "pass", "not_run": "inconclusive"}
@@ -39,10 +40,13 @@ def of_result(
         verdict, reasons, evidence_dir = result.verdict.status, result.verdict.reasons, result.evidence_dir
         run_id, case_id = run_id or result.run_id, (result.case or {}).get("id")
     stamps = [
-        time for each in guard.sources for text in (each.first_seen, each.last_seen) if (time := utc(text))
+        time
+        for each in guard.sources
+        for text in (each.first_seen, each.last_seen)
+        if (time := parse_utc(text))
     ]
-    end = utc(finished_at) or max(stamps, default=None)
-    start = utc(started_at) or min(stamps, default=None) or end or datetime.now(UTC)
+    end = parse_utc(finished_at) or max(stamps, default=None)
+    start = parse_utc(started_at) or min(stamps, default=None) or end or datetime.now(UTC)
     run = SavedRun(
         run_id=run_id or _name_by_logs(guard, start),
         case_id=case_id,
@@ -121,13 +125,6 @@ def saved_runs(runs: pl.DataFrame) -> list[SavedRun]:
     return msgspec.convert(runs.to_dicts(), list[SavedRun])
 
 
-def utc(stamp: str | None) -> datetime | None:
-    try:
-        return datetime.fromisoformat(stamp or "").astimezone(UTC)
-    except (ValueError, OverflowError):
-        return None
-
-
 def _name_by_logs(guard: ScanReport, start: datetime) -> str:
     """The same lines of the same logs are the same run."""
     read = [
@@ -141,6 +138,6 @@ def _name_by_logs(guard: ScanReport, start: datetime) -> str:
 
 def _saved(incident: Incident) -> SavedIncident:
     sample = msgspec.structs.asdict(incident.samples[0]) if incident.samples else {}
-    times = {"first_seen": utc(incident.first_seen), "last_seen": utc(incident.last_seen)}
+    times = {"first_seen": parse_utc(incident.first_seen), "last_seen": parse_utc(incident.last_seen)}
     place = {name: sample.get(name) for name in ("source", "path", "line", "text")}
     return msgspec.convert(msgspec.structs.asdict(incident) | times | place, SavedIncident)

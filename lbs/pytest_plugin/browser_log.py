@@ -4,8 +4,8 @@ import inspect
 from contextlib import suppress
 from typing import Any
 
-from lbs.qa.runs import local, now
 from lbs.results import Source
+from lbs.times import local, now
 
 
 class BrowserLog:

@@ -8,7 +8,6 @@ from pathlib import Path
 
 from lbs.errors import FileError, explained
 from lbs.history.options import HistoryOptions
-from lbs.history.snapshots import utc
 from lbs.history.writer import HistoryWriter
 from lbs.ingest.discovery import PARTS_OF_A_RUN
 from lbs.ingest.names import is_log_name
@@ -19,6 +18,7 @@ from lbs.results import BatchRun
 from lbs.scanning.locating import locate
 from lbs.scanning.options import ScanOptions
 from lbs.scanning.run_options import with_run_window
+from lbs.times import parse_utc
 from lbs.workspace.project import Workspace
 from lbs.workspace.run_folder import AUTOMATION, FINAL
 
@@ -88,4 +88,4 @@ def _started(folder: Path) -> datetime:
         times = with_run_window(ScanOptions(evidence_dir=folder))
     except OSError:
         return last
-    return utc(times.started_at or times.finished_at) or last
+    return parse_utc(times.started_at or times.finished_at) or last

@@ -4,9 +4,10 @@ import shlex
 import shutil
 from pathlib import Path
 
-from lbs.qa.runs import Run, local
+from lbs.qa.runs import Run
 from lbs.qa.sessions import IN_RUN
 from lbs.scanning.options import ScanOptions
+from lbs.times import local
 from lbs.workspace.assets import Case
 from lbs.workspace.project import Workspace
 

@@ -15,11 +15,11 @@ from lbs.capture.recording import Recording
 from lbs.errors import FileError, LbsError
 from lbs.qa.capture_record import CaptureRecord
 from lbs.qa.late_logs import CUT_SHORT, await_late_logs
-from lbs.qa.runs import local, now
 from lbs.results import FAILING, STRICT_EXIT, ScanReport, Source
 from lbs.scanning.checkpoints import take_checkpoints
 from lbs.scanning.options import ScanOptions
 from lbs.scanning.plan import resolve
+from lbs.times import local, now
 from lbs.workspace.project import Workspace
 
 _FORWARDED = ("SIGINT", "SIGTERM", "SIGHUP", "SIGQUIT", "SIGUSR1", "SIGUSR2")

@@ -14,13 +14,14 @@ from lbs.qa.capture_record import CaptureRecord
 from lbs.qa.inherited import inheriting
 from lbs.qa.plans import listed_troubleshooting
 from lbs.qa.readiness import environment
-from lbs.qa.runs import RECORD, RunRecord, now, utc
+from lbs.qa.runs import RECORD, RunRecord
 from lbs.qa.sessions import Session
 from lbs.qa.verdict import decide
 from lbs.results import Report, ScanReport
 from lbs.scanning.options import ScanOptions
 from lbs.scanning.run_options import result_folder, with_run_window, with_stored_losses
 from lbs.scanning.stored_scan import best_scan
+from lbs.times import now, utc
 from lbs.workspace.assets import Case
 from lbs.workspace.project import Workspace
 from lbs.workspace.run_folder import AUTOMATION, RESULTS, RunResult, read_run_result

@@ -5,9 +5,10 @@ from pathlib import Path
 from typing import Any
 
 from lbs.errors import LbsError
-from lbs.qa.runs import local, now, times, utc, write_json
+from lbs.qa.runs import times, write_json
 from lbs.results import SCHEMA_VERSION
 from lbs.secrets.redactor import Redactor
+from lbs.times import local, now, utc
 from lbs.workspace.assets import Case
 from lbs.workspace.run_folder import FINAL, RESULTS, agent_words, read_run_result
 

@@ -20,7 +20,7 @@ from lbs.qa.inherited import excused_in
 from lbs.qa.late_logs import CUT_SHORT, await_late_logs, log_sizes
 from lbs.qa.plans import describe_run, describe_setup, setup_run
 from lbs.qa.reports import build_report, run_request
-from lbs.qa.runs import RECORD, Excused, ReadingFlags, Run, RunRecord, local, now, times, write_json
+from lbs.qa.runs import RECORD, Excused, ReadingFlags, Run, RunRecord, times, write_json
 from lbs.qa.scripts import OUTPUT_LOG, Execution, RunOptions, run_script
 from lbs.qa.services import Services
 from lbs.report import render
@@ -29,6 +29,7 @@ from lbs.scanning.checkpoints import forgive_emptied, take_checkpoints
 from lbs.scanning.criteria import files_of
 from lbs.scanning.options import ScanOptions
 from lbs.scanning.stored_scan import stored_scan
+from lbs.times import local, now
 from lbs.workspace.assets import Case
 from lbs.workspace.project import Workspace
 from lbs.workspace.run_folder import AUTOMATION, EARLIER, FINAL, REPORT_JSON, read_run_result

@@ -4,7 +4,7 @@ import json
 import os
 import re
 from dataclasses import dataclass, field, replace
-from datetime import UTC, datetime
+from datetime import datetime
 from pathlib import Path
 from typing import Protocol, TypeVar
 
@@ -14,6 +14,7 @@ from lbs.errors import FileError, LbsError
 from lbs.files import read_text, write_text
 from lbs.results import SCHEMA_VERSION, Checkpoint, Source
 from lbs.scanning.options import ScanOptions
+from lbs.times import local, now, utc
 from lbs.workspace import run_folder
 
 
@@ -25,18 +26,6 @@ Stored = TypeVar("Stored", bound=Versioned)
 REPORTS = Path("reports")
 EVIDENCE = REPORTS / "evidence"
 RECORD = run_folder.RECORD
-
-
-def now() -> datetime:
-    return datetime.now().astimezone()
-
-
-def local(time: datetime) -> str:
-    return time.isoformat(timespec="milliseconds")
-
-
-def utc(time: datetime) -> str:
-    return local(time.astimezone(UTC)).replace("+00:00", "Z")
 
 
 def times(name: str, time: datetime) -> dict[str, str]:

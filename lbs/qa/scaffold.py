@@ -10,10 +10,10 @@ import yaml
 from lbs.errors import FileError, LbsError
 from lbs.files import read_text, write_text
 from lbs.qa.fields import CHOICES, ID, ID_RULE
-from lbs.qa.runs import now
 from lbs.qa.text import TEMPLATES
 from lbs.report.escape import prose
 from lbs.results import Incident, ScanReport
+from lbs.times import now
 from lbs.workspace import langbot
 from lbs.workspace.assets import Asset, Case, Suite, Trouble
 from lbs.workspace.project import Workspace

@@ -8,8 +8,9 @@ from typing import TYPE_CHECKING, Any
 
 from lbs.capture.process import Ending, run_process
 from lbs.qa.automation import script_command, script_env
-from lbs.qa.runs import Run, local, utc
+from lbs.qa.runs import Run
 from lbs.scanning.options import ScanOptions
+from lbs.times import local, utc
 from lbs.workspace.assets import Case
 from lbs.workspace.project import Workspace
 

@@ -11,10 +11,11 @@ import msgspec
 from lbs.errors import FileError
 from lbs.files import write_text
 from lbs.qa.late_logs import await_late_logs
-from lbs.qa.runs import REPORTS, folder_name, local, now, read_json, utc, write_json
+from lbs.qa.runs import REPORTS, folder_name, read_json, write_json
 from lbs.results import SCHEMA_VERSION, Checkpoint, Source
 from lbs.scanning.checkpoints import take_checkpoints
 from lbs.scanning.options import ScanOptions
+from lbs.times import local, now, utc
 from lbs.workspace.project import Workspace
 
 SESSIONS = REPORTS / "log-guards"

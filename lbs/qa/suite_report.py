@@ -2,7 +2,7 @@
 
 from collections import Counter
 from dataclasses import replace
-from datetime import datetime, timedelta
+from datetime import timedelta
 from pathlib import Path
 from typing import Any
 
@@ -11,12 +11,13 @@ from lbs.qa.evidence import missing_evidence
 from lbs.qa.expectations import against_expectation
 from lbs.qa.reports import build_report, own_result, result_of
 from lbs.qa.results import evidence_state
-from lbs.qa.runs import EVIDENCE, RECORD, Run, RunRecord, local, now, utc
+from lbs.qa.runs import EVIDENCE, RECORD, Run, RunRecord
 from lbs.qa.suites import MANIFEST, suite_members
 from lbs.results import SCHEMA_VERSION, Report
 from lbs.scanning.options import ScanOptions
 from lbs.scanning.run_options import with_run_window
 from lbs.scanning.stored_scan import stored_scan
+from lbs.times import local, now, parse_aware, utc
 from lbs.workspace.assets import Case, Suite
 from lbs.workspace.project import Workspace
 from lbs.workspace.run_folder import FINAL, RunResult, read_run_result
@@ -100,8 +101,8 @@ def _window_by_hand(request: ScanOptions, suite_start: str, ends: list[str | Non
     """A case that names no start of its own began when the case before it ended."""
     if request.started_at not in (None, suite_start):
         return request
-    own_end = _instant(request.finished_at)
-    earlier = [end for end in map(_instant, ends) if end and own_end and end < own_end]
+    own_end = parse_aware(request.finished_at)
+    earlier = [end for end in map(parse_aware, ends) if end and own_end and end < own_end]
     start = local(max(earlier) + timedelta(milliseconds=1)) if earlier else suite_start
     return replace(request, started_at=start or None)
 
@@ -111,14 +112,6 @@ def _end(folder: Path) -> str | None:
     return (
         record.finished_at_local if record else with_run_window(ScanOptions(evidence_dir=folder)).finished_at
     )
-
-
-def _instant(text: str | None) -> datetime | None:
-    try:
-        time = datetime.fromisoformat(text or "")
-    except ValueError:
-        return None
-    return time if time.tzinfo else None
 
 
 def _manifest(folder: Path) -> RunResult:

@@ -9,11 +9,12 @@ from lbs.files import write_text
 from lbs.qa import guidance
 from lbs.qa.commands import Commands
 from lbs.qa.readiness import readiness, what_is_missing
-from lbs.qa.runs import Run, local, now, write_json
+from lbs.qa.runs import Run, write_json
 from lbs.qa.scripts import RunOptions
 from lbs.qa.text import markdown
 from lbs.results import SCHEMA_VERSION
 from lbs.scanning.options import ScanOptions
+from lbs.times import local, now
 from lbs.workspace.assets import Case, Suite
 from lbs.workspace.project import Workspace
 

@@ -7,7 +7,6 @@ from typing import Any
 import polars as pl
 
 from lbs.classify.hits import SAMPLE_CHARACTERS
-from lbs.classify.incidents import iso
 from lbs.classify.matching import with_marks
 from lbs.classify.policy import Policy
 from lbs.classify.severity import Claim, Rank, claims_of
@@ -20,6 +19,7 @@ from lbs.scanning.options import ScanOptions
 from lbs.scanning.plan import require_sound, resolve
 from lbs.scanning.reader import LogReader
 from lbs.tables import RECORDS
+from lbs.times import iso
 from lbs.workspace.project import Workspace
 
 _EFFECTS = {

@@ -3,11 +3,11 @@
 from datetime import datetime
 
 from lbs.classify.context import SIGNALS_PER_PATTERN
-from lbs.classify.incidents import iso
 from lbs.results import Finding, ScanSummary, Signal, SourceSummary
 from lbs.scanning.coverage import warnings_of
 from lbs.scanning.plan import ScanPlan, missing_message
 from lbs.scanning.reader import FileStats
+from lbs.times import iso
 
 
 def first_signals(signals: list[Signal], plan: ScanPlan) -> list[Signal]:

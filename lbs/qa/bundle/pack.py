@@ -22,12 +22,13 @@ from lbs.qa.bundle.manifest import write_manifest
 from lbs.qa.bundle.replay import Replay, plan_of, replay
 from lbs.qa.bundle.verify import Summary, summary_of
 from lbs.qa.reports import build_report, run_request
-from lbs.qa.runs import utc, write_json
+from lbs.qa.runs import write_json
 from lbs.results import Report, ScanReport, VerdictStatus
 from lbs.scanning.engine import guard_of
 from lbs.scanning.options import ScanOptions
 from lbs.scanning.plan import ScanPlan, missing_message, resolve
 from lbs.scanning.run_options import result_folder
+from lbs.times import utc
 from lbs.workspace.project import Workspace
 from lbs.workspace.run_folder import is_result, read_run_result
 
