@@ -142,7 +142,7 @@ secrets:
     counterexamples: ['docker run --user 1000:1000 app', 'curl -u admin:$PASSWORD']
   - id: tagged
     shape: named
-    before: '\bpwd=|["'']p(?:ass|wd)["'']: ?["'']|<(?i:password|secret|token|api_?key)>(?:<!\[CDATA\[)?'
+    before: '\bpwd=|[?&]p(?:ass|w)=|["'']p(?:ass|wd)["'']: ?["'']|<(?i:password|secret|token|api_?key)>(?:<!\[CDATA\[)?'
     secret: '[^\s"''<\]]{8,}'
     harmless: '{placeholder}|[~/][^\n]*|[A-Z]:[^\n]*|[A-Za-z_.-]+\W*'
     examples: ['{"pass": "FILL"}', '<password>FILL</password>', '<Token><![CDATA[FILL]]></Token>']
@@ -201,7 +201,7 @@ secrets:
     before: '(?:{before_quote}"?b?|{secret_name}["''], ?b)'''
     secret: '(?:[^''\n\\]|\\.|''''){8,}'
     after: '''|(?m:$)'
-    harmless: &harmless-value '{placeholder}|{about_secret}|{reference}|{string_end}|(?i:bearer|basic|token|bot) [^\n]*|[A-Z]?[a-z]+,? (?:(?:[A-Z]?[a-z]+|\d+),? )+[a-z]+\.?|(?i:(?:[a-z]+ )?(?:password|token|secret|key))|[^\x00-\x7f]{4}[^\n]*|(?:b?\\*["'']|[A-Z][A-Za-z]+\((?:\w+=|''))[^\n]*[)"''\d]'
+    harmless: &harmless-value '{placeholder}|{about_secret}|{reference}|{string_end}|[A-Z][a-z]{7,12}|(?i:bearer|basic|token|bot) [^\n]*|[A-Z]?[a-z]+,? (?:(?:[A-Z]?[a-z]+|\d+),? )+[a-z]+\.?|(?i:(?:[a-z]+ )?(?:password|token|secret|key))|[^\x00-\x7f]{4}[^\n]*|(?:b?\\*["'']|[A-Z][A-Za-z]+\((?:\w+=|''))[^\n]*[)"''\d]'
     harmless_after: '{harmless_name}|\btokens\W+\[.'
     examples: ["{'api_key': 'FILL'}", "{'api_keys': ['FILL']}", "Settings(db_password='a b&FILL')", "[(b'x-api-key', b'FILL')]", '{"password": "''FILL''"}', "['app', '--client-secret', 'FILL']"]
     counterexamples: ["{'api_key': 'OPENAI_API_KEY'}", "{'password': 'This field is required'}", "pad_token='[PAD]_______'", "tokens: ['internationalization']"]
@@ -248,7 +248,7 @@ secrets:
     before: '{secret_name}(?:=|%3[dD])|{secret_flag} '
     secret: '{bare_value}'
     after: '{bare_end}'
-    harmless: '{placeholder}|{about_secret}|{reference}|{expression}|[^\n]{1,7}|[<{][^\n]*[>}]\W*|<[A-Za-z][\w.]*|--[^\n]*|[\d.]+m?s|\d+[/,][\d,]+|[A-Z]{1,12}\]?'
+    harmless: '{placeholder}|{about_secret}|{reference}|{expression}|[^\n]{1,7}|[<{][^\n]*[>}]\W*|<(?:[A-Z]?[a-z_]+\.?)+|--[^\n]*|[\d.]+m?s|\d+[/,][\d,]+|[A-Z]{1,12}\]?'
     harmless_after: '{harmless_name}|{in_source_line}'
     examples: ['GET /send?access_token=FILL&debug=0', 'passwd=a;b,FILL', 'run --token FILL', 'DB_PASS=FILL']
     counterexamples: ['max_tokens=40960000', 'Client(api_key=self.api_key)', 'token=get_token()', 'first_token=1234.567ms', 'PWD=/home/app/src', 'next_page_token=FILL', 'SET api_key=:api_key_1', 'authorization=disabled', 'CREDENTIALS=creds/gcp.json', 'quality_pass=excellent']
@@ -280,7 +280,7 @@ secrets:
     counterexamples: ['token: expired-signature', 'Invalid token: SignatureExpired', 'token = request.headers.get("x")', 'secret_key = settings.SECRET_KEY', 'refresh token: expires_in=3600', 'Reset password: ann@example.com asked', 'secret: db-credentials-v2', 'INFO app.authorization: user42 may read']
   - id: spoken-password
     shape: named
-    before: '(?i:password) (?:is:? ["'']?|["'']|=> ["''])|(?i:password)["''] => ["'']|密码[是为] ?'
+    before: '(?i:password) (?:(?:for \S+ )?is:? ["'']?|["'']|=> ["''])|(?i:password)["''] => ["'']|密码[是为] ?'
     secret: '[!#-&(-+\--~]{8,}'
     harmless: '{placeholder}|[A-Za-z_.:-]+'
     examples: ['Your password is FILL', 'login with password ''FILL''']
@@ -294,6 +294,29 @@ secrets:
     harmless_after: '{harmless_name}|(?:CACHE|PUBLIC|GPG|IDEMPOTENCY|PARTITION|ROUTING|SITE)_KEY\W+|\w, |authorization[ |]+[(\[]?|\.(?:token|jwt|credentials?) +(?:[(\[]|\| +)'
     examples: ['token is FILL', 'Using API key FILL', 'Incorrect API key provided: FILL.', 'OPENAI_KEY=FILL', 'GITLAB_PAT=FILL', 'SECRET_KEY_BASE=FILL', '[(''x-api-key'', ''FILL'')]', '{"name": "API_KEY", "value": "FILL"}', '%22api_key%22%3A%22FILL%22', 'api_key=SecretStr(''FILL'')', '密钥为 FILL']
     counterexamples: ['token 3f2a1c9e-1111-4222-8333-444455556666 was revoked', 'secret projects/shop/secrets/database-v2', 'GPG_KEY=FILL', 'INFO gate.authorization [FILL] granted', 'Invalid token, FILL', 'secret = base64.urlsafe_b64decode(x)']
+  # A form's fields as pairs, a variable as a name and a value, and a field of an HTML form.
+  - id: paired-password
+    shape: named
+    before: '\(["'']\w*{password_name}["''], ["'']|["'']name["'']: ?["'']\w*{password_name}["''], ?["'']value["'']: ?["'']|<input [^>]{0,80}type="password"[^>]{0,80} value="'
+    secret: '[^"''\n]{6,}'
+    after: '["'']'
+    harmless: '{placeholder}|{about_secret}|{reference}|[A-Za-z_ ]+\.?'
+    examples: ["ImmutableMultiDict([('user', 'ann'), ('password', '<12:base62>7')])", '{"name":"DB_PASSWORD","value":"<12:base62>7"}', '<input type="password" name="p" value="FILL">']
+    counterexamples: ["fields = ('password', 'first_name')", '{"name":"DB_PASSWORD","value":""}']
+  - id: numeric-password
+    shape: named
+    before: '{password_name}["'']: ?'
+    secret: '\d{6,}'
+    harmless_after: '{harmless_name}'
+    examples: ['{"password": <9:digits>}']
+    counterexamples: ['{"password": 8}']
+  - id: protocol-login
+    shape: named
+    before: '\bAUTH (?:PLAIN|LOGIN|XOAUTH2) |(?:<- |\*cmd\* '')PASS '
+    secret: '[^\s"''\\]{8,}'
+    harmless: '{placeholder}|[A-Z\d-]+'
+    examples: ["send: 'AUTH PLAIN FILL'", '<- PASS FILL']
+    counterexamples: ['250-AUTH PLAIN CRAM-MD5', '<- PASS ******']
   - id: plain-key
     shape: named
     before: '["'']key["'']: ?["'']'

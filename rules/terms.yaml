@@ -9,7 +9,7 @@ any_level: '(?i-u:{level})'
 logger: '(?:[a-z_]\w*\.)*[a-z_][\w-]*'
 method: 'GET|HEAD|POST|PUT|PATCH|DELETE|OPTIONS'
 url: '(?:(?:https?|wss?)://|/)[^\s"'']*'
-password_name: '(?i:pass(?:w(?:or)?d\d?|_?phrase)|[_-]pwd|(?:a(?:dmin|uth)|d(?:b|efault)|ftp|m(?:ail|q|ysql)|p(?:g|roxy)|r(?:edis|oot)|smtp|user)[_-]pass|sshpass)'
+password_name: '(?i:pass(?:w(?:or)?d\d?|_?phrase)|[_-]pwd?\b|(?:a(?:dmin|uth)|d(?:b|efault)|ftp|m(?:ail|q|ysql)|p(?:g|roxy)|r(?:edis|oot)|smtp|user)[_-]pass|sshpass)'
 secret_name: '{password_name}|(?i:secret|token|credentials?|jwt|authorization|(?:a(?:pi|pp|ccess|ccount|es|uth)|encrypt(?:ion)?|license|master|private|s(?:ecret|igning|ubscription))[_-]?key)'
 # Between a name and its quoted value. SQLAlchemy numbers its parameters, and rich wraps lines inside a box.
 holds: '(?:s|_+m?\d+)?(?:\\*["'']\]?)? ?(?::|=>?)[\s│]*'
@@ -18,8 +18,8 @@ next_argument: ' +\\*["'']?|\\*["''], ?\\*["'']'
 secret_flag: '--(?:[a-z]+[_-])*(?:pass(?:word|wd|phrase)?|requirepass|token|(?:api|access|secret)[_-]?key|secret)'
 before_quote: '{secret_name}{holds}(?:\[\s*|SecretStr\()?|{secret_flag}(?: |\\*["''], ?)'
 # A value without quotes. With `bare_end` after it, it goes on over & , and ; unless another `name=` follows.
-bare_value: '(?:\w["'']\w|\)*[^\s"''\\&,;)]|\\+[^\s"''\\nrt])+(?:[&,;]+(?:\w["'']\w|\)*[^\s"''\\&,;)=])+=*)*'
-bare_end: '\)*(?:[\s"''\\&,;]|$)'
+bare_value: '(?:\w["'']\w|\)*[^\s"''\\&,;)<]|<[^\s/"'']|\\+[^\s"''\\nrt])+(?:[&,;]+(?:\w["'']\w|\)*[^\s"''\\&,;)=])+=*)*'
+bare_end: '\)*(?:[\s"''\\&,;<]|$)'
 # What stands before a value that only has a secret's name: a cursor, a count, a switch, or a tokenizer's piece.
 harmless_name: '(?i:(?:page|next|continuation|cursor|sync|cancel|cancellation|eos|bos|pad|unk|sep|cls|mask|stop|first|last|total|prompt|completion|output|max|num|used|cached)[_-]?tokens?|(?:\b(?:has|is|use|show|needs?|requires?|forgot)|hashed)[_-]?password|/etc/passwd)[\\"''\]:= ]*'
 # A source line of a traceback, up to a keyword argument or an assignment. What follows without quotes is code.
@@ -34,7 +34,7 @@ placeholder: '{masked}|{password_hash}|[^\n]*(?:\.\.\.|…)[^\n]*|\$(?:[A-Z_]+\d
 # A word that tells about a secret, in the place of its value.
 about_secret: '(?i:(?:not|un)?[ _-]?(?:set|given|provided|configured|changed|specified|used)|(?:dis|en)abled|(?:in)?(?:valid|correct)|yes|no|on|off|ok|nil|n/a|empty|blank|present|absent|missing|required|optional|anonymous|wrong|weak|strong|mismatch|reset|updated|accepted|rejected|failed|success|error|hidden|masked|filtered|unknown|string|str|text|argument|parameter|too[ _](?:short|long)|same-origin|(?:refresh|expir|revok)ed[\w-]*|[?-])[^\w]?'
 # Where a secret is kept: a variable, an address or a file.
-reference: '[A-Z]+(?:_[A-Z]+)+|(?:https?://|[.~]{0,2}/[a-z]+[/.]|[A-Z]:[\\/])[^\n]*|[\w./-]+\.(?:json|pem|ya?ml|txt)'
+reference: '[A-Z]+(?:_[A-Z]+)+|(?:https?://|[.~]{0,2}/\.?[a-z]+[/.]|[A-Z]:[\\/])[^\n]*|[a-z][a-z-]+(?:/(?:[a-z][a-z-]+|\d{1,12}))+|[\w./-]+\.(?:json|pem|ya?ml|txt)'
 # An expression that yields a secret.
 expression: '(?:[a-z_][a-z_\d]*\.)*[A-Za-z_]+[(\[][A-Za-z_.,=*()\[\]]*(?:\d\])?|(?:[a-z_]+\.)+[A-Za-z_]+|[a-z_]*(?:key|token|secret|password|passwd)|[bfru]["''][^\n]*|:[a-z_]+\d*|(?:None|True|False)\W*'
 # What follows a string such as "Password: ", whose closing quote looks like an opening one.

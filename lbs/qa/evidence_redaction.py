@@ -1,5 +1,7 @@
 """Takes the secrets out of the text files that a run left in its evidence folder, so that it can be uploaded."""
 
+import csv
+import io
 import json
 import os
 from collections.abc import Callable, Iterator
@@ -7,29 +9,27 @@ from contextlib import contextmanager, suppress
 from dataclasses import replace
 from datetime import datetime
 from pathlib import Path
-from typing import Any
 
 import polars as pl
 import webencodings
 
 from lbs.errors import FileError
 from lbs.files import find_encoding, read_text, replacing
-from lbs.ingest.discovery import CAPTURED, OWN_FILES, SCRIPT_OUTPUT, describe
+from lbs.ingest.discovery import CAPTURED, SCRIPT_OUTPUT, SECRET_PLACES, describe
 from lbs.ingest.files import LogFile, open_like, peek
 from lbs.ingest.har import MAX_HAR_BYTES, is_har
 from lbs.ingest.lines import LineSplitter, read_blocks
 from lbs.ingest.names import is_log_name, source_of
-from lbs.qa.suites import HANDOFF, MANIFEST
 from lbs.scanning.options import ScanOptions
 from lbs.scanning.plan import resolve
 from lbs.scanning.redacted_copy import LineRedactor
 from lbs.scanning.secret_places import store_places
-from lbs.secrets.markers import HIDDEN
+from lbs.secrets.documents import redact_document
 from lbs.secrets.redactor import Redactor
-from lbs.secrets.settings import is_secret_setting
+from lbs.secrets.settings import secret_values
 from lbs.workspace.config import load_config
 from lbs.workspace.project import Workspace
-from lbs.workspace.run_folder import AUTOMATION, FINAL
+from lbs.workspace.run_folder import AUTOMATION, CAPTURE, FINAL, RECORD
 
 # Some file systems keep times only to this many seconds.
 _FILE_TIME_STEP = 2
@@ -75,6 +75,8 @@ class _Rewriter:
         return is_log_name(file.path.name) or not ("\0" in start or start.startswith(("%PDF", "\ufffd")))
 
     def find_secrets(self, file: LogFile) -> None:
+        if file.path.suffix == ".csv":
+            self._redactor.add_private(_secret_cells(file))
         if not _is_redacted(file):
             self._clean(file, lambda _: None, is_log=False)
 
@@ -93,13 +95,15 @@ class _Rewriter:
 
     def _clean(self, file: LogFile, write: Callable[[str], object], *, is_log: bool = True) -> bool:
         """Writes the redacted text, and says whether it differs."""
-        if is_har(file, peek(file, self._encoding)):
+        if not _is_redacted(file) and (
+            file.path.suffix == ".json" or is_har(file, peek(file, self._encoding))
+        ):
             with suppress(ValueError, RecursionError, FileError):
-                har = json.loads(read_text(file.path, MAX_HAR_BYTES))
-                clean = _without_credentials(har, self._redactor)
-                write(json.dumps(clean, indent=2) + "\n")
-                return bool(clean != har)
-        is_log = is_log and (is_log_name(file.path.name) or file.path.name == FINAL)
+                document = json.loads(read_text(file.path, MAX_HAR_BYTES))
+                clean = redact_document(document, self._redactor, is_request_log=file.source == "network")
+                write(json.dumps(clean, indent=2, ensure_ascii=False) + "\n")
+                return bool(clean != document)
+        is_log = is_log and is_log_name(file.path.name)
         cleaner = LineRedactor(self._redactor, browser=file.source == "network", is_log=is_log)
         changed = False
         with suppress(FileError):  # A damaged archive counts up to the damage.
@@ -129,29 +133,14 @@ def _written(folder: Path, started: float, *, holds_project: bool) -> Iterator[L
 
 
 def _is_redacted(file: LogFile) -> bool:
-    """lbs wrote it, with all that it knew then."""
+    """Whether lbs wrote the file, with all that it knew then."""
     name = file.path.name
-    return name.endswith(CAPTURED) or (
-        name in (*OWN_FILES, SCRIPT_OUTPUT, MANIFEST, HANDOFF) and name not in (FINAL, AUTOMATION)
-    )
+    is_report = name in ("report.json", "report.md") and file.path.with_name(RECORD).exists()
+    return is_report or name in (SCRIPT_OUTPUT, RECORD, CAPTURE, SECRET_PLACES) or name.endswith(CAPTURED)
 
 
-def _without_credentials(har: Any, redactor: Redactor) -> Any:
-    """A HAR file has each header, cookie and parameter as an object with a name and a value."""
-    lines: list[str] = []
-
-    def hidden(value: Any, key: str) -> Any:
-        if isinstance(value, list):
-            return [hidden(item, key) for item in value]
-        if not isinstance(value, dict):
-            return value
-        name, text = value.get("name"), value.get("value")
-        if isinstance(name, str) and isinstance(text, str):
-            if key == "cookies" or "cookie" in name.lower() or is_secret_setting(name, text):
-                # As a line of a log, so that the redactor learns the token after `Bearer`.
-                lines.append(f"{name}: {text}")
-                return value | {"value": HIDDEN}
-            return value
-        return {name: hidden(item, name) for name, item in value.items()}
-
-    return redactor.many_texts([hidden(har, ""), lines])[0]
+def _secret_cells(file: LogFile) -> Iterator[str]:
+    """In a CSV file, the values of the columns that have a secret's name."""
+    with suppress(FileError, csv.Error):
+        for row in csv.DictReader(io.StringIO(read_text(file.path, MAX_HAR_BYTES))):
+            yield from secret_values({name: text for name, text in row.items() if name and text})

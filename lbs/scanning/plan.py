@@ -27,6 +27,7 @@ from lbs.scanning.locating import displaced, locate
 from lbs.scanning.options import ScanOptions
 from lbs.scanning.run_error import error_log
 from lbs.scanning.secret_places import learn_from_places
+from lbs.scanning.sought_texts import sought_texts
 from lbs.secrets.redactor import Redactor
 from lbs.times import Window, machine_zone, parse_time, parse_zone, stated_offset
 from lbs.workspace import langbot
@@ -104,6 +105,7 @@ def resolve(workspace: Workspace, request: ScanOptions) -> Iterator[ScanPlan]:
         workspace.logs.update(file.path for file in plan.files)
         _list_skipped(plan)
         _drop_copies(plan)
+        workspace.redactor.add_sought_texts(sought_texts(plan.policy, request.case))
         yield plan
 
 

@@ -7,7 +7,7 @@ import polars as pl
 from lbs.rules.loader import built_in
 from lbs.rules.model import Secret, to_polars_regex, union
 from lbs.secrets import shapes
-from lbs.secrets.known import KnownValues
+from lbs.secrets.known import is_word
 from lbs.secrets.markers import HIDDEN, LEAK_PATTERN
 
 
@@ -41,15 +41,19 @@ def redact_shapes(texts: pl.Series, rules: Sequence[Secret], learn: shapes.Learn
     return texts
 
 
-def hide_values(texts: pl.Expr, known: KnownValues) -> pl.Expr:
-    long, short = known.by_length()
-    if long:
-        texts = texts.str.replace_many(long, [known.marker], leftmost=True)
-    if short:
-        words = "|".join(map(pl.escape_regex, short))
-        texts = texts.str.replace_all(
-            f"(^|[^A-Za-z0-9])(?:{words})([^A-Za-z0-9]|$)", f"${{1}}{known.marker}${{2}}"
-        )
+def hide_values(texts: pl.Expr, spellings: Sequence[str], marker: str) -> pl.Expr:
+    """The spellings come longest first."""
+    if anywhere := [each for each in spellings if not is_word(each)]:
+        texts = texts.str.replace_many(anywhere, [marker], leftmost=True)
+    if numbers := "|".join(filter(str.isdecimal, spellings)):
+        # In JSON, the marker needs quotes.
+        texts = texts.str.replace_all(f'(": ?)(?:{numbers})([,}}])', f'${{1}}"{marker}"${{2}}')
+    if words := "|".join(map(pl.escape_regex, filter(is_word, spellings))):
+        # A match takes the sign after it, so a second round finds a word that follows directly.
+        for _ in range(2):
+            texts = texts.str.replace_all(
+                f"(^|[^A-Za-z0-9])(?:{words})([^A-Za-z0-9]|$)", f"${{1}}{marker}${{2}}"
+            )
     return texts
 
 

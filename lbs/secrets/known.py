@@ -16,13 +16,12 @@ from lbs.secrets.markers import LEAK_PATTERN
 from lbs.secrets.shapes import is_secret_name
 
 MIN_LENGTH = 6
-# A shorter value is hidden only where it stands as a word of its own.
 MIN_LENGTH_INSIDE_A_WORD = 8
 # Values beyond this many, as where each request logs a new token, are hidden only as they were written.
 MAX_SPELLED_OUT = 2000
 _OUR_OWN_WORDS = {*SEVERITIES, *SOURCES, *get_args(Status), *get_args(VerdictStatus), "redacted", "missing"}
-# The guard reads captured output after it was redacted, and must still find these.
-_LOG_WORDS = {"traceback", "exception", "critical", "warning", "failed"}
+# A default password such as `postgres` is a word that healthy logs hold too.
+PLAIN_WORD = re.compile(r"[A-Z]?[a-z_-]{1,12}|[A-Z]{1,12}")
 # What follows where a report has shortened a text.
 _CUT = re.compile(r"$|…|\n\[\.\.\. ")
 
@@ -45,12 +44,10 @@ class KnownValues:
                 for spelling in _spellings(value) if len(self.values) <= MAX_SPELLED_OUT else [value]:
                     self._by_start.setdefault(spelling[:MIN_LENGTH], set()).add(spelling)
 
-    def by_length(self) -> tuple[list[str], list[str]]:
-        """The spellings, longest first: those to hide anywhere, and those to hide as whole words."""
+    def spellings(self) -> list[str]:
+        """Longest first."""
         with self._lock:
-            spellings = sorted(set().union(*self._by_start.values()), key=lambda each: (-len(each), each))
-        long = [each for each in spellings if len(each) >= MIN_LENGTH_INSIDE_A_WORD]
-        return long, spellings[len(long) :]
+            return sorted(set().union(*self._by_start.values()), key=lambda each: (-len(each), each))
 
     def hide(self, text: str) -> str:
         """Also hides the start of a value at which the text was cut."""
@@ -80,22 +77,27 @@ class KnownValues:
         self.add(state[1])
 
 
+def is_word(spelling: str) -> bool:
+    """Such a value may be part of any other word or number, so it is hidden only where it stands alone."""
+    return (
+        len(spelling) < MIN_LENGTH_INSIDE_A_WORD
+        or spelling.isdecimal()
+        or bool(PLAIN_WORD.fullmatch(spelling))
+    )
+
+
 def _end_of(spelling: str, text: str, start: int) -> int:
     """Where the spelling ends in the text, or `start` if it does not stand there."""
     end = start + len(commonprefix([spelling, text[start : start + len(spelling)]]))
     if end - start < len(spelling):
         return end if _CUT.match(text, end) else start
     inside_a_word = re.search("[A-Za-z0-9]", text[max(start - 1, 0) : start] + text[end : end + 1])
-    return start if inside_a_word and len(spelling) < MIN_LENGTH_INSIDE_A_WORD else end
+    return start if inside_a_word and is_word(spelling) else end
 
 
 def _is_distinctive(value: str) -> bool:
     """Hiding a password such as `password` everywhere would show what it is, and spoil the report."""
-    common = (
-        value in _OUR_OWN_WORDS
-        or value.lower() in _LOG_WORDS
-        or (value.isalpha() and len(value) < 12 and is_secret_name(value))
-    )
+    common = value in _OUR_OWN_WORDS or (value.isalpha() and len(value) < 12 and is_secret_name(value))
     return len(value) >= MIN_LENGTH and not common and not re.search(LEAK_PATTERN, value)
 
 

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Callable, Iterable, Mapping, Sequence
+from itertools import filterfalse
 from typing import TYPE_CHECKING, Any, TypeVar
 
 from msgspec import Struct, structs
@@ -10,7 +11,7 @@ from lbs.files import encodable
 from lbs.rules.loader import built_in_secrets
 from lbs.rules.model import Secret
 from lbs.secrets import shapes
-from lbs.secrets.known import MIN_LENGTH, MIN_LENGTH_INSIDE_A_WORD, KnownValues
+from lbs.secrets.known import MIN_LENGTH, MIN_LENGTH_INSIDE_A_WORD, PLAIN_WORD, KnownValues
 from lbs.secrets.markers import HIDDEN, REPEATED, leak_marker
 from lbs.secrets.settings import is_secret_setting, secret_values
 
@@ -18,8 +19,6 @@ if TYPE_CHECKING:
     import polars as pl
 
 Data = TypeVar("Data")
-# A default password such as `postgres` is a word that healthy logs hold too.
-_PLAIN_WORD = re.compile(r"[a-z_-]{1,12}")
 
 
 class Redactor:
@@ -35,6 +34,7 @@ class Redactor:
         self._leaked = KnownValues(leak_marker(REPEATED))
         self._private = KnownValues(HIDDEN)
         self._redacted: dict[str, str] = {}
+        self._sought = {"traceback exception critical warning"}
         self.add_rules(own_rules)
 
     @property
@@ -53,7 +53,7 @@ class Redactor:
 
     def add_environment(self, env: Mapping[str, str]) -> None:
         for value in secret_values(env):
-            is_common = len(value) < MIN_LENGTH_INSIDE_A_WORD or _PLAIN_WORD.fullmatch(value)
+            is_common = len(value) < MIN_LENGTH_INSIDE_A_WORD or PLAIN_WORD.fullmatch(value)
             (self._private if is_common else self._environment).add([value])
 
     def add_private(self, values: Iterable[str]) -> None:
@@ -61,10 +61,11 @@ class Redactor:
 
     def found_spellings(self) -> list[str]:
         """Longest first."""
-        spellings = {
-            each for known in (self._leaked, self._private) for group in known.by_length() for each in group
-        }
-        return sorted(spellings, key=len, reverse=True)
+        return sorted({*self._leaked.spellings(), *self._private.spellings()}, key=len, reverse=True)
+
+    def add_sought_texts(self, texts: Iterable[str]) -> None:
+        """A redacted log must give the verdict of the original, so a plain word that a scan looks for stays in it."""
+        self._sought.update(text.lower() for text in texts)
 
     def learn_from(self, other: "Redactor") -> None:
         """Takes over what a copy in another process has found."""
@@ -111,7 +112,7 @@ class Redactor:
         from lbs.secrets import columns
 
         found = columns.may_match(texts, self.rules)
-        values = self._environment.by_length()[0]
+        values = self._environment.spellings()
         return found | texts.str.contains_any(values) if values else found
 
     def column(self, texts: "pl.Series", *, is_leak: bool = True) -> "pl.Series":
@@ -129,7 +130,8 @@ class Redactor:
         places = frame.select_seq(self.may_hold_secret(pl.col("text"))).to_series().arg_true()
         if places.is_empty():
             return texts
-        rows = frame[places].select(columns.hide_values(pl.col("text"), self._environment)).to_series()
+        hidden = columns.hide_values(pl.col("text"), self._environment.spellings(), self._environment.marker)
+        rows = frame[places].select(hidden).to_series()
         rows = columns.redact_shapes(rows, self.rules, (self._leaked if is_leak else self._private).add)
         return texts.clone().scatter(places, rows)
 
@@ -139,7 +141,12 @@ class Redactor:
     def hide_found(self, texts: "pl.Expr") -> "pl.Expr":
         from lbs.secrets import columns
 
-        return columns.hide_values(columns.hide_values(texts, self._leaked), self._private)
+        def is_sought(word: str) -> bool:
+            return bool(PLAIN_WORD.fullmatch(word)) and any(word.lower() in text for text in self._sought)
+
+        for known in (self._leaked, self._private):
+            texts = columns.hide_values(texts, list(filterfalse(is_sought, known.spellings())), known.marker)
+        return texts
 
     def _built_in_rules(self) -> Sequence[Secret]:
         return [rule for rule in built_in_secrets() if rule.id not in self._own_rules]

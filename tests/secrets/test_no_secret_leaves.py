@@ -232,3 +232,43 @@ def test_only_the_whole_fingerprint_accepts_a_leak_and_no_baseline_does(lbs):
     write("baseline.json", json.dumps(accepted))
     flags = ("--backend-log", "backend.log", "--baseline", "baseline.json", "--fail-on", "new", "--json")
     assert len(failing(lbs("log", "scan", *flags).json)) == 2
+
+
+def test_hiding_a_plain_word_changes_no_verdict(lbs):
+    write(
+        "printed.txt",
+        line("db url postgresql://app:postgres@db/a", "INFO") + line("postgres is down", "INFO"),
+    )
+    flags = ("--expected-failure", "secret_leak:db url", "--failure-pattern", "postgres is down", "--json")
+    [incident] = failing(lbs("log", "run", *flags, "--", "cat", "printed.txt").json)
+    assert incident["kinds"] == ["case_failure_pattern"]
+
+
+def test_a_variable_that_only_has_a_secret_s_name_in_its_own_is_no_secret(monkeypatch):
+    monkeypatch.setenv("TOKENIZER_MODEL", "bert-base-uncased")
+    monkeypatch.setenv("JWT_ISSUER", "auth.example.com")
+    text = (
+        "loading bert-base-uncased for auth.example.com; credentials: ~/.aws/credentials; token: 'Identifier'"
+    )
+    assert scanned(line(text, "INFO"))["status"] == "pass"
+
+
+def test_structured_evidence_is_redacted_and_still_parses(lbs):
+    secrets = [invented(14, str(number)) for number in range(5)]
+    state = {
+        "cookies": [{"name": "id", "value": secrets[0]}],
+        "items": [{"name": "token", "value": secrets[1]}],
+    }
+    write("given/state.json", json.dumps(state))
+    write("given/own/report.json", json.dumps({"password": secrets[2], "q": "password=739201847"}))
+    write("given/users.csv", f"user,password\nann,{secrets[3]}\n")
+    write("given/suite.xml", f"<a><c>token={secrets[4]}</c><d>x</d></a>")
+    write("given/rows.txt", '{"id": 739201847}\n')
+    lbs("log", "run", "--evidence-dir", "run", "--", "cp", "-r", "given/.", "run")
+    text = "".join(path.read_text() for path in Path("run").rglob("*.*"))
+    assert [each for each in [*secrets, "739201847"] if each in text] == []
+    assert json.loads(Path("run/state.json").read_text())["cookies"] == [
+        {"name": "id", "value": "[redacted]"}
+    ]
+    assert json.loads(Path("run/rows.txt").read_text()) == {"id": "[redacted]"}
+    assert Path("run/suite.xml").read_text().strip().endswith("</c><d>x</d></a>")
