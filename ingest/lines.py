@@ -1,4 +1,4 @@
-"""Bytes as blocks of numbered lines."""
+"""Turns a file's bytes into blocks of numbered lines."""
 
 from collections.abc import Callable, Iterator
 
@@ -6,10 +6,12 @@ import polars as pl
 import webencodings
 
 from lbs.errors import FileError
-from lbs.ingest.files import LogFile, read_chunks
+from lbs.ingest import har, sse
+from lbs.ingest.files import LogFile, peek, read_chunks
 from lbs.tables import LINES
 
 MAX_LINE_BYTES = 64 * 2**20
+_CONTROL = r"[\x01-\x06\x0e-\x1a\x1c-\x1f]"
 
 
 class LineSplitter:
@@ -17,12 +19,14 @@ class LineSplitter:
 
     def __init__(self, name: str, encoding: webencodings.Encoding) -> None:
         self._name = name
+        self.encoding = encoding
         self._decoder = webencodings.IncrementalDecoder(encoding)
         self._is_in_step = False
         self._unfinished = b""
         self.line_count = 0
         self.undecodable_count = 0
-        self.saw_nul = False
+        self.binary_count = 0
+        self._saw_nul = False
 
     def feed(self, data: bytes, final: bool = False) -> pl.DataFrame:
         whole = self._whole_lines(data, final)
@@ -33,7 +37,9 @@ class LineSplitter:
         except pl.exceptions.ComputeError:
             whole = self._counted(whole.decode(errors="replace"))
             lines = pl.read_lines(whole, name="text")
-        self.saw_nul |= b"\0" in whole
+        self._saw_nul |= b"\0" in whole
+        if self.undecodable_count or self._saw_nul:
+            self.binary_count += int(lines["text"].str.contains(_CONTROL).sum())
         first, self.line_count = self.line_count + 1, self.line_count + lines.height
         return lines.rechunk().insert_column(
             0, pl.int_range(first, self.line_count + 1, eager=True).alias("line")
@@ -77,9 +83,39 @@ class LineSplitter:
             raise FileError(self._name, self.line_count + 1, problem)
 
 
+def is_read_as_har(file: LogFile, encoding: webencodings.Encoding) -> bool:
+    return file.source == "network" and har.is_har(file, peek(file, encoding))
+
+
+def open_lines(
+    file: LogFile,
+    splitter: LineSplitter,
+    advance: Callable[[int], None] = lambda _: None,
+    *,
+    for_copy: bool = False,
+) -> Iterator[pl.DataFrame]:
+    """Yields the lines of a log of any kind. A HAR entry and a server-sent event are one line each.
+
+    A copy keeps the lines of an event stream as they are. It converts a HAR of any source, which leaves out
+    its headers, cookies and bodies, because no search for secrets could be sure of them.
+    """
+    head = peek(file, splitter.encoding)
+    if (for_copy or file.source == "network") and har.is_har(file, head):
+        lines = har.read_har(file)
+        splitter.line_count = lines.height
+        yield lines
+    elif not for_copy and sse.is_sse(file.path.name, head):
+        events = sse.Events()
+        yield from map(events.feed, read_blocks(file, splitter, advance))
+        yield events.close()
+    else:
+        yield from read_blocks(file, splitter, advance)
+
+
 def read_blocks(
     file: LogFile, splitter: LineSplitter, advance: Callable[[int], None] = lambda _: None
 ) -> Iterator[pl.DataFrame]:
+    """Yields the file's own lines from its `start` on. `advance` is given the size of each chunk read."""
     for chunk in read_chunks(file, end=file.start):
         splitter.skip(chunk)
         advance(len(chunk))

@@ -98,7 +98,7 @@ def read_logs(
     """The records of the logs, redacted and with tracebacks folded. Raises LbsError on bad input."""
     from lbs.scanning.export import to_table
 
-    request = _request(
+    options = _options(
         (backend, frontend, console, network),
         since,
         until,
@@ -107,7 +107,7 @@ def read_logs(
         tz=tz,
         encoding=encoding,
     )
-    return to_table(record_blocks(_workspace(root), request))
+    return to_table(record_blocks(_workspace(root), options))
 
 
 def scan(
@@ -130,7 +130,7 @@ def scan(
 ) -> ScanResult:
     """Says whether the logs hold a fault, as `lbs log scan` does."""
     workspace = _workspace(root)
-    request = _request(
+    options = _options(
         (backend, frontend, console, network),
         since,
         until,
@@ -143,14 +143,14 @@ def scan(
         failure_patterns=_listed(failure_patterns),
         expected_failures=_listed(expected_failures),
     )
-    return ScanResult(run_scan(workspace, request))
+    return ScanResult(run_scan(workspace, options))
 
 
 def _workspace(root: AnyPath | None) -> Workspace:
     return Workspace.open(None if root is None else Path(root))
 
 
-def _request(logs: tuple[Paths, ...], since: Time, until: Time, rules: Paths, **others: Any) -> ScanOptions:
+def _options(logs: tuple[Paths, ...], since: Time, until: Time, rules: Paths, **others: Any) -> ScanOptions:
     since, until = (time.isoformat() if isinstance(time, datetime) else time for time in (since, until))
     named = {source: _listed(paths) for source, paths in zip(SOURCES, logs, strict=True)}
     return with_run_window(ScanOptions(logs=named, since=since, until=until, rules=_listed(rules), **others))

@@ -19,7 +19,7 @@ takes_rules = takes_scan_options({"rules": scan_flags.READING["rules"]})
 
 
 def _load(request: ScanOptions) -> "Rules":
-    from lbs.scanning.plan import all_rules
+    from lbs.scanning.rule_choice import all_rules
     from lbs.workspace.config import load_config
 
     workspace = open_workspace()

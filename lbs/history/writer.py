@@ -69,21 +69,21 @@ class HistoryWriter:
         """Marks the incidents as new, known or returned, and saves the run if that was asked for."""
         if not (self._options.save or self._contents.runs.height or self._contents.skipped):
             return
-        guard, times, redactor = snapshots.guard_of(result), with_run_window(request), workspace.redactor
+        guard, times, redactor = snapshots.guard_of(result), with_run_window(request).span, workspace.redactor
         run_id = self._options.run_id or _own_name(result, request)
         snapshot = snapshots.of_result(
             result,
             run_id=run_id and redactor.text(run_id),
             case_id=redactor.text(request.case.id) if request.case else None,
-            started_at=times.started_at,
-            finished_at=times.finished_at,
+            started_at=times.start.time,
+            finished_at=times.end.time,
         )
         if (folder := result_folder(request)) and not snapshot.run.evidence_dir:
             snapshot.run.evidence_dir = redactor.text(str(folder))
         if run_id and not self._options.run_id:
             if self._options.save and store.saved_since(self._folder, snapshot.run, self._contents):
                 self._contents = store.read(self._folder)
-            dated = any((times.started_at, times.finished_at, *(each.first_seen for each in guard.sources)))
+            dated = any((times.start.time, times.end.time, *(each.first_seen for each in guard.sources)))
             snapshot.run.run_id = unique_name(snapshot, self._contents, dated=dated)
         novelty.annotate(guard.incidents, snapshot.run, self._contents)
         warnings = self._contents.skipped[:MAX_NAMED_FILES]

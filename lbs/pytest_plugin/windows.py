@@ -13,8 +13,9 @@ from lbs.errors import LbsError
 from lbs.ingest.discovery import expand
 from lbs.pytest_plugin.browser_log import BrowserLog
 from lbs.results import STRICT_EXIT, Checkpoint, ScanReport, Source
-from lbs.scanning.checkpoints import forgive_emptied, take_checkpoints
+from lbs.scanning.checkpoints import forgive_emptied, merged, take_checkpoints
 from lbs.scanning.options import ScanOptions
+from lbs.scanning.spans import Span
 from lbs.workspace.config import load_config
 from lbs.workspace.project import Workspace
 
@@ -35,7 +36,7 @@ class Windows:
         self._logs: Logs = {}
         # A fixture may start the server, so a log is missed only once it has been seen, or at the end.
         self._seen: set[str] = set()
-        self._marks: list[Checkpoint] = []
+        self._checkpoints: list[Checkpoint] = []
         self._records = self._backend_records = 0
         self._warnings: set[str] = set()
 
@@ -44,7 +45,7 @@ class Windows:
         new = self._unknown(logs)
         self._logs = logs
         if new:
-            self._add_marks(take_checkpoints(self._workspace.reloaded(), self._request(new)))
+            self._checkpoints = merged(self._checkpoints, self._take_checkpoints(new))
 
     def check_start_up(self) -> str | None:
         return self._reported(self._scan_start_up)
@@ -59,7 +60,7 @@ class Windows:
     def check_end(self) -> str | None:
         def scan() -> ScanReport | None:
             if self._logs:
-                wait_for_quiet(self._mark, self._quiet_seconds)
+                wait_for_quiet(self._take_checkpoints, self._quiet_seconds)
             return self._scan_end()
 
         return self._reported(scan)
@@ -75,27 +76,32 @@ class Windows:
 
     def _scan_start_up(self) -> ScanReport | None:
         self._forgive_emptied()
-        return self._scan_next(self._request())
+        return self._scan_next(self._options())
 
     def _scan_test(self, expected: list[str]) -> ScanReport | None:
-        return self._scan_next(replace(self._request(), expected_failures=expected))
+        return self._scan_next(replace(self._options(), expected_failures=expected))
 
     def _scan_end(self) -> ScanReport | None:
-        return self._scan_next(replace(self._request(), logs=self._logs), always=True)
+        return self._scan_next(replace(self._options(), logs=self._logs), always=True)
 
-    def _scan_next(self, request: ScanOptions, always: bool = False) -> ScanReport | None:
+    def _scan_next(self, options: ScanOptions, always: bool = False) -> ScanReport | None:
         events = self.browser.take()
-        # Marked before the scan: a line that comes during it may be read twice, but is never missed.
-        marks, self._marks = self._marks, take_checkpoints(self._workspace.reloaded(), request)
-        if not events and not (any(request.logs.values()) and (always or marks != self._marks)):
+        # The span has no end, so a line that comes during the scan may be read twice, but is never missed.
+        span, self._checkpoints = (
+            Span.of_checkpoints(self._checkpoints),
+            take_checkpoints(self._workspace.reloaded(), options),
+        )
+        if not events and not (
+            any(options.logs.values()) and (always or span.start.checkpoints != self._checkpoints)
+        ):
             return None
         with as_logs(events) as pages:
-            return self._scan(replace(request, logs=joined(request.logs, pages), marks=marks))
+            return self._scan(replace(options, logs=joined(options.logs, pages), span=span))
 
-    def _scan(self, request: ScanOptions) -> ScanReport:
+    def _scan(self, options: ScanOptions) -> ScanReport:
         from lbs.scanning.engine import run_scan
 
-        guard = run_scan(self._workspace.reloaded(), request)
+        guard = run_scan(self._workspace.reloaded(), options)
         for source in guard.sources:
             self._records += source.record_count or 0
             self._backend_records += (source.record_count or 0) * (source.source == "backend")
@@ -113,7 +119,7 @@ class Windows:
 
         return terminal.render(guard, colour=False, width=_REPORT_WIDTH)
 
-    def _request(self, logs: Logs | None = None) -> ScanOptions:
+    def _options(self, logs: Logs | None = None) -> ScanOptions:
         logs = logs or self._logs
         for source, names in logs.items():
             self._seen.update(name for name in names if expand(source, name, None, Path()))
@@ -121,17 +127,13 @@ class Windows:
         # One test may leave the log silent. `backend_was_silent` answers for the whole session.
         return ScanOptions(logs=seen, auto_log=False, captured=True)
 
-    def _mark(self) -> list[Checkpoint]:
-        return take_checkpoints(self._workspace.reloaded(), self._request())
-
-    def _add_marks(self, marks: Sequence[Checkpoint]) -> None:
-        marked = {mark.path for mark in self._marks}
-        self._marks += [mark for mark in marks if mark.path not in marked]
+    def _take_checkpoints(self, logs: Logs | None = None) -> list[Checkpoint]:
+        return take_checkpoints(self._workspace.reloaded(), self._options(logs))
 
     def _forgive_emptied(self) -> None:
         """A server may begin its log anew when it starts, and a conftest.py may delete the old one."""
         self._seen.clear()
-        self._marks = forgive_emptied(self._workspace.reloaded(), self._request(), self._marks)
+        self._checkpoints = forgive_emptied(self._workspace.reloaded(), self._options(), self._checkpoints)
 
     def _unknown(self, logs: Logs) -> Logs:
         new = {

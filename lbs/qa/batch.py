@@ -11,16 +11,15 @@ from lbs.history.options import HistoryOptions
 from lbs.history.writer import HistoryWriter
 from lbs.ingest.discovery import PARTS_OF_A_RUN
 from lbs.ingest.names import is_log_name
-from lbs.qa.reports import build_report, run_request
-from lbs.qa.runs import RECORD
+from lbs.qa.reports import build_report, recorded_options
 from lbs.qa.workers import scanners
 from lbs.results import BatchRun
 from lbs.scanning.locating import locate
 from lbs.scanning.options import ScanOptions
-from lbs.scanning.run_options import with_run_window
+from lbs.scanning.run_options import result_span
 from lbs.times import parse_utc
 from lbs.workspace.project import Workspace
-from lbs.workspace.run_folder import AUTOMATION, FINAL
+from lbs.workspace.run_folder import AUTOMATION, FINAL, RECORD
 
 
 def run_folders(root: Path) -> list[Path]:
@@ -50,10 +49,13 @@ def run_folders(root: Path) -> list[Path]:
 
 
 def report_folders(
-    workspace: Workspace, folders: list[Path], request: ScanOptions, options: HistoryOptions
+    workspace: Workspace, folders: list[Path], options: ScanOptions, history_options: HistoryOptions
 ) -> Generator[BatchRun, None, None]:
     """Scans a few folders at a time, and takes them to the history in the order given."""
-    history, redact = HistoryWriter(workspace.root, replace(options, old_runs=True)), workspace.redactor.text
+    history, redact = (
+        HistoryWriter(workspace.root, replace(history_options, old_runs=True)),
+        workspace.redactor.text,
+    )
 
     def failed(folder: Path, error: Exception) -> BatchRun:
         return BatchRun(redact(str(folder)), "error", redact(explained(error)), None)
@@ -63,8 +65,8 @@ def report_folders(
         for folder in folders:
             try:
                 # Locating the logs here keeps this process from writing its output over one.
-                locate(workspace, replace(request, evidence_dir=folder))
-                locate(workspace, asked := run_request(workspace, replace(request, evidence_dir=folder)))
+                locate(workspace, replace(options, evidence_dir=folder))
+                locate(workspace, asked := recorded_options(workspace, replace(options, evidence_dir=folder)))
                 begun[folder] = asked, begin(asked)
             except Exception as error:  # noqa: BLE001 - whatever one folder holds, the rest are reported
                 errors[folder] = error
@@ -74,7 +76,7 @@ def report_folders(
                 continue
             asked, wait = begun.pop(folder)
             try:
-                report = build_report(workspace, replace(request, evidence_dir=folder), guard=wait())
+                report = build_report(workspace, replace(options, evidence_dir=folder), guard=wait())
                 history.record(workspace, asked, report)
             except Exception as error:  # noqa: BLE001 - as above
                 yield failed(folder, error)
@@ -85,7 +87,7 @@ def report_folders(
 def _started(folder: Path) -> datetime:
     last = datetime.max.replace(tzinfo=UTC)
     try:
-        times = with_run_window(ScanOptions(evidence_dir=folder))
+        span = result_span(folder)
     except OSError:
         return last
-    return parse_utc(times.started_at or times.finished_at) or last
+    return parse_utc(span.start.time or span.end.time) or last

@@ -13,9 +13,9 @@ _SOURCE_OF = {"console": "console", "network": "network", "frontend_log": "front
 _IMAGES = (".png", ".jpg", ".jpeg", ".webp", ".gif")
 
 
-def absent_evidence(workspace: Workspace, case: Case, request: ScanOptions, folder: Path) -> list[str]:
+def absent_evidence(workspace: Workspace, case: Case, options: ScanOptions, folder: Path) -> list[str]:
     """At the end of a script. A log or a screenshot must be there. Of other kinds, the result's word counts."""
-    sources = {file.source for file in locate(workspace, request)[0]}
+    sources = {file.source for file in locate(workspace, options)[0]}
     declared = read_run_result(folder).data.get("evidence_collected")
 
     def present(kind: str) -> bool:

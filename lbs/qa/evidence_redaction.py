@@ -56,7 +56,7 @@ def redacting_evidence(
         for file in files:
             with suppress(FileNotFoundError):
                 rewriter.rewrite(describe(file.source, file.path))
-    if workspace.redactor.found_count and request.marks is not None:
+    if workspace.redactor.found_count and request.span.start.checkpoints is not None:
         with resolve(workspace, replace(request, evidence_dir=folder)) as plan:
             store_places(folder, plan.outside_logs, workspace.redactor)
 

@@ -15,21 +15,21 @@ CUT_SHORT = "The run was interrupted before its logs were quiet, so a late fault
 
 
 def log_sizes(
-    workspace: Workspace, request: ScanOptions, source: Source | None = None
+    workspace: Workspace, options: ScanOptions, source: Source | None = None
 ) -> set[tuple[object, ...]]:
     """Changes whenever a log is written to."""
     # A log in the evidence folder would otherwise hide the configured log of its source.
-    files = locate(workspace, request)[0] + locate(workspace, replace(request, evidence_dir=None))[0]
+    files = locate(workspace, options)[0] + locate(workspace, replace(options, evidence_dir=None))[0]
     return {(file.path, file.size, file.modified) for file in files if source in (None, file.source)}
 
 
 def await_late_logs(
     workspace: Workspace,
-    request: ScanOptions,
+    options: ScanOptions,
     stop: threading.Event | None = None,
     at_most: float = float("inf"),
 ) -> None:
-    files, absent = locate(workspace, request)
+    files, absent = locate(workspace, options)
     if files or any(not each.path.startswith(langbot.REPO) for each in absent):
         seconds = min(load_config(workspace.root).quiet_seconds, at_most)
-        wait_for_quiet(lambda: log_sizes(workspace, request), seconds, stop)
+        wait_for_quiet(lambda: log_sizes(workspace, options), seconds, stop)

@@ -13,12 +13,13 @@ from lbs.capture.process import interruptions
 from lbs.capture.process_tree import adopt_orphans
 from lbs.capture.recording import Recording
 from lbs.errors import FileError, LbsError
-from lbs.qa.capture_record import CaptureRecord
 from lbs.qa.late_logs import CUT_SHORT, await_late_logs
+from lbs.qa.records import CaptureRecord
 from lbs.results import FAILING, STRICT_EXIT, ScanReport, Source
 from lbs.scanning.checkpoints import take_checkpoints
 from lbs.scanning.options import ScanOptions
 from lbs.scanning.plan import resolve
+from lbs.scanning.spans import Boundary, Span
 from lbs.times import local, now
 from lbs.workspace.project import Workspace
 
@@ -43,9 +44,9 @@ def run_command(workspace: Workspace, request: ScanOptions, command: Command) ->
     named = replace(request, auto_log=False)
     path = unused_log(command.folder, command.source)
     logs = {**request.logs, command.source: [*request.logs.get(command.source, ()), str(path)]}
-    request = replace(request, logs=logs, auto_log=False, started_at=local(now()))
+    request = replace(request, logs=logs, auto_log=False, span=Span.of_times(started := local(now())))
     with resolve(workspace, replace(request, logs={})) as plan:
-        marks = take_checkpoints(workspace, request)
+        checkpoints = take_checkpoints(workspace, request)
     folder_is_new = not command.folder.exists()
     recording = Recording(path, plan, command.echo)
     adopt_orphans()
@@ -71,16 +72,16 @@ def run_command(workspace: Workspace, request: ScanOptions, command: Command) ->
     interrupted = signal.SIGINT in capture.signals_sent and _ends_with_interrupt(recording.path)
     with interruptions() as stop:
         await_late_logs(workspace, named, stop)
+    losses = recording.losses + [CUT_SHORT] * stop.is_set()
     request = replace(
         request,
-        marks=marks,
-        finished_at=local(now()),
-        losses=recording.losses + [CUT_SHORT] * stop.is_set(),
+        span=Span(Boundary(started, checkpoints), Boundary(local(now())), losses),
         expected_failures=[*request.expected_failures, *["KeyboardInterrupt"] * interrupted],
     )
-    beside = [mark for mark in marks if mark.path != str(path)]
+    beside = [each for each in checkpoints if each.path != str(path)]
     redactor = workspace.redactor
-    record.add(replace(request, logs=named.logs, marks=beside), take_checkpoints(workspace, named), redactor)
+    stored = replace(Span.of_checkpoints(beside, take_checkpoints(workspace, named)), losses=losses)
+    record.add(replace(request, logs=named.logs, span=stored), redactor)
     try:
         record.save(command.folder)
     except FileError as error:  # On a full disk, the report is still worth having.

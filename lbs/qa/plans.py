@@ -52,7 +52,7 @@ def listed_troubleshooting(workspace: Workspace, case: Case) -> list[dict[str, A
 
 def start_case(workspace: Workspace, case: Case, run: Run, request: ScanOptions) -> dict[str, Any]:
     session = Session.start(workspace, replace(request, case=case), run.id)
-    if session.logs or any(mark.live for mark in session.marks or ()):
+    if session.logs or any(each.live for each in session.checkpoints or ()):
         write_json(run.folder / IN_RUN, session)
     commands = Commands(workspace)
     automation = {

@@ -10,11 +10,9 @@ import msgspec
 from lbs.errors import FileError, LbsError
 from lbs.history_results import BASELINE
 from lbs.qa import guidance
-from lbs.qa.capture_record import CaptureRecord
-from lbs.qa.inherited import inheriting
 from lbs.qa.plans import listed_troubleshooting
 from lbs.qa.readiness import environment
-from lbs.qa.runs import RECORD, RunRecord
+from lbs.qa.records import CaptureRecord, RunRecord
 from lbs.qa.sessions import Session
 from lbs.qa.verdict import decide
 from lbs.results import Report, ScanReport
@@ -24,7 +22,7 @@ from lbs.scanning.stored_scan import best_scan
 from lbs.times import now, utc
 from lbs.workspace.assets import Case
 from lbs.workspace.project import Workspace
-from lbs.workspace.run_folder import AUTOMATION, RESULTS, RunResult, read_run_result
+from lbs.workspace.run_folder import AUTOMATION, RECORD, RESULTS, RunResult, read_run_result
 
 if TYPE_CHECKING:
     from lbs.history.writer import HistoryWriter
@@ -41,26 +39,26 @@ _PATTERNS = ("success_patterns", "failure_patterns", "expected_failures")
 
 def build_report(
     workspace: Workspace,
-    request: ScanOptions,
+    options: ScanOptions,
     *,
     guard: ScanReport | None = None,
     run_ids: tuple[str, ...] = (),
     history: "HistoryWriter | None" = None,
 ) -> Report:
     """`guard` is an earlier scan to use again. Given `run_ids`, a result of any other run is refused."""
-    folder = result_folder(request)
+    folder = result_folder(options)
     record = RunRecord.load(folder)
     result = _effective_result(folder, record)
-    case, notes = (request.case, []) if request.case else _named_case(workspace, folder, result, record)
+    case, notes = (options.case, []) if options.case else _named_case(workspace, folder, result, record)
     result = own_result(result, case, run_ids)
     own_baseline = not (history and history.has_baseline)
     excused = record.excused_by_baseline if record and own_baseline else []
     if guard is None:
         from lbs.scanning.engine import run_scan
 
-        asked = run_request(workspace, replace(request, case=case), own_baseline=own_baseline)
+        asked = recorded_options(workspace, replace(options, case=case), own_baseline=own_baseline)
         guard = history.scan(workspace, asked) if history else best_scan(run_scan(workspace, asked), asked)
-        request = replace(asked, expected_failures=request.expected_failures)
+        options = replace(asked, expected_failures=options.expected_failures)
     _name_the_baseline(guard, excused)
     verdict = decide(case, result, guard)
     verdict.reasons += notes
@@ -77,7 +75,7 @@ def build_report(
         "environment": environment(workspace, case) if case else {},
         "required_skills": case.skills if case else [],
         **{name: getattr(case, name, []) for name in _CASE_LISTS},
-        **{name: [*getattr(case, name, []), *getattr(request, name)] for name in _PATTERNS},
+        **{name: [*getattr(case, name, []), *getattr(options, name)] for name in _PATTERNS},
         "troubleshooting": listed_troubleshooting(workspace, case) if case else [],
     }
     redactor = workspace.redactor
@@ -93,23 +91,23 @@ def build_report(
         **fields,
     )
     if history:
-        history.record(workspace, request, report)
+        history.record(workspace, options, report)
     return report
 
 
-def run_request(workspace: Workspace, request: ScanOptions, *, own_baseline: bool = True) -> ScanOptions:
-    """What `build_report` asks of the guard: the run's case, logs, window, flags and baseline."""
-    folder = result_folder(request)
+def recorded_options(workspace: Workspace, options: ScanOptions, *, own_baseline: bool = True) -> ScanOptions:
+    """Completes the options with the run's case, logs, span, flags and baseline."""
+    folder = result_folder(options)
     record = RunRecord.load(folder)
-    case = request.case or _named_case(workspace, folder, _effective_result(folder, record), record)[0]
+    case = options.case or _named_case(workspace, folder, _effective_result(folder, record), record)[0]
     if record and case and record.env_issues_in_setup:
         listed = dict.fromkeys([*case.troubleshooting, *record.env_issues_in_setup])
         case = msgspec.structs.replace(case, troubleshooting=list(listed))
     if record and own_baseline:
-        request = replace(
-            request, expected_failures=[*request.expected_failures, *record.excused_by_baseline]
+        options = replace(
+            options, expected_failures=[*options.expected_failures, *record.excused_by_baseline]
         )
-    return with_stored_losses(_with_window(workspace, replace(request, case=case), record))
+    return with_stored_losses(_as_recorded(workspace, replace(options, case=case), record))
 
 
 def _name_the_baseline(guard: ScanReport, fingerprints: list[str]) -> None:
@@ -164,26 +162,16 @@ def _named_case(
         return None, [f"The patterns of the result's case were not applied. {error}"]
 
 
-def _with_window(workspace: Workspace, request: ScanOptions, record: RunRecord | None) -> ScanOptions:
+def _as_recorded(workspace: Workspace, options: ScanOptions, record: RunRecord | None) -> ScanOptions:
     """A run that we watched is read again as it was then. A backend log named anew takes the result's times."""
     if record is None:
-        if session := Session.of_run(request.evidence_dir):
-            return session.resume(workspace, request)
-        capture = CaptureRecord.load(request.evidence_dir)
-        return with_run_window(capture.applied(request) if capture else request)
-    if list(map(os.path.abspath, request.logs.get("backend", ()))) not in ([], record.logs.get("backend")):
-        request = with_run_window(request)
-    request = replace(
-        record.flags.applied(request),
-        auto_log=request.auto_log and record.auto_log,
-        logs={**(record.logs if request.auto_log else {}), **request.logs},
-        losses=[*request.losses, *record.losses],
-        started_at=request.started_at or record.started_at_local,
-        finished_at=request.finished_at or record.finished_at_local,
-        marks=record.marks,
-        end_marks=record.end_marks,
-    )
-    return inheriting(workspace, request, record.excused_in_setup)
+        if session := Session.of_run(options.evidence_dir):
+            return session.resume(workspace, options)
+        capture = CaptureRecord.load(options.evidence_dir)
+        return with_run_window(capture.applied(options) if capture else options)
+    if list(map(os.path.abspath, options.logs.get("backend", ()))) not in ([], record.logs.get("backend")):
+        options = with_run_window(options)
+    return record.applied(workspace, options)
 
 
 def _described(result: RunResult) -> dict[str, Any]:

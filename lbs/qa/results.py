@@ -5,7 +5,7 @@ from pathlib import Path
 from typing import Any
 
 from lbs.errors import LbsError
-from lbs.qa.runs import times, write_json
+from lbs.qa.runs import time_fields, write_json
 from lbs.results import SCHEMA_VERSION
 from lbs.secrets.redactor import Redactor
 from lbs.times import local, now, utc
@@ -65,7 +65,7 @@ def record_result(
             "source": "final",
             "case_id": case.id,
             "run_id": run_id or folder.resolve().name,
-            **times("written_at", written),
+            **time_fields("written_at", written),
             "started_at": utc(start),
             "started_at_local": start_text,
             "finished_at": utc(end),

@@ -11,10 +11,12 @@ import msgspec
 from lbs.errors import FileError
 from lbs.files import write_text
 from lbs.qa.late_logs import await_late_logs
-from lbs.qa.runs import REPORTS, folder_name, read_json, write_json
+from lbs.qa.records import read_json
+from lbs.qa.runs import REPORTS, folder_name, write_json
 from lbs.results import SCHEMA_VERSION, Checkpoint, Source
 from lbs.scanning.checkpoints import take_checkpoints
 from lbs.scanning.options import ScanOptions
+from lbs.scanning.spans import Boundary, Span
 from lbs.times import local, now, utc
 from lbs.workspace.project import Workspace
 
@@ -34,29 +36,36 @@ class Session(msgspec.Struct, kw_only=True):
     case_skill: str = ""
     logs: dict[Source, list[str]] = {}
     auto_log: bool = True
-    # Null in a session of LangBot's own lbs, which knows only its start time.
-    marks: list[Checkpoint] | None = None
+    # Null in a session of another tool, which knows only its start time.
+    checkpoints: list[Checkpoint] | None = msgspec.field(default=None, name="marks")
     # Set by `test result`, so that a later report leaves out what later runs wrote.
     finished_at_local: str | None = None
-    end_marks: list[Checkpoint] | None = None
+    end_checkpoints: list[Checkpoint] | None = msgspec.field(default=None, name="end_marks")
+
+    @property
+    def span(self) -> Span:
+        start = Boundary(self.started_at_local, self.checkpoints)
+        return Span(start, Boundary(self.finished_at_local, self.end_checkpoints))
 
     @classmethod
-    def start(cls, workspace: Workspace, request: ScanOptions, run_id: str) -> "Session":
-        started, marks = now(), take_checkpoints(workspace, request)
-        logs = {source: [os.path.abspath(name) for name in names] for source, names in request.logs.items()}
+    def start(cls, workspace: Workspace, options: ScanOptions, run_id: str) -> "Session":
+        started, checkpoints = now(), take_checkpoints(workspace, options)
+        logs = {source: [os.path.abspath(name) for name in names] for source, names in options.logs.items()}
         backend = logs.get("backend") or [
-            mark.path for mark in marks if mark.source == "backend" and mark.live
+            checkpoint.path
+            for checkpoint in checkpoints
+            if checkpoint.source == "backend" and checkpoint.live
         ]
         return cls(
             run_id=run_id,
             started_at=utc(started),
             started_at_local=local(started),
             backend_log=backend[0] if backend else "",
-            case_id=request.case.id if request.case else "",
-            case_skill=request.case.skill if request.case else "",
+            case_id=options.case.id if options.case else "",
+            case_skill=options.case.skill if options.case else "",
             logs=logs,
-            auto_log=request.auto_log,
-            marks=marks,
+            auto_log=options.auto_log,
+            checkpoints=checkpoints,
         )
 
     @staticmethod
@@ -84,10 +93,10 @@ class Session(msgspec.Struct, kw_only=True):
 
     def covers(self, other: "Session") -> bool:
         """Whether the other session asks for no log and no case beyond this one's."""
-        marked = {mark.path for mark in self.marks or ()} | {self.backend_log}
+        watched = {checkpoint.path for checkpoint in self.checkpoints or ()} | {self.backend_log}
         named = {name for names in self.logs.values() for name in names}
         wanted = {name for names in other.logs.values() for name in names}
-        return wanted <= named | marked and other.case_id in ("", self.case_id)
+        return wanted <= named | watched and other.case_id in ("", self.case_id)
 
     @classmethod
     def load(cls, path: Path) -> "Session":
@@ -101,26 +110,23 @@ class Session(msgspec.Struct, kw_only=True):
         return cls.load(folder / IN_RUN) if folder and (folder / IN_RUN).exists() else None
 
     def finish(self, workspace: Workspace, folder: Path) -> None:
-        request = ScanOptions(logs=self.logs, auto_log=self.auto_log)
-        await_late_logs(workspace, request)
-        self.finished_at_local, self.end_marks = local(now()), take_checkpoints(workspace, request)
+        options = ScanOptions(logs=self.logs, auto_log=self.auto_log)
+        await_late_logs(workspace, options)
+        self.finished_at_local, self.end_checkpoints = local(now()), take_checkpoints(workspace, options)
         write_json(folder / IN_RUN, self)
 
-    def resume(self, workspace: Workspace, request: ScanOptions) -> ScanOptions:
-        """A log that is named only now has no mark, so the session's times cut it."""
+    def resume(self, workspace: Workspace, options: ScanOptions) -> ScanOptions:
+        """A log that is named only now has no checkpoint, so the session's times cut it."""
         logs = self.logs or (
-            {"backend": [self.backend_log]} if self.marks is None and self.backend_log else {}
+            {"backend": [self.backend_log]} if self.checkpoints is None and self.backend_log else {}
         )
         case = workspace.case(self.case_id, self.case_skill or None) if self.case_id else None
         return replace(
-            request,
-            logs={**logs, **request.logs},
-            auto_log=request.auto_log and self.auto_log,
-            case=request.case or case,
-            marks=self.marks,
-            started_at=self.started_at_local,
-            end_marks=self.end_marks,
-            finished_at=self.finished_at_local or local(now()),
+            options,
+            logs={**logs, **options.logs},
+            auto_log=options.auto_log and self.auto_log,
+            case=options.case or case,
+            span=self.span.filled_from(Span(end=Boundary(local(now())), losses=options.span.losses)),
         )
 
     def described(self) -> dict[str, Any]:

@@ -9,18 +9,20 @@ from typing import Any
 from lbs.qa import guidance
 from lbs.qa.evidence import missing_evidence
 from lbs.qa.expectations import against_expectation
+from lbs.qa.records import RunRecord
 from lbs.qa.reports import build_report, own_result, result_of
 from lbs.qa.results import evidence_state
-from lbs.qa.runs import EVIDENCE, RECORD, Run, RunRecord
+from lbs.qa.runs import EVIDENCE, Run
 from lbs.qa.suites import MANIFEST, suite_members
 from lbs.results import SCHEMA_VERSION, Report
 from lbs.scanning.options import ScanOptions
-from lbs.scanning.run_options import with_run_window
+from lbs.scanning.run_options import result_span, with_run_window
+from lbs.scanning.spans import Boundary, Span
 from lbs.scanning.stored_scan import stored_scan
 from lbs.times import local, now, parse_aware, utc
 from lbs.workspace.assets import Case, Suite
 from lbs.workspace.project import Workspace
-from lbs.workspace.run_folder import FINAL, RunResult, read_run_result
+from lbs.workspace.run_folder import FINAL, RECORD, RunResult, read_run_result
 
 _WORST_FIRST = ("fail", "incomplete", "blocked", "env_issue", "flaky", "inconclusive", "pass")
 
@@ -44,7 +46,7 @@ def report_suite(
     workspace: Workspace,
     suite: Suite,
     run: Run,
-    request: ScanOptions,
+    options: ScanOptions,
     *,
     check_run_id: bool = True,
     executions: list[dict[str, Any]] | None = None,
@@ -67,9 +69,10 @@ def report_suite(
             verdict = {"status": "inconclusive", "reasons": [unrun.get(case.id) or "It has not been run."]}
             rows.append(row | {"guard_status": "not_run", "verdict": verdict, "outcome": "incomplete"})
             continue
-        asked = replace(request, case=case, evidence_dir=own.folder)
+        asked = replace(options, case=case, evidence_dir=own.folder)
         if not (own.folder / RECORD).exists():
-            asked = _window_by_hand(with_run_window(asked), manifest.text("started_at_local"), ends)
+            span = _after_previous(with_run_window(asked).span, manifest.text("started_at_local"), ends)
+            asked = replace(asked, span=span)
         # A case that has just run need not be scanned again.
         guard = stored_scan(own.folder) if executions else None
         report = build_report(workspace, asked, guard=guard, run_ids=run_ids)
@@ -97,21 +100,19 @@ def report_suite(
     }
 
 
-def _window_by_hand(request: ScanOptions, suite_start: str, ends: list[str | None]) -> ScanOptions:
-    """A case that names no start of its own began when the case before it ended."""
-    if request.started_at not in (None, suite_start):
-        return request
-    own_end = parse_aware(request.finished_at)
+def _after_previous(span: Span, suite_start: str, ends: list[str | None]) -> Span:
+    """A case that was run by hand and names no start of its own began when the case before it ended."""
+    if span.start.time not in (None, suite_start):
+        return span
+    own_end = parse_aware(span.end.time)
     earlier = [end for end in map(parse_aware, ends) if end and own_end and end < own_end]
     start = local(max(earlier) + timedelta(milliseconds=1)) if earlier else suite_start
-    return replace(request, started_at=start or None)
+    return replace(span, start=Boundary(start or None))
 
 
 def _end(folder: Path) -> str | None:
     record = RunRecord.load(folder)
-    return (
-        record.finished_at_local if record else with_run_window(ScanOptions(evidence_dir=folder)).finished_at
-    )
+    return (record.span if record else result_span(folder)).end.time
 
 
 def _manifest(folder: Path) -> RunResult:

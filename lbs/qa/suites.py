@@ -14,6 +14,7 @@ from lbs.qa.scripts import RunOptions
 from lbs.qa.text import markdown
 from lbs.results import SCHEMA_VERSION
 from lbs.scanning.options import ScanOptions
+from lbs.scanning.spans import Boundary, Span
 from lbs.times import local, now
 from lbs.workspace.assets import Case, Suite
 from lbs.workspace.project import Workspace
@@ -73,7 +74,7 @@ def plan_suite(workspace: Workspace, suite: Suite) -> dict[str, Any]:
     }
 
 
-def start_suite(workspace: Workspace, suite: Suite, run: Run, request: ScanOptions) -> dict[str, Any]:
+def start_suite(workspace: Workspace, suite: Suite, run: Run, options: ScanOptions) -> dict[str, Any]:
     commands = Commands(workspace)
     cases = []
     for case, member in suite_members(workspace, suite):
@@ -85,7 +86,7 @@ def start_suite(workspace: Workspace, suite: Suite, run: Run, request: ScanOptio
                 "evidence_dir": str(own.folder),
                 "plan_command": commands.line("test", "plan", case.id),
                 "start_command": commands.line("test", "start", case.id),
-                "automation_command": commands.run(case.id, own, request) if case.automation else "",
+                "automation_command": commands.run(case.id, own, options) if case.automation else "",
                 "report_command": commands.report(case, own),
                 "result_command_template": commands.result(case, own),
             }
@@ -119,8 +120,8 @@ def run_suite(
     workspace: Workspace,
     suite: Suite,
     run: Run,
-    request: ScanOptions,
-    options: RunOptions,
+    options: ScanOptions,
+    run_options: RunOptions,
     services: "Services",
     *,
     included: set[str],
@@ -136,35 +137,40 @@ def run_suite(
         if not _why_skipped(member, included):
             check_runnable(workspace, case)
     if not dry_run:
-        start_suite(workspace, suite, run, request)
+        start_suite(workspace, suite, run, options)
     executions: list[dict[str, Any]] = []
-    opened = run.started
+    start = Boundary(local(run.started))
     for number, (case, member) in enumerate(members, 1):
         # An earlier case may have written the variables that this one needs.
         workspace = workspace.reloaded()
         member |= readiness(workspace, case, workspace.redactor)
         own, label = replace(run.member(case.id), started=now()), f"[{number}/{len(members)}] {case.id}"
-        if reason := "The run was interrupted." if options.stop.is_set() else _why_skipped(member, included):
+        if (
+            reason := "The run was interrupted."
+            if run_options.stop.is_set()
+            else _why_skipped(member, included)
+        ):
             executions.append({"id": case.id, "status": "skipped", "reason": reason})
             if not dry_run:
                 progress(f"{label}: skipped. {reason}")
         elif dry_run:
-            command = Commands(workspace).run(case.id, own, request)
+            command = Commands(workspace).run(case.id, own, options)
             executions.append({"id": case.id, "status": "planned", "reason": "", "command": command})
         else:
             progress(f"{label} ...")
-            window = replace(request, started_at=local(opened))
+            spanned = replace(options, span=Span(start))
             more_follow = any(not _why_skipped(later, included) for _, later in members[number:])
-            outcome = run_case(workspace, case, own, window, options, services, more_follow)
-            # The windows touch, so that no fault falls between two cases.
-            opened = outcome.finished + timedelta(milliseconds=1)
-            request = replace(request, marks=outcome.end_marks)
+            outcome = run_case(workspace, case, own, spanned, run_options, services, more_follow)
+            # The spans touch, so that no fault falls between two cases.
+            start = Boundary(
+                local(outcome.finished + timedelta(milliseconds=1)), outcome.span.end.checkpoints
+            )
             executions.append({"id": case.id, "reason": "", **outcome.last.described()})
             seconds = (outcome.finished - own.started).total_seconds()
             progress(f"{label}: {outcome.report.verdict.status} ({seconds:.1f} s)")
     if not dry_run and workspace.redactor.found_count:
         # A later case may have shown that a word in an earlier one's files is a secret.
-        redact_evidence(workspace, run.folder, run.started, replace(request, marks=None))
+        redact_evidence(workspace, run.folder, run.started, options)
     return executions
 
 

@@ -31,7 +31,7 @@ def scanners(
     """Yields a function that begins one of `count` scans, and returns the function that waits for it."""
     workers = min(os.cpu_count() or 1, _MAX_WORKERS, count // _SCANS_PER_WORKER)
     if workers < 2:
-        yield lambda request: partial(scan, workspace, request)
+        yield lambda options: partial(scan, workspace, options)
         return
     # The workers fill the cores themselves, and must import nothing from the user's folder.
     os.environ.update(POLARS_MAX_THREADS="1", PYTHONSAFEPATH="1")
@@ -39,7 +39,7 @@ def scanners(
     context = multiprocessing.get_context("spawn")
     pool = ProcessPoolExecutor(workers, context, _start, (scan, workspace))
     try:
-        yield lambda request: partial(_received, pool.submit(_work, request), workspace)
+        yield lambda options: partial(_received, pool.submit(_work, options), workspace)
     finally:
         pool.shutdown(cancel_futures=True)
 
@@ -65,8 +65,8 @@ def _end_with_parent() -> None:
         os._exit(1)
 
 
-def _work(request: ScanOptions) -> tuple[ScanReport, Redactor]:
+def _work(options: ScanOptions) -> tuple[ScanReport, Redactor]:
     try:
-        return _scan(_workspace, request), _workspace.redactor
+        return _scan(_workspace, options), _workspace.redactor
     except Exception as error:  # Not every error survives pickling.
         raise LbsError(explained(error)) from error

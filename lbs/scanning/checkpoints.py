@@ -1,7 +1,7 @@
 """Remembers where logs end, and later finds exactly what was written since, whatever the clocks say."""
 
 import hashlib
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from contextlib import suppress
 from dataclasses import replace
 from fnmatch import fnmatch
@@ -17,54 +17,71 @@ from lbs.ingest.names import family_of
 from lbs.results import Checkpoint, Source, SourceSummary
 from lbs.scanning.locating import displaced, locate
 from lbs.scanning.options import ScanOptions
+from lbs.scanning.spans import Span
 from lbs.workspace.project import Workspace
 
-_WITNESS_BYTES = 1024
+_DIGEST_BYTES = 1024
 # A packed file no longer grows, so its size and time identify it.
 PACKED = "packed"
 
 
-def take_checkpoints(workspace: Workspace, request: ScanOptions) -> list[Checkpoint]:
-    """Older files of a rotated set are marked too, so that they are not taken for new ones after a rename."""
-    named, absent = locate(workspace, request)
-    named = [file for file in named if not file.own] + displaced(workspace, request, named)
+def take_checkpoints(workspace: Workspace, options: ScanOptions) -> list[Checkpoint]:
+    """Includes the older files of a rotated set, so that they are not taken for new ones after a rename."""
+    named, absent = locate(workspace, options)
+    named = [file for file in named if not file.own] + displaced(workspace, options, named)
     files = with_relatives(named, absent)
     live = live_paths(files)
-    # A log that is not there yet will be new as a whole.
-    marks = [
-        Checkpoint(cast(Source, each.source), each.path, -1, 0, 0, *NOTHING_READ, False) for each in absent
-    ]
+    checkpoints = [before_creation(cast(Source, each.source), each.path) for each in absent]
     for file in files:
-        with suppress(FileError):  # An unmarked file is later read whole, or reported as unreadable.
-            marks.append(mark_of(file, file.path in live))
-    return marks
+        with suppress(
+            FileError
+        ):  # A file without a checkpoint is later read whole, or reported as unreadable.
+            checkpoints.append(at_end(file, file.path in live))
+    return checkpoints
 
 
-def forgive_emptied(
-    workspace: Workspace, request: ScanOptions, marks: Sequence[Checkpoint]
-) -> list[Checkpoint]:
-    """For a server that we have just started. A log that it began anew lost only an earlier run's lines."""
-    named, absent = locate(workspace, request)
-    found = find_again(marks, with_relatives(named + displaced(workspace, request, named), absent))
-    return [mark if index in found else structs.replace(mark, live=False) for index, mark in enumerate(marks)]
+def before_creation(source: Source, path: str) -> Checkpoint:
+    """Returns the checkpoint of a log that is not there yet, and so will be new as a whole."""
+    return Checkpoint(source, path, -1, 0, 0, _digest(b""), _digest(b""), False)
 
 
-def live_paths(files: list[LogFile]) -> set[Path]:
-    """The newest of each rotated set. Only these are still written to, so only their loss matters."""
-    return set({file.family: file.path for file in files if not file.is_packed}.values())
-
-
-def mark_of(file: LogFile, live: bool) -> Checkpoint:
-    if file.is_packed:
-        return Checkpoint(
-            file.source, str(file.path), file.inode, file.size, file.modified, PACKED, PACKED, False
-        )
+def at_start(file: LogFile) -> Checkpoint:
     return Checkpoint(
-        file.source, str(file.path), file.inode, file.size, file.modified, *_witnesses(file, file.size), live
+        file.source, str(file.path), file.inode, 0, file.modified, _digest(b""), _digest(b""), True
     )
 
 
+def at_end(file: LogFile, live: bool) -> Checkpoint:
+    head, tail = (PACKED, PACKED) if file.is_packed else _digests(file, file.size)
+    live = live and not file.is_packed
+    return Checkpoint(file.source, str(file.path), file.inode, file.size, file.modified, head, tail, live)
+
+
+def merged(known: Sequence[Checkpoint], others: Iterable[Checkpoint]) -> list[Checkpoint]:
+    """Adds the checkpoints of the paths that `known` lacks."""
+    paths = {each.path for each in known}
+    return [*known, *(each for each in others if each.path not in paths)]
+
+
+def forgive_emptied(
+    workspace: Workspace, options: ScanOptions, checkpoints: Sequence[Checkpoint]
+) -> list[Checkpoint]:
+    """Call it after starting a server. A log that the server began anew lost only an earlier run's lines."""
+    named, absent = locate(workspace, options)
+    found = find_again(checkpoints, with_relatives(named + displaced(workspace, options, named), absent))
+    return [
+        each if index in found else structs.replace(each, live=False)
+        for index, each in enumerate(checkpoints)
+    ]
+
+
+def live_paths(files: list[LogFile]) -> set[Path]:
+    """Returns the newest of each rotated set. Only these are still written to, so only their loss matters."""
+    return set({file.family: file.path for file in files if not file.is_packed}.values())
+
+
 def with_relatives(files: list[LogFile], absent: Sequence[SourceSummary]) -> list[LogFile]:
+    """Adds the other files of each log's rotated set."""
     sets = {file.family: file for file in files if not file.own and file.family == family_of(file.path)}
     found = [
         replace(each, auto_detected=file.auto_detected)
@@ -76,69 +93,94 @@ def with_relatives(files: list[LogFile], absent: Sequence[SourceSummary]) -> lis
     return discovery.in_time_order([*files, *found])
 
 
-def find_again(marks: Sequence[Checkpoint], files: list[LogFile]) -> dict[int, LogFile]:
-    """For each mark, by its index, the file that now holds the marked bytes: itself, renamed, copied or packed."""
+def find_again(checkpoints: Sequence[Checkpoint], files: list[LogFile]) -> dict[int, LogFile]:
+    """Maps each checkpoint's index to the file that holds its bytes now, even if renamed, copied or packed."""
     found: dict[int, LogFile] = {}
     for same_inode in (True, False):
-        for index, mark in enumerate(marks):
-            if index in found or not (same_inode or mark.offset):
+        for index, checkpoint in enumerate(checkpoints):
+            if index in found or not (same_inode or checkpoint.offset):
                 continue
-            family = family_of(Path(mark.path))
+            family = family_of(Path(checkpoint.path))
             candidates = (
-                file for file in files if file.family == family and (file.inode == mark.inode) == same_inode
+                file
+                for file in files
+                if file.family == family and (file.inode == checkpoint.inode) == same_inode
             )
             for file in candidates:
-                if file not in found.values() and _continues(mark, file):
+                if file not in found.values() and _continues(checkpoint, file):
                     found[index] = file
                     break
     return found
 
 
-def since_marks(
-    files: list[LogFile], absent: list[SourceSummary], marks: Sequence[Checkpoint]
+def cut_to_span(
+    files: list[LogFile], absent: list[SourceSummary], span: Span
 ) -> tuple[list[LogFile], list[SourceSummary], list[str]]:
-    """The files with their starts, the sources that are still absent, and what was lost."""
+    """Returns the files cut at the span's checkpoints, the logs that are still absent, and what was lost."""
+    if span.start.checkpoints is None:
+        return files, absent, []
+    files, absent, losses = _cut_start(files, absent, span.start.checkpoints)
+    if span.end.checkpoints is None:
+        return files, absent, losses
+    files, later_losses = _cut_end(files, span.end.checkpoints)
+    return files, absent, list(dict.fromkeys(losses + later_losses))
+
+
+def _cut_start(
+    files: list[LogFile], absent: list[SourceSummary], checkpoints: Sequence[Checkpoint]
+) -> tuple[list[LogFile], list[SourceSummary], list[str]]:
     files = with_relatives(files, absent)
-    found = find_again(marks, files)
-    starts = {file.path: marks[index] for index, file in found.items()}
+    found = find_again(checkpoints, files)
+    starts = {file.path: checkpoints[index] for index, file in found.items()}
     fresh = []
     for file in files:
-        mark = starts.get(file.path)
-        if file.problem and not file.own and _is_old_rotation(file, marks):
+        checkpoint = starts.get(file.path)
+        if file.problem and not file.own and _is_old_rotation(file, checkpoints):
             continue
-        if mark and not mark.live and (file.is_packed or file.size == mark.offset):
+        if checkpoint and not checkpoint.live and (file.is_packed or file.size == checkpoint.offset):
             continue
         fresh.append(
             file
-            if file.own or file.problem or not is_marked(file, marks)
-            else replace(file, remembered=True, start=mark.offset if mark else 0)
+            if file.own or file.problem or not has_checkpoint(file, checkpoints)
+            else replace(file, remembered=True, start=checkpoint.offset if checkpoint else 0)
         )
     present = {file.family for file in fresh}
     absent = [each for each in absent if family_of(Path(each.path)) not in present]
     families = {file.family for file in files} | {family_of(Path(each.path)) for each in absent}
-    lost = [mark for index, mark in enumerate(marks) if mark.live and index not in found]
-    return fresh, absent, [loss(mark) for mark in lost if family_of(Path(mark.path)) in families]
+    return fresh, absent, _losses(checkpoints, found, families)
 
 
-def _is_old_rotation(file: LogFile, marks: Sequence[Checkpoint]) -> bool:
-    """Whether a file was last written before the marked file that took its place."""
-    newer = (mark for mark in marks if mark.live and family_of(Path(mark.path)) == file.family)
-    return any(mark.path != str(file.path) and file.modified < mark.modified for mark in newer)
+def _losses(checkpoints: Sequence[Checkpoint], found: dict[int, LogFile], families: set[str]) -> list[str]:
+    lost = (
+        checkpoint for index, checkpoint in enumerate(checkpoints) if checkpoint.live and index not in found
+    )
+    return [loss(checkpoint) for checkpoint in lost if family_of(Path(checkpoint.path)) in families]
 
 
-def is_marked(file: LogFile, marks: Sequence[Checkpoint]) -> bool:
+def _is_old_rotation(file: LogFile, checkpoints: Sequence[Checkpoint]) -> bool:
+    """Whether a file was last written before the live file that took its place."""
+    newer = (
+        checkpoint
+        for checkpoint in checkpoints
+        if checkpoint.live and family_of(Path(checkpoint.path)) == file.family
+    )
     return any(
-        family_of(Path(each.path)) == file.family or fnmatch(str(file.path), each.path) for each in marks
+        checkpoint.path != str(file.path) and file.modified < checkpoint.modified for checkpoint in newer
     )
 
 
-def until_marks(files: list[LogFile], marks: Sequence[Checkpoint]) -> tuple[list[LogFile], list[str]]:
-    """The remembered files as they were at the marks, and what has been lost since."""
-    found = find_again(marks, files)
-    ends = {file.path: marks[index].offset for index, file in found.items()}
-    families = {file.family for file in files if file.remembered}
-    lost = [mark for index, mark in enumerate(marks) if mark.live and index not in found]
-    lost = [mark for mark in lost if family_of(Path(mark.path)) in families]
+def has_checkpoint(file: LogFile, checkpoints: Sequence[Checkpoint]) -> bool:
+    return any(
+        family_of(Path(each.path)) == file.family or fnmatch(str(file.path), each.path)
+        for each in checkpoints
+    )
+
+
+def _cut_end(files: list[LogFile], checkpoints: Sequence[Checkpoint]) -> tuple[list[LogFile], list[str]]:
+    """Returns the remembered files as they were at the checkpoints, and what has been lost since."""
+    found = find_again(checkpoints, files)
+    ends = {file.path: checkpoints[index].offset for index, file in found.items()}
+    lost = _losses(checkpoints, found, {file.family for file in files if file.remembered})
     kept = [file for file in files if lost or not file.remembered or file.path in ends]
     cut = [
         replace(file, size=ends[file.path])
@@ -146,40 +188,35 @@ def until_marks(files: list[LogFile], marks: Sequence[Checkpoint]) -> tuple[list
         else file
         for file in kept
     ]
-    return cut, [loss(mark) for mark in lost]
+    return cut, lost
 
 
-def loss(mark: Checkpoint) -> str:
-    return (
-        f"{mark.path} was truncated or rotated away during the run, so some of it may never have been read."
-    )
+def loss(checkpoint: Checkpoint) -> str:
+    return f"{checkpoint.path} was truncated or rotated away during the run, so some of it may never have been read."
 
 
-def _continues(mark: Checkpoint, file: LogFile) -> bool:
-    if mark.tail == PACKED:
-        return file.is_packed and (file.size, file.modified) == (mark.offset, mark.modified)
-    if not file.is_packed and file.size < mark.offset:
+def _continues(checkpoint: Checkpoint, file: LogFile) -> bool:
+    if checkpoint.tail == PACKED:
+        return file.is_packed and (file.size, file.modified) == (checkpoint.offset, checkpoint.modified)
+    if not file.is_packed and file.size < checkpoint.offset:
         return False
     if (
-        mark.offset
-        and (file.inode, file.size) == (mark.inode, mark.offset)
-        and file.modified != mark.modified
+        checkpoint.offset
+        and (file.inode, file.size) == (checkpoint.inode, checkpoint.offset)
+        and file.modified != checkpoint.modified
     ):
         return False  # written again from its start, perhaps with the very same bytes
     try:
-        return _witnesses(file, mark.offset) == (mark.head, mark.tail)
+        return _digests(file, checkpoint.offset) == (checkpoint.head, checkpoint.tail)
     except FileError:
         return False
 
 
-def _witnesses(file: LogFile, offset: int) -> tuple[str, str]:
-    head = b"".join(read_chunks(file, 0, min(offset, _WITNESS_BYTES)))
-    tail = b"".join(read_chunks(file, max(offset - _WITNESS_BYTES, 0), offset))
+def _digests(file: LogFile, offset: int) -> tuple[str, str]:
+    head = b"".join(read_chunks(file, 0, min(offset, _DIGEST_BYTES)))
+    tail = b"".join(read_chunks(file, max(offset - _DIGEST_BYTES, 0), offset))
     return _digest(head), _digest(tail)
 
 
 def _digest(data: bytes) -> str:
     return hashlib.sha256(data).hexdigest()[:16]
-
-
-NOTHING_READ = (_digest(b""), _digest(b""))

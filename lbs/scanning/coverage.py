@@ -6,8 +6,8 @@ from itertools import groupby
 from lbs.ingest.discovery import CAPTURED
 from lbs.ingest.files import peek
 from lbs.results import CoverageGap, SequenceResult
+from lbs.scanning.file_reader import FileStats
 from lbs.scanning.plan import ScanPlan
-from lbs.scanning.reader import FileStats
 from lbs.scanning.zones import offset_text, offset_that_fills
 from lbs.times import Window
 from lbs.workspace.run_folder import is_result
@@ -22,13 +22,13 @@ def doubts_of(file_stats: list[FileStats], plan: ScanPlan) -> list[CoverageGap]:
     doubts = [
         CoverageGap("unreadable", reason) for stats in file_stats if (reason := _unreadable(stats, plan))
     ]
-    doubts += [CoverageGap("lost", reason) for reason in plan.request.losses]
+    doubts += [CoverageGap("lost", reason) for reason in plan.losses]
     # An error in the run's result does not show that any log was written.
     file_stats = [stats for stats in file_stats if not is_result(stats.file.name)]
     backend = [stats for stats in file_stats if stats.file.source == "backend"]
     silent = backend or file_stats
     unjudged = file_stats
-    if silent and not any(map(_spoke, silent)) and not plan.request.captured:
+    if silent and not any(map(_spoke, silent)) and not plan.options.captured:
         doubts.append(_silence(silent, plan))
         unjudged = [stats for stats in file_stats if stats.file.source != "backend"] if backend else []
     for _, family in groupby(unjudged, lambda stats: stats.file.family):
@@ -136,7 +136,7 @@ def _unreadable(stats: FileStats, plan: ScanPlan) -> str | None:
 
 def _holds_data(stats: FileStats, plan: ScanPlan) -> bool:
     """Captured output and the files that a case's criteria name may hold any JSON."""
-    return stats.file.name.endswith(CAPTURED) or plan.is_named_by_criterion(stats.file)
+    return stats.file.name.endswith(CAPTURED) or plan.options.is_named_by_criterion(stats.file.name)
 
 
 def _silence(file_stats: list[FileStats], plan: ScanPlan) -> CoverageGap:

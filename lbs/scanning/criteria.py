@@ -15,8 +15,8 @@ from lbs.errors import FileError
 from lbs.files import read_text
 from lbs.normalize.enrich import enrich
 from lbs.results import CoverageGap, CriterionResult, Incident, SequenceResult
+from lbs.scanning.file_reader import FileStats
 from lbs.scanning.plan import ScanPlan
-from lbs.scanning.reader import FileStats
 from lbs.secrets.markers import HIDDEN
 from lbs.tables import holds_any, with_fields
 from lbs.workspace.assets import Criterion
@@ -30,7 +30,7 @@ _NO_FOLDER: Answer = ("inconclusive", "There is no run folder. Give --evidence-d
 class Criteria:
     def __init__(self, plan: ScanPlan) -> None:
         self._settings = plan
-        self._criteria = plan.request.case.criteria if plan.request.case else []
+        self._criteria = plan.options.case.criteria if plan.options.case else []
         self._sightings: dict[tuple[str, str], str] = {}
 
     def add(self, raw_records: pl.DataFrame) -> None:
@@ -61,7 +61,7 @@ class Criteria:
         incidents: list[Incident],
     ) -> list[CriterionResult]:
         gaps = [doubt.reason for doubt in doubts if doubt.kind in ("unreadable", "lost")]
-        folder = self._settings.request.evidence_dir
+        folder = self._settings.options.evidence_dir
 
         def answers(criterion: Criterion) -> Iterator[Answer]:
             for check in ("present", "absent"):

@@ -24,9 +24,10 @@ from lbs.results import SOURCES, Advice, ScanReport
 from lbs.scanning import summary
 from lbs.scanning.coverage import doubts_of, idle_rules
 from lbs.scanning.criteria import Criteria
+from lbs.scanning.file_reader import FileStats
 from lbs.scanning.options import ScanOptions
 from lbs.scanning.plan import ScanPlan, require_sound, resolve
-from lbs.scanning.reader import FileStats, LogReader
+from lbs.scanning.reader import LogReader
 from lbs.tables import RECORDS, compacted, padded
 from lbs.threads import in_parallel
 from lbs.workspace.project import Workspace
@@ -107,8 +108,9 @@ class Scan:
             hits = severity.with_context(hits, self._hits.recoveries(), backends, plan.policy)
         return judge(hits, plan.policy, self._context.before, plan.zone)
 
-    def guard(self, file_stats: list[FileStats]) -> ScanReport:
-        plan, outcome = self._settings, self.outcome(file_stats)
+    def guard(self, file_stats: list[FileStats], plan: ScanPlan) -> ScanReport:
+        """While logs are followed, `plan` knows of losses and files that the first plan did not."""
+        outcome = self.outcome(file_stats)
         signals = summary.first_signals(self._context.signals + outcome.signals, plan)
         findings = summary.input_findings(plan) + outcome.findings
         if file_stats and not signals:
@@ -119,7 +121,7 @@ class Scan:
         doubts += status.open_criteria(criteria)
         word, reasons = status.decide(outcome.incidents, findings, doubts, criteria, bool(file_stats))
         matched = dict.fromkeys(each.troubleshooting_id for each in findings if each.troubleshooting_id)
-        sources = [summary.of_source(stats, plan) for stats in file_stats] + plan.absent
+        sources = [summary.of_source(stats, plan) for stats in file_stats] + list(plan.absent)
         scan = summary.of_scan(plan, file_stats)
         scan.warnings += idle_rules(sequences, plan)
         guard = ScanReport(
@@ -147,7 +149,7 @@ def guard_of(plan: ScanPlan) -> ScanReport:
     reading, scan = LogReader(plan), Scan(plan)
     with closing(reading.blocks()) as blocks:  # On Ctrl-C, this ends the progress bar.
         scan.add(blocks)
-    return scan.guard(list(reading.file_stats.values()))
+    return scan.guard(list(reading.file_stats.values()), plan)
 
 
 def run_scan(workspace: Workspace, request: ScanOptions) -> ScanReport:

@@ -1,4 +1,4 @@
-"""Which files a request means: its flags, else its evidence folder, else lbs.toml, else LangBot's own folder."""
+"""Finds a scan's logs: by its flags, else in its evidence folder, else in lbs.toml, else by auto-detection."""
 
 import os
 from dataclasses import replace
@@ -14,10 +14,10 @@ from lbs.workspace.project import Workspace
 
 
 def locate(
-    workspace: Workspace, request: ScanOptions, scratch: Path | None = None
+    workspace: Workspace, options: ScanOptions, scratch: Path | None = None
 ) -> tuple[list[LogFile], list[SourceSummary]]:
     """The files that are there, and those that are not."""
-    folder, configured = request.evidence_dir, load_config(workspace.root).logs
+    folder, configured = options.evidence_dir, load_config(workspace.root).logs
     stored = discovery.survey(folder)[0] if folder and folder.is_dir() else []
     top = Path(os.path.abspath(folder or ""))
     stand_ins = {
@@ -30,8 +30,8 @@ def locate(
     files: list[LogFile] = []
     absent = [_missing("backend", folder)] if folder and not folder.is_dir() else []
     for source in SOURCES:
-        names, base = request.logs.get(source, ()), Path()
-        if not names and request.auto_log and source not in stand_ins:
+        names, base = options.logs.get(source, ()), Path()
+        if not names and options.auto_log and source not in stand_ins:
             setting = configured.get(source, [])
             names, base = [setting] if isinstance(setting, str) else setting, workspace.root
             if not names and source == "backend":
@@ -50,16 +50,16 @@ def locate(
     ], absent
 
 
-def displaced(workspace: Workspace, request: ScanOptions, located: list[LogFile]) -> list[LogFile]:
+def displaced(workspace: Workspace, options: ScanOptions, located: list[LogFile]) -> list[LogFile]:
     """The configured logs that `locate` left out, because the evidence folder has a log of their source."""
-    if not (request.evidence_dir and request.auto_log):
+    if not (options.evidence_dir and options.auto_log):
         return []
     known = {os.path.realpath(file.path) for file in located}
-    configured = locate(workspace, replace(request, evidence_dir=None, logs={}))[0]
+    configured = locate(workspace, replace(options, evidence_dir=None, logs={}))[0]
     return [
         file
         for file in configured
-        if not request.logs.get(file.source) and os.path.realpath(file.path) not in known
+        if not options.logs.get(file.source) and os.path.realpath(file.path) not in known
     ]
 
 

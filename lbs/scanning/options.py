@@ -1,11 +1,13 @@
-"""What a caller asks the guard to do."""
+"""What a caller asks of a scan, before lbs.toml and the logs have had a say."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
+from fnmatch import fnmatch
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from lbs.results import Checkpoint, Source
+from lbs.results import Source
+from lbs.scanning.spans import Span
 
 if TYPE_CHECKING:
     from lbs.workspace.assets import Case
@@ -19,17 +21,9 @@ class ScanOptions:
     since: str | None = None
     until: str | None = None
     tail_lines: int | None = None
-    # When the run began and ended. They stand in for absent bounds, and never cut the evidence folder's logs.
-    started_at: str | None = None
-    finished_at: str | None = None
-    # Where each log ended when the run began. Unless a window is given, only what follows is read.
-    marks: Sequence[Checkpoint] | None = None
-    # Where each log ended when the run did.
-    end_marks: Sequence[Checkpoint] | None = None
-    # We captured the backend ourselves, so its silence is no reason for doubt.
+    span: Span = field(default_factory=Span)
+    # The caller captured the backend's output itself, so an empty log is no coverage gap.
     captured: bool = False
-    # What is known to be missing from the logs, each as a sentence.
-    losses: Sequence[str] = ()
     tz: str | None = None
     encoding: str | None = None
     rules: Sequence[str] = ()
@@ -39,3 +33,12 @@ class ScanOptions:
     expected_failures: Sequence[str] = ()
     # By fingerprint, how many events of the window a set-up case has declared as its own.
     excused_in_setup: Mapping[str, int] = field(default_factory=dict)
+
+    def within(self, span: Span) -> "ScanOptions":
+        """Returns these options with the unknown parts of their span taken from `span`."""
+        return replace(self, span=self.span.filled_from(span))
+
+    def is_named_by_criterion(self, path: str) -> bool:
+        criteria = self.case.criteria if self.case else []
+        patterns = (name for each in criteria for name in (each.file, each.json, each.log) if name)
+        return any(fnmatch(path, f"*/{pattern}") for pattern in patterns)

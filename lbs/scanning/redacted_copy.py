@@ -4,9 +4,7 @@ from collections.abc import Callable
 
 import polars as pl
 
-from lbs.ingest.files import peek
-from lbs.ingest.har import is_har, read_har
-from lbs.ingest.lines import LineSplitter, read_blocks
+from lbs.ingest.lines import LineSplitter, open_lines
 from lbs.normalize.enrich import redacted
 from lbs.normalize.headers import ESCAPES
 from lbs.scanning.plan import ScanPlan
@@ -126,17 +124,13 @@ def copy_clean(plan: ScanPlan, write: Callable[[str], object]) -> str:
     ).blocks():  # This finds the values, which may also stand bare on earlier lines.
         redacted(records, plan.redactor)
     for file in plan.files:
-        if is_har(file, peek(file, plan.encoding)):
-            # Headers, cookies and bodies are left out: no search could be sure of them.
-            blocks, splitter = iter([read_har(file)]), None
-        else:
-            splitter = LineSplitter(file.name, plan.encoding)
-            blocks = read_blocks(file, splitter)
+        splitter = LineSplitter(file.name, plan.encoding)
+        blocks = open_lines(file, splitter, for_copy=True)
         cleaner = LineRedactor(plan.redactor, browser=file.source == "network")
         for block in blocks:
             if block.height:
                 write(cleaner.lines(block["text"]).str.join("\n").item() + "\n")
         changed += cleaner.count
-        undecodable += splitter.undecodable_count if splitter else 0
+        undecodable += splitter.undecodable_count
     lost = f" {undecodable} byte sequences did not decode: try --encoding gb18030." * bool(undecodable)
     return f"Lines with a secret: {changed}.{lost}"

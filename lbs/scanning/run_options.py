@@ -1,38 +1,41 @@
-"""Completes the options of a scan with what the run's folder says: its window, and its known losses."""
+"""Completes the options of a scan with what the run's folder says: its times and its known losses."""
 
-from dataclasses import replace
 from pathlib import Path
 
 from lbs.scanning.options import ScanOptions
+from lbs.scanning.spans import Span
 from lbs.workspace.run_folder import AUTOMATION, CAPTURE, FINAL, RECORD, read_run_result
 
 
-def result_folder(request: ScanOptions) -> Path | None:
-    """The evidence folder, else the folder of a console log that has a result beside it."""
-    beside = (Path(log).parent for log in request.logs.get("console", ()) if log != "-")
+def result_folder(options: ScanOptions) -> Path | None:
+    """Returns the evidence folder, or else the folder of a console log that has a result beside it."""
+    beside = (Path(log).parent for log in options.logs.get("console", ()) if log != "-")
     with_result = (folder for folder in beside if (folder / FINAL).exists() or (folder / AUTOMATION).exists())
-    return request.evidence_dir or next(with_result, None)
+    return options.evidence_dir or next(with_result, None)
 
 
-def with_run_window(request: ScanOptions) -> ScanOptions:
-    result = read_run_result(result_folder(request), (AUTOMATION, FINAL))
+def result_span(folder: Path | None) -> Span:
+    """Returns the times that the result in a run's folder gives."""
+    result = read_run_result(folder, (AUTOMATION, FINAL))
     start, end = (
         result.text(f"{key}_local") or result.text(key) or None for key in ("started_at", "finished_at")
     )
-    # A result written without a start time has the same instant twice. That window would hide the whole run.
-    if start == end:
-        start = None
-    request = replace(request, started_at=request.started_at or start, finished_at=request.finished_at or end)
-    return with_stored_losses(request)
+    # A result written without a start time has the same instant twice. That span would hide the whole run.
+    return Span.of_times(None if start == end else start, end)
 
 
-def with_stored_losses(request: ScanOptions) -> ScanOptions:
+def with_run_window(options: ScanOptions) -> ScanOptions:
+    """Adds the result's times and the stored losses."""
+    return with_stored_losses(options.within(result_span(result_folder(options))))
+
+
+def with_stored_losses(options: ScanOptions) -> ScanOptions:
     """Adds what the runs in the folder knew to be missing from their logs."""
-    losses = list(request.losses)
+    losses = []
     for name in (RECORD, CAPTURE):
-        stored = read_run_result(request.evidence_dir, (name,))
+        stored = read_run_result(options.evidence_dir, (name,))
         if stored.status == "invalid" and not stored.data:
             losses.append(f"What the run knew of its logs cannot be read. {stored.problem}")
-        elif isinstance(told := stored.data.get("losses"), list):
-            losses += map(str, told)
-    return replace(request, losses=list(dict.fromkeys(losses)))
+        elif isinstance(listed := stored.data.get("losses"), list):
+            losses += map(str, listed)
+    return options.within(Span(losses=losses))

@@ -5,32 +5,29 @@ from collections.abc import Sequence
 from fnmatch import fnmatch
 from pathlib import Path
 
-import msgspec
-
 from lbs.errors import FileError
-from lbs.files import read_text
+from lbs.files import MAX_REPORT_BYTES, load_json
 from lbs.ingest.names import family_of
 from lbs.results import FAILING, Checkpoint, Report, ScanReport
 from lbs.scanning.options import ScanOptions
 from lbs.workspace.run_folder import REPORT_JSON
 
-_MAX_REPORT_BYTES = 64 * 2**20
 _NOTE = "Some of the run's logs are gone, so this is the scan that was stored at the run's end."
 
 
 def stored_scan(folder: Path) -> ScanReport | None:
     try:
-        return msgspec.json.decode(read_text(folder / REPORT_JSON, _MAX_REPORT_BYTES), type=Report).log_guard
-    except (FileError, msgspec.DecodeError, RecursionError):
+        return load_json(folder / REPORT_JSON, Report, "report", "", MAX_REPORT_BYTES).log_guard
+    except FileError:
         return None
 
 
-def best_scan(fresh: ScanReport, request: ScanOptions) -> ScanReport:
+def best_scan(fresh: ScanReport, options: ScanOptions) -> ScanReport:
     """The fresh scan, unless it asked the same as the stored one and had less to read."""
-    folder = request.evidence_dir
-    if folder is None or request.end_marks is None or not (stored := stored_scan(folder)):
+    folder, checkpoints = options.evidence_dir, options.span.end.checkpoints
+    if folder is None or checkpoints is None or not (stored := stored_scan(folder)):
         return fresh
-    if not (_reads_less(fresh, stored) and _same_logs(fresh, folder, request.end_marks)):
+    if not (_reads_less(fresh, stored) and _same_logs(fresh, folder, checkpoints)):
         return fresh
     if any(each.kind == "unreadable" and each not in stored.doubts for each in fresh.doubts):
         return fresh
@@ -54,10 +51,11 @@ def _reads_less(fresh: ScanReport, stored: ScanReport) -> bool:
     )
 
 
-def _same_logs(fresh: ScanReport, folder: Path, marks: Sequence[Checkpoint]) -> bool:
+def _same_logs(fresh: ScanReport, folder: Path, checkpoints: Sequence[Checkpoint]) -> bool:
     def of_the_run(path: Path) -> bool:
         return path.is_relative_to(os.path.abspath(folder)) or any(
-            family_of(Path(mark.path)) == family_of(path) or fnmatch(mark.path, str(path)) for mark in marks
+            family_of(Path(checkpoint.path)) == family_of(path) or fnmatch(checkpoint.path, str(path))
+            for checkpoint in checkpoints
         )
 
     return all(of_the_run(Path(each.path)) for each in fresh.sources if each.status != "auto_not_found")

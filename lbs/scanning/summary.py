@@ -5,8 +5,8 @@ from datetime import datetime
 from lbs.classify.context import SIGNALS_PER_PATTERN
 from lbs.results import Finding, ScanSummary, Signal, SourceSummary
 from lbs.scanning.coverage import warnings_of
+from lbs.scanning.file_reader import FileStats
 from lbs.scanning.plan import ScanPlan, missing_message
-from lbs.scanning.reader import FileStats
 from lbs.times import iso
 
 
@@ -72,7 +72,7 @@ def of_source(stats: FileStats, plan: ScanPlan) -> SourceSummary:
 
 
 def of_scan(plan: ScanPlan, file_stats: list[FileStats]) -> ScanSummary:
-    request, window = plan.request, plan.window
+    options, window = plan.options, plan.window
     parts = {"since": window.since, "until": window.until, "tail-lines": plan.tail_lines}
 
     def milliseconds(moment: datetime | None) -> int | None:
@@ -83,14 +83,14 @@ def of_scan(plan: ScanPlan, file_stats: list[FileStats]) -> ScanSummary:
     }
     return ScanSummary(
         mode="+".join(name for name, value in parts.items() if value) or "whole-file",
-        since=(request.since if plan.explicit.since else request.started_at) if window.since else None,
+        since=(options.since if plan.explicit.since else options.span.start.time) if window.since else None,
         since_epoch_ms=milliseconds(window.since),
-        until=(request.until if plan.explicit.until else request.finished_at) if window.until else None,
+        until=(options.until if plan.explicit.until else options.span.end.time) if window.until else None,
         until_epoch_ms=milliseconds(window.until),
         tail_lines=plan.tail_lines,
-        warnings=plan.bad_options + warnings_of(file_stats, plan),
+        warnings=[*plan.bad_options, *warnings_of(file_stats, plan)],
         assumptions=sorted(assumptions),
-        skipped=plan.skipped,
+        skipped=list(plan.skipped),
         zone=str(plan.zone),
         success_patterns=list(plan.policy.success_patterns),
         failure_patterns=list(plan.policy.failure_patterns),

@@ -1,10 +1,14 @@
-"""Finds the zone of a log whose stamps miss the window."""
+"""Chooses the zone of a scan, and finds that of a log whose stamps miss the window."""
 
-from collections.abc import Collection
-from datetime import datetime, timedelta, tzinfo
+import re
+from collections.abc import Collection, Iterable
+from datetime import date, datetime, timedelta, timezone, tzinfo
 
-from lbs.times import Window
+from lbs.scanning.options import ScanOptions
+from lbs.times import Window, machine_zone, parse_zone, stated_offset
+from lbs.workspace.config import Config
 
+_STAMP_OFFSET = re.compile(r"(?m)^.{0,60}?\d\d:\d\d:\d\d(?:[.,]\d+)? ?([+-](?:0\d|1[0-4]):?(?:00|30|45))\b")
 _OFFSETS = [
     timedelta(hours=hours) for hours in (*range(-12, 15), 5.5, 5.75, 9.5, 10.5, 6.5, 4.5, 3.5, -3.5, -2.5)
 ]
@@ -13,15 +17,30 @@ _WRITE_DELAY = timedelta(minutes=2)
 _ROUNDING = timedelta(seconds=5)
 
 
+def choose_zone(options: ScanOptions, config: Config, heads: Iterable[str]) -> tuple[tzinfo, str]:
+    """Returns the zone of stamps without an offset, and its origin. `heads` is the first text of each log."""
+    if named := options.tz or config.tz:
+        return parse_zone(named), "--tz" if options.tz else "lbs.toml"
+    bounds = (options.since, options.until, options.span.start.time, options.span.end.time)
+    offset, basis = next(filter(None, map(stated_offset, bounds)), None), "the window's offset"
+    if not offset:
+        stated = (parse_zone(each).utcoffset(None) for head in heads for each in _STAMP_OFFSET.findall(head))
+        offset, basis = next(filter(None, stated), None), "other stamps of this run"
+    zone, year = machine_zone(), date.today().year
+    if offset and offset not in {zone.utcoffset(datetime(year, month, 1)) for month in (1, 7)}:
+        return timezone(offset), basis
+    return zone, "this machine's zone"
+
+
 def offset_by_file_time(newest: datetime, written: datetime, zone: tzinfo) -> timedelta | None:
-    """The offset from UTC at which a log's last stamp, now read in `zone`, meets its modification time."""
+    """Returns the offset from UTC at which a log's last stamp, now read in `zone`, meets its modification time."""
     assumed = newest.astimezone(zone).utcoffset() or timedelta()
     fitting = (each for each in _OFFSETS if -_ROUNDING <= written - (newest + assumed - each) <= _WRITE_DELAY)
     return next(fitting, None)
 
 
 def offset_that_fills(window: Window, minutes: Collection[datetime], zone: tzinfo) -> timedelta | None:
-    """Another offset from UTC at which one of the minutes, now read in `zone`, is in the window."""
+    """Returns another offset from UTC at which one of the minutes, now read in `zone`, is in the window."""
     since, until = window.since, window.until
     if not (bound := since or until):
         return None

@@ -18,9 +18,11 @@ from lbs.scanning.checkpoints import take_checkpoints
 from lbs.scanning.follow import Follower
 from lbs.scanning.options import ScanOptions
 from lbs.scanning.plan import resolve
+from lbs.scanning.spans import Span
 from lbs.workspace.project import Workspace
 
 FAULT = entry("no\n" + TRACEBACK.rstrip(), "ERROR")
+SEEDS = 1000 if os.environ.get("CI") else 100
 
 
 def append(name, text):
@@ -185,9 +187,9 @@ class Writer:
         self.rng.choice([self.write, self.write, self.partial, self.partial, self.rotate, self.truncate])()
 
 
-def followed(workspace, request, writer, rng):
-    with resolve(workspace, request) as settings:
-        follower, texts = Follower(workspace, settings, from_start=False), []
+def followed(workspace, options, writer, rng):
+    with resolve(workspace, options) as plan:
+        follower, texts = Follower(workspace, plan, from_start=False), []
         for _ in range(rng.randrange(2, 9)):
             writer.act()
             if rng.random() < 0.4:
@@ -195,21 +197,23 @@ def followed(workspace, request, writer, rng):
                 writer.looked_at()
         writer.finish()
         texts += [text for block in follower.finish() for text in block["text"]]
-        return texts, settings.request.losses
+        return texts, follower.plan.losses
 
 
-def remembered(workspace, request, writer, rng):
-    request = ScanOptions(logs=request.logs, tz="UTC", marks=take_checkpoints(workspace, request))
+def remembered(workspace, options, writer, rng):
+    options = ScanOptions(
+        logs=options.logs, tz="UTC", span=Span.of_checkpoints(take_checkpoints(workspace, options))
+    )
     for _ in range(rng.randrange(2, 9)):
         writer.act()
     writer.finish()
-    with resolve(workspace, request) as settings:
-        data = b"".join(chunk for file in settings.files for chunk in read_chunks(file, file.start))
-        return LineSplitter("", find_encoding(None)).feed(data, final=True)["text"], settings.request.losses
+    with resolve(workspace, options) as plan:
+        data = b"".join(chunk for file in plan.files for chunk in read_chunks(file, file.start))
+        return LineSplitter("", find_encoding(None)).feed(data, final=True)["text"], plan.losses
 
 
 @pytest.mark.parametrize(
-    ("read", "seeds"), [(remembered, range(1000)), *((followed, range(part, 1000, 4)) for part in range(4))]
+    ("read", "seeds"), [(remembered, range(SEEDS)), *((followed, range(part, SEEDS, 4)) for part in range(4))]
 )
 def test_each_record_is_read_exactly_once_or_a_loss_is_reported(tmp_path, read, seeds):
     for seed in seeds:

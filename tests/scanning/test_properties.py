@@ -67,7 +67,7 @@ def test_the_shortcuts_lose_nothing_that_a_plain_reading_finds(text, window):
         tuned = scanned(text, failure_patterns="LATE", **window)
     with (
         patch.object(Gate, "passes", lambda _, records: records["line"] > 0),
-        patch("lbs.scanning.reader.SHORTCUTS", False),
+        patch("lbs.scanning.reader.tail_start", return_value=0),
         patch("lbs.tables._FEW_ROWS", 10**9),
     ):
         assert essence(scanned(text, failure_patterns="LATE", **window)) == essence(tuned)

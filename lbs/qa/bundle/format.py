@@ -2,6 +2,7 @@
 
 import hashlib
 import json
+from dataclasses import fields
 from datetime import datetime
 from pathlib import Path
 from typing import Annotated, Any
@@ -9,6 +10,7 @@ from typing import Annotated, Any
 import msgspec
 from msgspec import Meta, Struct
 
+from lbs.classify.policy import Declaration, Policy
 from lbs.errors import FileError
 from lbs.files import read_text
 from lbs.results import ScanReport, Source, SourceSummary, VerdictStatus
@@ -21,6 +23,8 @@ RULES = "rules.yaml"
 RUN = "run"
 REPORT = "report.json"
 _AMISS = ("broken", "unresolved")
+# These are stored as they are. The rules have a file of their own, and sequence rules are stored by id.
+POLICY_FIELDS = [each.name for each in fields(Policy) if each.name not in ("rules", "sequences")]
 
 Moment = Annotated[datetime, Meta(tz=True)]
 
@@ -38,18 +42,8 @@ class PackedLog(Struct, kw_only=True):
     remembered: bool
 
 
-class Excuse(Struct):
-    match: str
-    origin: str
-    reason: str
-    max_count: int | None
-    expired: bool
-    service: str | None = None
-    logger: str | None = None
-
-
-class Scan(Struct, kw_only=True):
-    """All that the flags, lbs.toml, the environment and the calendar had settled."""
+class StoredPlan(Struct, kw_only=True):
+    """The plan of the packed scan: all that the flags, lbs.toml, the environment and the date had decided."""
 
     logs: list[PackedLog]
     absent: list[SourceSummary]
@@ -64,7 +58,7 @@ class Scan(Struct, kw_only=True):
     listed_troubles: list[str]
     success_patterns: list[str]
     failure_patterns: list[str]
-    declarations: list[Excuse]
+    declarations: list[Declaration]
     app_paths: list[str]
     sequences: list[str]
     asked_sequences: list[str]
@@ -77,7 +71,7 @@ class Index(Struct, kw_only=True):
     semantic_digest: str
     rules_digest: str
     notes: list[str]
-    scan: Scan
+    scan: StoredPlan
 
 
 class _Versioned(Struct):

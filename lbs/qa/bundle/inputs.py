@@ -11,7 +11,8 @@ from lbs.errors import FileError
 from lbs.files import read_text, write_text
 from lbs.qa.bundle.format import CASE, RULES, essence
 from lbs.qa.bundle.hiding import Hider
-from lbs.qa.runs import RunRecord, write_json
+from lbs.qa.records import RunRecord
+from lbs.qa.runs import write_json
 from lbs.rules.loader import PATTERN_FIELDS, built_in_secrets
 from lbs.rules.model import Rules
 from lbs.scanning.criteria import files_of
@@ -50,7 +51,7 @@ def pack_run_files(run: Path | None, case: Case | None, folder: Path, hider: Hid
     if record := RunRecord.load(run):
         # Where the logs lay, and their offsets, mean nothing once the logs are cut.
         kept = msgspec.structs.replace(
-            record, logs={}, marks=None, end_marks=None, losses=[], excused_in_setup=[]
+            record, logs={}, checkpoints=None, end_checkpoints=None, losses=[], excused_in_setup=[]
         )
         kept.flags = msgspec.structs.replace(kept.flags, rules=[])
         write_json(folder / RECORD, hider.texts(msgspec.to_builtins(kept)))

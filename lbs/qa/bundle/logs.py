@@ -11,9 +11,8 @@ from pathlib import Path
 import polars as pl
 
 from lbs.errors import FileError, LbsError
-from lbs.ingest.files import LogFile, peek
-from lbs.ingest.har import is_har, read_har
-from lbs.ingest.lines import LineSplitter, read_blocks
+from lbs.ingest.files import LogFile
+from lbs.ingest.lines import LineSplitter, open_lines
 from lbs.ingest.names import COMPRESSED
 from lbs.qa.bundle.format import RUN, PackedLog
 from lbs.qa.bundle.hiding import Hider
@@ -70,7 +69,7 @@ def pack_logs(plan: ScanPlan, guard: ScanReport, folder: Path, hider: Hider) -> 
 
 
 def _home_in_run(parent: Path, plan: ScanPlan, hider: Hider) -> str:
-    run = Path(os.path.abspath(plan.request.evidence_dir or ""))
+    run = Path(os.path.abspath(plan.options.evidence_dir or ""))
     parts = parent.relative_to(run).parts if parent.is_relative_to(run) else ()
     return "/".join((RUN, *map(hider.name, parts)))
 
@@ -82,7 +81,7 @@ def _cleaned(file: LogFile, read: SourceSummary, plan: ScanPlan, unreadable: boo
     last = read.end_line if plan.window_of(file) else None
     cleaner = LineRedactor(plan.redactor, browser=file.source == "network")
     with suppress(FileError) if unreadable else nullcontext():
-        for block in _blocks(file, plan):
+        for block in open_lines(file, LineSplitter(file.name, plan.encoding), for_copy=True):
             if block.is_empty() or block["line"][-1] < read.start_line:
                 continue
             if last and block["line"][0] > last:
@@ -92,13 +91,6 @@ def _cleaned(file: LogFile, read: SourceSummary, plan: ScanPlan, unreadable: boo
             if unreadable:  # No search can find a secret in bytes that are no text.
                 block = block.filter(~_text.str.contains(_CONTROL))
             yield (block["text"] + "\n").str.join().item()
-
-
-def _blocks(file: LogFile, plan: ScanPlan) -> Iterator[pl.DataFrame]:
-    if is_har(file, peek(file, plan.encoding)):
-        # Headers, cookies and bodies are left out: no search could be sure of them.
-        return iter([read_har(file)])
-    return read_blocks(file, LineSplitter(file.name, plan.encoding))
 
 
 def _written_at(file: LogFile, read: SourceSummary, plan: ScanPlan) -> datetime:

@@ -14,14 +14,23 @@ import msgspec
 
 from lbs import report as formats
 from lbs.errors import FileError, LbsError
-from lbs.qa.bundle.format import INDEX, REPORT, RUN, Excuse, Index, PackedLog, Scan, semantic_digest
+from lbs.qa.bundle.format import (
+    INDEX,
+    POLICY_FIELDS,
+    REPORT,
+    RUN,
+    Index,
+    PackedLog,
+    StoredPlan,
+    semantic_digest,
+)
 from lbs.qa.bundle.hiding import Hider, relocated
 from lbs.qa.bundle.inputs import pack_case, pack_rules, pack_run_files
 from lbs.qa.bundle.logs import pack_logs, withhold_escaped_secrets
 from lbs.qa.bundle.manifest import write_manifest
 from lbs.qa.bundle.replay import Replay, plan_of, replay
 from lbs.qa.bundle.verify import Summary, summary_of
-from lbs.qa.reports import build_report, run_request
+from lbs.qa.reports import build_report, recorded_options
 from lbs.qa.runs import write_json
 from lbs.results import Report, ScanReport, VerdictStatus
 from lbs.scanning.engine import guard_of
@@ -40,21 +49,21 @@ _REPORTS: dict[str, formats.Format] = {
 }
 
 
-def pack(workspace: Workspace, request: ScanOptions, output: Path) -> Summary:
-    output, run = Path(os.path.realpath(output)), result_folder(request)
-    if request.evidence_dir and not request.evidence_dir.is_dir():
+def pack(workspace: Workspace, options: ScanOptions, output: Path) -> Summary:
+    output, run = Path(os.path.realpath(output)), result_folder(options)
+    if options.evidence_dir and not options.evidence_dir.is_dir():
         raise FileError(
-            request.evidence_dir, None, "is no folder. Give --evidence-dir the folder of one run."
+            options.evidence_dir, None, "is no folder. Give --evidence-dir the folder of one run."
         )
-    with _new_folder(output) as folder, resolve(workspace, run_request(workspace, request)) as plan:
+    with _new_folder(output) as folder, resolve(workspace, recorded_options(workspace, options)) as plan:
         if plan.bad_options:
             raise LbsError(" ".join(plan.bad_options))
-        original = build_report(workspace, request, guard=guard_of(plan))
+        original = build_report(workspace, options, guard=guard_of(plan))
         if not plan.files and original.run_result["status"] in ("missing", "not_provided"):
             raise LbsError(
                 "There is no log and no result to pack. Give --evidence-dir the folder of one run."
             )
-        case = plan.request.case
+        case = plan.options.case
         hider = Hider(plan.redactor, case.criteria if case else ())
         logs = pack_logs(plan, original.log_guard, folder, hider)
         left_out = pack_run_files(run, case, folder / RUN, hider)
@@ -63,14 +72,14 @@ def pack(workspace: Workspace, request: ScanOptions, output: Path) -> Summary:
 
         places: dict[Path | str, str] = {workspace.root: "", folder: "", **({run: RUN} if run else {})}
         places |= {old: log.name for old, log in logs.items()}
-        plain = msgspec.to_builtins(_scan(plan, original.log_guard, list(logs.values())))
-        scan = msgspec.convert(hider.texts(relocated(plain, places)), Scan)
+        plain = msgspec.to_builtins(_stored_plan(plan, original.log_guard, list(logs.values())))
+        scan = msgspec.convert(hider.texts(relocated(plain, places)), StoredPlan)
         withhold_escaped_secrets(plan_of(folder, scan), plan.redactor)
         found = replay(folder, scan)
         notes = _compared(original, found) + left_out
         notes += [missing_message(each) for each in scan.absent if each.status == "missing"]
 
-        packed = build_report(workspace, replace(request, evidence_dir=folder / RUN), guard=found.guard)
+        packed = build_report(workspace, replace(options, evidence_dir=folder / RUN), guard=found.guard)
         _write_reports(folder, packed, scan, places, hider)
         index = Index(
             lbs_version=version("langbot-log-guard"),
@@ -101,32 +110,27 @@ def _new_folder(output: Path) -> Iterator[Path]:
         raise FileError(output, None, f"cannot be written: {error.strerror}. Choose another path.") from error
 
 
-def _scan(plan: ScanPlan, guard: ScanReport, logs: list[PackedLog]) -> Scan:
+def _stored_plan(plan: ScanPlan, guard: ScanReport, logs: list[PackedLog]) -> StoredPlan:
     policy = plan.policy
     # Records that did not count for the window could count in a copy that has lost their neighbours.
     has_records = any(
         each.record_count for each in guard.sources if each.source == "backend" and not is_result(each.path)
     )
     carried = ("unreadable", "lost", "silent") if has_records else ("unreadable", "lost")
-    return Scan(
+    return StoredPlan(
         logs=logs,
-        absent=plan.absent,
+        absent=list(plan.absent),
         # The copy of an unreadable log is sound text, so the doubt has to come along.
         losses=[doubt.reason for doubt in guard.doubts if doubt.kind in carried],
-        captured=plan.request.captured,
+        captured=plan.options.captured,
         zone=str(plan.zone),
         since=plan.explicit.since,
         until=plan.explicit.until,
         started_at=plan.window.since,
         finished_at=plan.window.until,
         backend_url=plan.backend_url,
-        listed_troubles=list(policy.listed_troubles),
-        success_patterns=list(policy.success_patterns),
-        failure_patterns=list(policy.failure_patterns),
-        declarations=[msgspec.convert(each, Excuse, from_attributes=True) for each in policy.declarations],
-        app_paths=list(policy.app_paths),
         sequences=[rule.id for rule in policy.sequences],
-        asked_sequences=list(policy.asked_sequences),
+        **{name: getattr(policy, name) for name in POLICY_FIELDS},
     )
 
 
@@ -156,7 +160,7 @@ def _against_stored_report(run: Path | None, found: Replay) -> list[str]:
 
 
 def _write_reports(
-    folder: Path, report: Report, scan: Scan, places: dict[Path | str, str], hider: Hider
+    folder: Path, report: Report, scan: StoredPlan, places: dict[Path | str, str], hider: Hider
 ) -> None:
     ended = scan.finished_at or max(
         (log.written_at for log in scan.logs), default=datetime.fromtimestamp(0, UTC)

@@ -6,9 +6,10 @@ from pathlib import Path
 import msgspec
 from msgspec import Struct
 
+from lbs.classify.policy import Declaration
 from lbs.errors import FileError
 from lbs.files import read_text
-from lbs.qa.bundle.format import INDEX, REPORT, Excuse, Index, load_index, semantic_digest
+from lbs.qa.bundle.format import INDEX, REPORT, Index, load_index, semantic_digest
 from lbs.qa.bundle.manifest import MANIFEST, checksum, differences
 from lbs.results import FAILING, SCHEMA_VERSION, Report, ScanReport, VerdictStatus
 
@@ -89,13 +90,15 @@ def verify(folder: Path, digest: str | None = None) -> Summary:
 
 
 def _migrate(index: Index, report: Report) -> list[str]:
-    """Excuses the ERROR lines that only warned when a bundle of format 1 was packed. Returns a note on them."""
+    """Declarations the ERROR lines that only warned when a bundle of format 1 was packed. Returns a note on them."""
     warned = [
         each
         for each in report.log_guard.incidents
         if each.severity == "warning" and each.kinds[:1] == ["error_log"]
     ]
-    index.scan.declarations += [Excuse(each.fingerprint, "the bundle", "", None, False) for each in warned]
+    index.scan.declarations += [
+        Declaration(each.fingerprint, "the bundle", "", None, False) for each in warned
+    ]
     return [
         f"This only warned when it was packed. A new scan may fail on it: {each.title}" for each in warned[:5]
     ]

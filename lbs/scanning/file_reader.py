@@ -1,0 +1,143 @@
+"""Reads one file into raw records and statistics: to its end for a scan, or piece by piece for `log watch`."""
+
+from collections import Counter
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass, field
+from datetime import UTC, datetime, timedelta, timezone
+
+import polars as pl
+
+from lbs.errors import FileError
+from lbs.ingest.files import LogFile
+from lbs.ingest.lines import LineSplitter, open_lines
+from lbs.normalize.records import RecordReader
+from lbs.normalize.timestamps import ZONE_ASSUMED, TimestampResolver
+from lbs.rules.model import to_polars_regex
+from lbs.scanning.plan import ScanPlan
+from lbs.tables import LINES
+from lbs.threads import in_parallel
+from lbs.times import Window
+
+_JSON = r'^\s*(?:\{\s*(?:"|$)|\[\s*(?:[{"\[]|$)|"[^"]*"\s*:|[\]}],?\s*$)'
+# The rules read a request's status from such a line, although it has no header.
+_JSON_REQUEST = r'^\{[^\[]*"(?:status|status_?[cC]ode)"\s*:\s*"?[1-5]\d\d\b.*\}$'
+
+
+@dataclass
+class FileStats:
+    """What a scan has counted and noted in one file."""
+
+    file: LogFile
+    total_lines: int = 0
+    undecodable: int = 0
+    binary_lines: int = 0
+    lines: int = 0
+    start_line: int | None = None
+    end_line: int | None = None
+    records: int = 0
+    recognised: int = 0
+    stamped: int = 0
+    uncertain: int = 0
+    # Records that look like JSON, and gave no time, level or message.
+    unknown_json: int = 0
+    levels: Counter[str] = field(default_factory=Counter)
+    span: list[datetime] = field(default_factory=list)
+    # The minutes of all its records, inside the window or not: enough to try other zones.
+    minutes: set[datetime] = field(default_factory=set)
+    # The minutes of the records that could be faults. Only sought in a log whose zone is in doubt.
+    suspect_minutes: set[datetime] = field(default_factory=set)
+    newest: datetime | None = None
+    # The offset from UTC that its stamps were read at, if the scan's zone did not fit.
+    offset: timedelta | None = None
+    assumptions: set[str] = field(default_factory=set)
+    addresses: set[str] = field(default_factory=set)
+    problem: str | None = None
+
+    @property
+    def written(self) -> datetime:
+        return datetime.fromtimestamp(self.file.modified, UTC)
+
+    @property
+    def lacks_zone(self) -> bool:
+        return any(each.startswith(ZONE_ASSUMED) for each in self.assumptions)
+
+    def count_lines(self, splitter: LineSplitter) -> None:
+        self.total_lines, self.undecodable = splitter.line_count, splitter.undecodable_count
+        self.binary_lines = splitter.binary_count
+
+    def count(self, records: pl.DataFrame) -> None:
+        time = pl.col("timestamp")
+        lines, first, last, recognised, stamped, *span = records.select(
+            lines=(pl.col("end_line") - pl.col("line") + 1).sum(),
+            first=pl.col("line").min(),
+            last=pl.col("end_line").max(),
+            recognised=pl.col("format").count(),
+            stamped=pl.col("stamped").sum(),
+            earliest=time.min(),
+            latest=time.max(),
+        ).row(0)
+        self.start_line, self.end_line = min(first, self.start_line or first), max(last, self.end_line or 0)
+        self.lines = min(self.lines + lines, self.end_line - self.start_line + 1)
+        self.records += records.height
+        self.recognised += recognised
+        self.stamped += stamped
+        self.uncertain += int(records["uncertain"].sum())
+        if self.recognised <= 1:
+            unknown = records["text"].filter(records["format"].is_null())
+            self.unknown_json += int(
+                (unknown.str.contains(_JSON) & ~unknown.str.contains(_JSON_REQUEST)).sum()
+            )
+        self.levels.update(
+            {level or "none": count for level, count in records["level"].value_counts().iter_rows()}
+        )
+        if span[0]:
+            self.span = [min(self.span + span), max(self.span + span)]
+
+
+class FileReader:
+    """`window` and `backend_end` help to date stamps that lack a year or a day. They cut nothing."""
+
+    def __init__(
+        self, plan: ScanPlan, stats: FileStats, window: Window, backend_end: datetime | None = None
+    ) -> None:
+        file = stats.file
+        zone = plan.zone if stats.offset is None else timezone(stats.offset)
+        clock = TimestampResolver(file.path.name, file.modified, zone, window, backend_end)
+        stats.assumptions = clock.assumptions
+        self.stats = stats
+        self.splitter = LineSplitter(file.name, plan.encoding)
+        self.records = RecordReader(file.source, file.name, plan.policy.rules, clock)
+
+    def read_to_end(self, advance: Callable[[int], None]) -> Iterator[pl.DataFrame]:
+        waiting = None
+        for parsed in in_parallel(self.records.parse, self._readable_lines(advance)):
+            if waiting is not None:
+                yield self.records.feed(waiting)
+            waiting = parsed
+        if waiting is not None:
+            yield self.records.feed(waiting, final=True)
+
+    def read_more(self, data: bytes, final: bool, closing: Sequence[str]) -> pl.DataFrame | None:
+        """Returns the records that `data` completes, and the open records of the services in `closing`."""
+        lines = self.splitter.feed(data, final) if data or final else LINES.to_frame()
+        self.stats.count_lines(self.splitter)
+        if lines.height or closing or (final and self.records.assembler.open_records()):
+            return self.records.feed(self.records.parse(lines), final, closing)
+        return None
+
+    def _readable_lines(self, advance: Callable[[int], None]) -> Iterator[pl.DataFrame]:
+        try:
+            for lines in open_lines(self.stats.file, self.splitter, advance):
+                self.stats.count_lines(self.splitter)
+                if lines.height:
+                    yield lines
+        except FileError as error:  # What came before the damage still counts.
+            self.stats.problem = str(error)
+
+
+def note_addresses(block: pl.DataFrame, stats: FileStats, plan: ScanPlan) -> None:
+    """Notes where the backend listens, so that the browser's requests to it can be recognised."""
+    browser_logs = any(file.source in ("console", "network") for file in plan.files)
+    if stats.file.source == "backend" and browser_logs and not plan.backend_url:
+        for pattern in plan.policy.rules.marked("listening"):
+            stats.addresses.update(block["text"].str.extract(to_polars_regex(pattern)).drop_nulls().unique())
