@@ -1,10 +1,12 @@
 """Errors that a user can act on."""
 
+import difflib
+from collections.abc import Iterable
 from os import PathLike
 
 
 class LbsError(Exception):
-    """The message gives the cause and the next step."""
+    """An error whose message gives the cause and the next step."""
 
 
 class FileError(LbsError):
@@ -18,8 +20,14 @@ class LbsWarning(UserWarning):
     """Something in a user's file that may be a mistake, and does not stop the command."""
 
 
+def unknown_key(key: str, known: Iterable[str]) -> str:
+    """The message for a misspelt key."""
+    (nearest,) = difflib.get_close_matches(key.lower(), list(known), 1, 0)
+    return f"the key `{key[:80]}` is unknown. The nearest known key is `{nearest}`."
+
+
 def explained(error: Exception) -> str:
-    """The cause and the next step, also for an error that came from beneath us."""
+    """Gives the cause and the next step for any error, including those of Python and the system."""
     if isinstance(error, LbsError):
         return str(error)
     if isinstance(error, UnicodeEncodeError):

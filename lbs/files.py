@@ -1,4 +1,4 @@
-"""Reading the small files that people edit, and writing ours whole or not at all."""
+"""Safe file access: reads with a size limit and clear errors, and atomic writes."""
 
 import codecs
 import os
@@ -67,7 +67,7 @@ def replacing(path: Path, logs: Iterable[Path | int] = ()) -> Iterator[Path]:
 
 
 def is_stream(path: Path) -> bool:
-    """A pipe, a device, or a link to our own output such as /dev/stdout. It must never be replaced."""
+    """Whether the path is a pipe, a device or a link such as /dev/stdout, which must never be replaced."""
     with suppress(OSError):
         status = path.stat()
         if not stat.S_ISREG(status.st_mode):
@@ -110,7 +110,7 @@ def _passing_to(stream: Path) -> Iterator[Path]:
 
 
 def encodable(text: str) -> str:
-    """Python keeps the bytes of a name or a variable that are no UTF-8 as surrogates, which nothing can write."""
+    """Escapes surrogates, which stand for the non-UTF-8 bytes of a name or variable and cannot be written."""
     return re.sub("[\ud800-\udfff]", lambda found: f"\\x{ord(found[0]) & 0xFF:02x}", text)
 
 
@@ -122,7 +122,7 @@ def write_text(path: Path, text: str, logs: Iterable[Path | int] = ()) -> None:
 def load_json(
     path: Path, kind: type[Loaded], what: str, next_step: str, limit: int = MAX_ASSET_BYTES
 ) -> Loaded:
-    """`what` names the content that was expected, such as "report"."""
+    """Reads a JSON file as `kind`. For the error message, `what` names its content, such as "report"."""
     try:
         return msgspec.json.decode(read_text(path, limit), type=kind)
     except (msgspec.DecodeError, RecursionError) as error:

@@ -1,4 +1,4 @@
-"""Work on several blocks at once. Polars lets go of the interpreter while it computes, so threads suffice."""
+"""Works on several blocks at once. Polars releases the GIL while it computes, so threads suffice."""
 
 import os
 from collections import deque
@@ -23,7 +23,7 @@ def ahead(items: Iterator[Item]) -> Iterator[Item]:
 
 
 def in_parallel(work: Callable[[Item], Result], items: Iterable[Item]) -> Iterator[Result]:
-    """Like `map`, in order, and only a few items ahead. The first is done here: most logs are one block."""
+    """Maps in order, a few items ahead. The first item gets no thread, since most logs are one block."""
     items = iter(items)
     for first in items:
         yield work(first)

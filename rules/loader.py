@@ -12,7 +12,7 @@ import yaml
 from lbs.errors import FileError
 from lbs.files import read_text
 from lbs.rules.model import Entry, RuleFile, Rules, Secret, to_polars_regex
-from lbs.typos import check_cut_patterns
+from lbs.yaml_files import check_cut_patterns, load_yaml
 
 BUILT_IN = Path(__file__).parent
 SECTIONS = [section.name for section in fields(Rules)]
@@ -90,33 +90,25 @@ def _files(path: Path) -> list[Path]:
 
 
 def _read(path: Path) -> RuleFile:
-    text = read_text(path)
-    loader = yaml.CBaseLoader(text)
     try:
-        node = loader.get_single_node()
-        content = loader.construct_document(node) if node else {}
+        file = load_yaml(path, read_text(path), trusted=path.parent == BUILT_IN)
     except yaml.YAMLError as error:
         mark, problem = getattr(error, "problem_mark", None), getattr(error, "problem", "a control character")
         raise FileError(
             path, mark and mark.line + 1, f"is no valid YAML: {problem}. Fix that line."
         ) from error
-    lines = {
-        f"{key.value}[{index}]": item.start_mark.line + 1
-        for key, items in (node.value if isinstance(node, yaml.MappingNode) else [])
-        if isinstance(items, yaml.SequenceNode)
-        for index, item in enumerate(items.value)
-    }
     try:
-        rule_file = msgspec.convert(content, RuleFile, strict=False)
+        rule_file = msgspec.convert(file.content if file.node else {}, RuleFile, strict=False)
     except msgspec.ValidationError as error:
-        line = next((line for place, line in lines.items() if f"$.{place}" in str(error)), 1)
+        entry_place = re.search(r"\$\.(\w+\[\d+\])", str(error))
+        line = file.lines.get(entry_place[1], 1) if entry_place else 1
         raise FileError(
             path, line, f"{error}. docs/rules.md lists the fields of format_version 1."
         ) from error
     if path.parent != BUILT_IN:
-        check_cut_patterns(path, text, node, (*PATTERN_FIELDS, "patterns", "keywords", "rewrite"))
+        check_cut_patterns(file, (*PATTERN_FIELDS, "patterns", "keywords", "rewrite"))
     for place, entry in _entries(rule_file):
-        entry.origin = "" if path.parent == BUILT_IN else f"{path}:{lines[place]}"
+        entry.origin = "" if path.parent == BUILT_IN else f"{path}:{file.lines[place]}"
         for owner, name, pattern in _patterns(entry):
             setattr(owner, name, _expand(pattern, terms()))
     return rule_file

@@ -1,4 +1,4 @@
-"""A child process with all that it starts."""
+"""Tracks and ends the processes that a child process starts."""
 
 import ctypes
 import os
@@ -11,8 +11,8 @@ from contextlib import contextmanager, suppress
 
 import psutil
 
-_LOOK_SECONDS = 0.2
-_GRACE_SECONDS = 2
+_REFRESH_SECONDS = 0.2
+_KILL_AFTER_SECONDS = 2
 _PR_SET_CHILD_SUBREAPER = 36
 
 
@@ -23,8 +23,8 @@ def adopt_orphans() -> None:
 
 
 @contextmanager
-def dying_with_us(group: int) -> Iterator[None]:
-    """No handler of ours runs on SIGKILL, so a shell waits for the end of a pipe that we hold."""
+def ended_with_us(group: int) -> Iterator[None]:
+    """Ends a process group if lbs is killed. No handler runs on SIGKILL, so a shell watches a pipe that we hold."""
     if sys.platform == "win32":
         yield
         return
@@ -51,31 +51,31 @@ class ProcessTree:
         self._child = child
         self._only_child = only_child
         self._members = {psutil.Process(child.pid)}
-        self._next_look = 0.0
+        self._next_refresh = 0.0
 
     def watch(self) -> None:
-        if time.monotonic() >= self._next_look:
-            self._look()
-            self._next_look = time.monotonic() + _LOOK_SECONDS
+        if time.monotonic() >= self._next_refresh:
+            self._refresh()
+            self._next_refresh = time.monotonic() + _REFRESH_SECONDS
 
     def end(self) -> list[int]:
-        """Returns the ids of the processes that outlived even SIGKILL."""
+        """Terminates, and then kills, every member. Returns the ids of those that still run."""
         for force in (False, True):
-            self._look()
+            self._refresh()
             if sys.platform != "win32":
                 with suppress(OSError):
                     os.killpg(self._child.pid, signal.SIGKILL if force else signal.SIGTERM)
             for member in self._members:
                 with suppress(psutil.Error):
                     (member.kill if force else member.terminate)()
-            deadline = time.monotonic() + _GRACE_SECONDS
+            deadline = time.monotonic() + _KILL_AFTER_SECONDS
             while any(map(_alive, self._members)) and time.monotonic() < deadline:
                 time.sleep(0.02)
         self._child.wait()
-        self._look()
+        self._refresh()
         return sorted(member.pid for member in self._members)
 
-    def _look(self) -> None:
+    def _refresh(self) -> None:
         for orphan in psutil.Process().children() if self._only_child else ():
             if _alive(orphan):
                 self._members.add(orphan)
@@ -88,6 +88,26 @@ class ProcessTree:
                 with suppress(psutil.Error):
                     found |= {member, *member.children(recursive=True)}
         self._members = found
+
+
+class Leftovers:
+    """Finds what scripts leave running. Create it before they start, so that their orphans become our children."""
+
+    def __init__(self, wanted: bool) -> None:
+        self._watching = wanted and sys.platform == "linux"
+        if self._watching:
+            adopt_orphans()
+            self._earlier = set(psutil.Process().children(recursive=True))
+
+    def names(self) -> list[str] | None:
+        """The name and id of each process. None if they were not wanted, or the system cannot tell."""
+        if not self._watching:
+            return None
+        names = []
+        for process in filter(_alive, set(psutil.Process().children()) - self._earlier):
+            with suppress(psutil.Error):
+                names.append(f"{process.name()} (pid {process.pid})")
+        return sorted(names)
 
 
 def _alive(process: psutil.Process) -> bool:

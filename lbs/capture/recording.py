@@ -1,6 +1,7 @@
-"""Chains a process's streams and redaction: the stored copy, and the output that is passed on."""
+"""Redacts a supervised process's output, stores it as a log, and passes it on."""
 
 import shutil
+import signal
 import threading
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
@@ -9,7 +10,9 @@ from typing import IO
 
 import polars as pl
 
-from lbs.capture.streams import STREAMS, Streams, arrival_time
+from lbs.capture.signals import STOP_REQUESTS
+from lbs.capture.streams import STREAMS, arrival_time
+from lbs.capture.supervisor import Supervisor
 from lbs.errors import FileError
 from lbs.normalize.headers import ESCAPES
 from lbs.report.escape import without_ci_commands
@@ -17,56 +20,59 @@ from lbs.scanning.plan import ScanPlan
 from lbs.scanning.redacted_copy import LineRedactor
 from lbs.secrets.redactor import Redactor
 
+EXITED = "The process exited with code"
 _text = pl.col("text")
 
 
-def cleaners(redactor: Redactor, *, is_log: bool) -> dict[str, LineRedactor]:
-    """One for each stream, since a secret may span a stream's lines."""
-    return {name: LineRedactor(redactor, is_log=is_log) for name in STREAMS}
+class StreamRedactor:
+    """Redacts batches of lines. Each stream has its own state, since a secret may span several of its lines."""
+
+    def __init__(self, redactor: Redactor, *, is_log: bool) -> None:
+        self._streams = {name: LineRedactor(redactor, is_log=is_log) for name in STREAMS}
+
+    def redact(self, batch: pl.DataFrame) -> pl.DataFrame:
+        parts = batch.with_row_index().partition_by("stream")
+        parts = [part.with_columns(self._streams[part["stream"][0]].lines(part["text"])) for part in parts]
+        return pl.concat(parts).sort("index")
 
 
-def clean_batch(batch: pl.DataFrame, per_stream: Mapping[str, LineRedactor]) -> pl.DataFrame:
-    parts = batch.with_row_index().partition_by("stream")
-    parts = [part.with_columns(per_stream[part["stream"][0]].lines(part["text"])) for part in parts]
-    return pl.concat(parts).sort("index")
-
-
-def in_turns(batch: pl.DataFrame) -> Iterator[tuple[str, str]]:
-    """A stream's name and its text, for each turn that the streams took."""
-    turns = batch.group_by("stream", turn=pl.col("stream").rle_id(), maintain_order=True)
-    yield from turns.agg((_text + pl.col("ending")).str.join()).drop("turn").iter_rows()
+def stream_chunks(batch: pl.DataFrame) -> Iterator[tuple[str, str]]:
+    """Joins consecutive lines of one stream, and yields the stream's name with that text."""
+    chunks = batch.group_by("stream", chunk=pl.col("stream").rle_id(), maintain_order=True)
+    yield from chunks.agg((_text + pl.col("ending")).str.join()).drop("chunk").iter_rows()
 
 
 class Recording:
-    """Writes lines in the layout of a container runtime, which the pipeline reads like any other log."""
+    """Writes output in the log format of a container runtime, which a scan reads like any other log.
+
+    `echo` maps a stream's name to where it is shown. `ready` is set once `ready_text` has been printed.
+    """
 
     def __init__(
-        self, path: Path, plan: ScanPlan, echo: Mapping[str, IO[bytes]], sought: str | None = None
+        self, path: Path, plan: ScanPlan, echo: Mapping[str, IO[bytes]], ready_text: str | None = None
     ) -> None:
         self.path = path
         self.losses: list[str] = []
-        # Set once the sought text has been printed.
-        self.found = threading.Event()
-        self._sought = sought
+        self.ready = threading.Event()
+        self._ready_text = ready_text
         self._echo = dict(echo)
         self._mid_line: set[str] = set()
-        self._cleaners = cleaners(plan.redactor, is_log=True)
+        self._redactor = StreamRedactor(plan.redactor, is_log=True)
         # A BOM outranks --encoding, which is the process's and not this file's.
         self._bom = "" if plan.encoding.name == "utf-8" else "\ufeff"
         self._lock = threading.RLock()
+        self._recorder: threading.Thread | None = None
         self._begin()
 
-    def take(self, streams: Streams) -> None:
-        """Returns once the streams are closed."""
-        for batch in streams.batches():
-            try:
-                self._take(batch)
-            except Exception as error:  # noqa: BLE001 - a process that is not read would hang
-                cause = error if isinstance(error, FileError) else type(error).__name__
-                self._lose(f"Some output was not stored. {cause}")
-            if streams.lines_left_out:
-                streams.lines_left_out = 0
-                self._lose(f"A line was too long to check, and was left out of {self.path.name}.")
+    def start(self, process: Supervisor) -> None:
+        """Records the process's output in the background, and then how it ended."""
+        self._recorder = threading.Thread(target=self._record, args=(process,), daemon=True)
+        self._recorder.start()
+
+    def wait(self) -> None:
+        """Waits until the process is over and recorded. Short waits let signal handlers run on any system."""
+        while self._recorder and self._recorder.is_alive():
+            self._recorder.join(0.02)
 
     def note(self, text: str) -> None:
         try:
@@ -75,7 +81,7 @@ class Recording:
             self._lose(f"{text} That was not stored. {error}")
 
     def end_line(self) -> None:
-        """So that a report does not start in the middle of the process's last line."""
+        """Ends an unfinished line of the echo, so that a report does not start in the middle of it."""
         for stream in self._mid_line:
             self._show(stream, "\n")
 
@@ -89,23 +95,38 @@ class Recording:
             self.path = Path(shutil.move(self.path, path))
 
     def _begin(self) -> None:
-        """The first line also shows a later scan that silence here was the process's own."""
+        """Writes a first line, which tells a later scan that an otherwise empty log was really captured."""
         with _writing(self.path):
             self.path.parent.mkdir(parents=True, exist_ok=True)
         self._append(f"{self._bom}{arrival_time()} stdout F [lbs] Output is captured from here on.\n")
 
-    def _take(self, batch: pl.DataFrame) -> None:
-        batch = clean_batch(batch, self._cleaners)
+    def _record(self, process: Supervisor) -> None:
+        for batch in process.streams.batches():
+            try:
+                self._store(batch)
+            except Exception as error:  # noqa: BLE001 - a process that is not read would hang
+                cause = error if isinstance(error, FileError) else type(error).__name__
+                self._lose(f"Some output was not stored. {cause}")
+            if process.streams.lines_left_out:
+                process.streams.lines_left_out = 0
+                self._lose(f"A line was too long to check, and was left out of {self.path.name}.")
+        if ending := _abnormal_ending(process):
+            self.note(ending)
+        if not process.stopped_whole:
+            self.note("The process could not be stopped whole: something that it started still runs.")
+
+    def _store(self, batch: pl.DataFrame) -> None:
+        batch = self._redactor.redact(batch)
         if self._echo:
             self._pass_on(batch)
         self._append(batch.select(pl.format("{} {} F {}\n", "arrival", "stream", "text").str.join()).item())
-        if self._sought and not self.found.is_set():
+        if self._ready_text and not self.ready.is_set():
             plain = _text.str.replace_all(ESCAPES, "").str.to_lowercase()
-            if batch.select(plain.str.contains(self._sought.lower(), literal=True).any()).item():
-                self.found.set()
+            if batch.select(plain.str.contains(self._ready_text.lower(), literal=True).any()).item():
+                self.ready.set()
 
     def _pass_on(self, batch: pl.DataFrame) -> None:
-        for stream, text in in_turns(batch):
+        for stream, text in stream_chunks(batch):
             self._show(stream, without_ci_commands(text))
             self._mid_line = self._mid_line - {stream} if text.endswith("\n") else self._mid_line | {stream}
 
@@ -124,6 +145,23 @@ class Recording:
     def _lose(self, reason: str) -> None:
         if reason not in self.losses:
             self.losses.append(reason)
+
+
+def _abnormal_ending(process: Supervisor) -> str | None:
+    """Describes how the process ended, unless that was normal or asked for. A service must not exit unasked."""
+    if process.ended_by:
+        return "It did not stop in time after the signal, so lbs ended it."
+    code, sent = process.exit_code, process.signals_sent
+    # A program may answer one request to stop by sending itself another.
+    expected = sent | ({signal.SIGINT, signal.SIGTERM} if sent else set())
+    if code < 0 and -code not in expected:
+        names = {int(each): each.name for each in signal.Signals}
+        return f"The process was killed by signal {names.get(-code, -code)}."
+    if not process.foreground and not sent:
+        return f"{EXITED} {code} while it was needed."
+    if code > 0 and sent.isdisjoint(STOP_REQUESTS):
+        return f"{EXITED} {code}."
+    return None
 
 
 @contextmanager

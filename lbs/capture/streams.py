@@ -31,10 +31,12 @@ def arrival_time() -> str:
 
 
 class Streams:
-    """Threads keep the pipes empty while a batch is worked on. The queue is bounded, and so is memory."""
+    """Reads stdout and stderr in threads, so that the pipes stay empty. A bounded queue limits the memory."""
 
     def __init__(self, child: "subprocess.Popen[bytes]", encoding: webencodings.Encoding) -> None:
         self.lines_left_out = 0
+        # Set by `close`. It stays False if some other process still holds a pipe.
+        self.ended = False
         self._pieces = queue.Queue[_Piece | None](_QUEUED_READS)
         self._reads_left = float("inf")
         self._readers = [
@@ -45,7 +47,7 @@ class Streams:
             reader.start()
 
     def batches(self) -> Iterator[pl.DataFrame]:
-        """Columns `stream`, `arrival`, `text` and `ending`. Ends after `close`."""
+        """Yields tables with the columns `stream`, `arrival`, `text` and `ending`, until `close` is called."""
         while True:
             pieces = [self._pieces.get()]
             if self._pieces.qsize() < _QUEUED_READS // 2:
@@ -60,19 +62,18 @@ class Streams:
             if None in pieces:
                 return
 
-    def close(self) -> bool:
-        """Waits for what the ended processes wrote. False if some other process still holds a pipe."""
+    def close(self) -> None:
+        """Waits until what the ended processes wrote has been read, and then ends the batches."""
         self._reads_left = 2 * _QUEUED_READS
         for reader in self._readers * 10:
             reader.join(0.1)
             self._pieces.join()
-        whole = self._reads_left > 0 and not any(reader.is_alive() for reader in self._readers)
+        self.ended = self._reads_left > 0 and not any(reader.is_alive() for reader in self._readers)
         self._reads_left = 0
         self._pieces.put(None)
-        return whole
 
     def _read(self, name: str, pipe: IO[bytes], encoding: webencodings.Encoding) -> None:
-        """Only whole lines go on, since a secret may arrive in two reads. A lone CR ends a line too."""
+        """Queues whole lines only, since a secret may arrive in two reads. A lone CR ends a line too."""
         decoder = webencodings.IncrementalDecoder(encoding)
         held, skipping, data = "", False, b"."
         with pipe:

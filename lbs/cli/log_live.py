@@ -55,7 +55,7 @@ def watch(
     jsonl: Annotated[bool, Option("--jsonl", help="Print each incident as one line of JSON.")] = False,
 ) -> None:
     """Follow logs, and show each incident as it happens."""
-    from lbs.capture.process import interruptions
+    from lbs.capture.signals import interruptions
     from lbs.scanning.follow import Watch
     from lbs.scanning.plan import resolve
 

@@ -134,7 +134,7 @@ def run(
     format: Format = None,
 ) -> None:
     """Run each case with the guard, and decide GO or NO-GO."""
-    from lbs.capture.process import interruptions
+    from lbs.capture.signals import interruptions
     from lbs.files import write_text
     from lbs.history.writer import HistoryWriter
     from lbs.qa.runner import EXIT

@@ -84,7 +84,7 @@ def run(
     if dry_run:
         print_page(workspace, "test-dry-run", describe_run(workspace, case, this, request), json, plan_output)
         return
-    from lbs.capture.process import interruptions
+    from lbs.capture.signals import interruptions
     from lbs.history.writer import HistoryWriter
     from lbs.qa.runner import REPORT_MARKDOWN, run_case
     from lbs.qa.scripts import RunOptions

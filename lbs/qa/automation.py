@@ -8,8 +8,8 @@ from dataclasses import dataclass
 from pathlib import Path, PurePosixPath
 
 from lbs.errors import FileError
+from lbs.workspace import langbot
 from lbs.workspace.assets import Case
-from lbs.workspace.langbot import VARIABLES
 
 NODE_SUFFIXES = (".mjs", ".js", ".cjs", ".ts")
 _SETUP_SUFFIXES = {"node": NODE_SUFFIXES, "python": (".py",)}
@@ -18,14 +18,17 @@ _SETUP_SUFFIXES = {"node": NODE_SUFFIXES, "python": (".py",)}
 def env_defaults(
     case: Case, env: Mapping[str, str], shown: Callable[[str, str], str] = lambda _, value: value
 ) -> dict[str, str]:
-    """`shown` can mask each value as it is put in. `$NAME` stays as written if there is no such variable."""
+    """The variables for which the case's fields give a default, with each `$NAME` expanded if it is set.
+
+    `shown` can mask each value as it is put in.
+    """
 
     def expand(match: re.Match[str]) -> str:
         name = match[1] or match[2]
         return shown(name, env[name]) if name in env else match[0]
 
     defaults = {}
-    for field, variable in VARIABLES.items():
+    for field, variable in langbot.VARIABLES.items():
         if not isinstance(text := case.raw.get(field, ""), str):
             raise FileError(case.path, case.line_of(field), f"`{field}` must be text. Put it in quotes.")
         if text:
@@ -33,20 +36,19 @@ def env_defaults(
                 r"\$(?:\{([A-Za-z_]\w*)\}|([A-Za-z_]\w*))", expand, text, flags=re.ASCII
             )
     if case.failure_patterns:
-        defaults["LANGBOT_E2E_FAILURE_SIGNALS"] = "\n".join(case.failure_patterns)
+        defaults[langbot.FAILURE_SIGNALS] = "\n".join(case.failure_patterns)
     return defaults
 
 
 def aliases(case: Case) -> dict[str, str]:
-    """Each target variable, with the variable whose value it takes."""
-    sources = {"URL": case.automation_pipeline_url_env, "NAME": case.automation_pipeline_name_env}
-    return {f"LANGBOT_E2E_PIPELINE_{name}": source for name, source in sources.items() if source}
+    """Maps each alias to the variable whose value it takes."""
+    return {alias: source for field, alias in langbot.ALIASES.items() if (source := case.raw.get(field))}
 
 
 def script_env(case: Case, env: Mapping[str, str]) -> dict[str, str]:
     merged = {**env, **{name: value for name, value in env_defaults(case, env).items() if not env.get(name)}}
     for target, source in aliases(case).items():
-        merged["LANGBOT_E2E_PIPELINE_REQUIRED"] = "1"
+        merged[langbot.PIPELINE_REQUIRED] = "1"
         if env.get(source):
             merged[target] = env[source]
     return merged
@@ -68,7 +70,7 @@ class SetupStep:
 
 
 def setup_steps(case: Case) -> list[SetupStep]:
-    """Each step's folder is relative to the run's."""
+    """Parses the case's set-up entries. Each step's folder is relative to the run's."""
     return [setup_step(case, index) for index in range(len(case.setup_automation))]
 
 

@@ -8,11 +8,11 @@ import msgspec
 
 from lbs.errors import FileError
 from lbs.qa.readiness import readiness, script_exists
+from lbs.workspace import langbot
 from lbs.workspace.assets import Case, Fixture, Suite, Trouble, load_fixtures, load_skill
 from lbs.workspace.project import FIXTURE_MANIFEST, Workspace
 
 INDEX = "skills.index.json"
-_LEFT_OUT_CHECK = "qa_agent_runner_source"
 _LISTED = (
     *("env", "env_any", "preconditions", "setup", "setup_automation", "setup_provides_env"),
     *("cleanup", "evidence_required", "automation"),
@@ -61,10 +61,9 @@ def check_fixtures(workspace: Workspace, skill: str | None) -> dict[str, Any]:
             findings.append({"severity": "fail", "kind": "missing_fixture", **about})
         elif "zip_package" in fixture["checks"] and not zipfile.is_zipfile(fixture["absolute_path"]):
             findings.append({"severity": "fail", "kind": "fixture_check_invalid_zip", **about})
-        if _LEFT_OUT_CHECK in fixture["checks"]:
-            notes.append(
-                f"{fixture['id']}: {_LEFT_OUT_CHECK} was not run. It is tied to LangBot's source tree."
-            )
+        if langbot.SOURCE_TREE_CHECK in fixture["checks"]:
+            reason = f"It is tied to {langbot.NAME}'s source tree."
+            notes.append(f"{fixture['id']}: {langbot.SOURCE_TREE_CHECK} was not run. {reason}")
     status = "fail" if findings else "pass"
     return {
         "status": status,

@@ -23,14 +23,14 @@ class Commands:
         pairs = (word for name, value in flags.items() for word in (f"--{name.replace('_', '-')}", value))
         return shlex.join(map(str, (*self._start, *words, *pairs)))
 
-    def run(self, case_id: str, run: Run, request: ScanOptions) -> str:
-        """It reads the logs as `request` does: without them, it could pass where this run would not."""
-        flags = [(f"--{source}-log", name) for source, names in request.logs.items() for name in names]
-        flags += [("--rules", str(path)) for path in request.rules]
+    def run(self, case_id: str, run: Run, options: ScanOptions) -> str:
+        """The `test run` command. It repeats the log flags, without which it could pass where this run fails."""
+        flags = [(f"--{source}-log", name) for source, names in options.logs.items() for name in names]
+        flags += [("--rules", str(path)) for path in options.rules]
         flags += [
-            (flag, text) for flag, text in (("--tz", request.tz), ("--encoding", request.encoding)) if text
+            (flag, text) for flag, text in (("--tz", options.tz), ("--encoding", options.encoding)) if text
         ]
-        words = [word for pair in flags for word in pair] + ["--no-auto-log"] * (not request.auto_log)
+        words = [word for pair in flags for word in pair] + ["--no-auto-log"] * (not options.auto_log)
         return self.line("test", "run", case_id, *words, run_id=run.id, output=run.folder)
 
     def report(self, case: Case, run: Run) -> str:

@@ -1,4 +1,4 @@
-"""What each field of an asset may hold, judged from that file alone."""
+"""Checks the fields of one asset, without looking at any other file."""
 
 import re
 from collections.abc import Iterator
@@ -6,12 +6,11 @@ from typing import Any
 
 import msgspec
 
-from lbs.qa.automation import aliases
 from lbs.qa.expectations import NO_REASON, names_a_reason
 from lbs.qa.readiness import members
 from lbs.qa.results import EVIDENCE_KINDS
+from lbs.workspace import langbot
 from lbs.workspace.assets import Asset, Case, Suite, Trouble
-from lbs.workspace.langbot import JSON_FIELDS, VARIABLES
 
 # The line, and what is wrong there.
 Fault = tuple[int, str]
@@ -51,8 +50,7 @@ _UNIQUE = """tags skills env env_any automation_env automation_env_any setup_aut
 _NEEDS = {
     "automation_env": "automation",
     "automation_env_any": "automation",
-    "automation_pipeline_url_env": "automation",
-    "automation_pipeline_name_env": "automation",
+    **dict.fromkeys(langbot.ALIASES, "automation"),
     "setup_provides_env": "setup_automation",
 }
 # A key's pattern, its values' pattern, and that pattern in words.
@@ -60,23 +58,7 @@ _FORMS = (
     ("id", ID, ID_RULE),
     ("env|automation_env|setup_provides_env", _VARIABLE, "a variable's name, in capitals"),
     ("(automation_)?env_any", rf"{_VARIABLE}( ?\| ?{_VARIABLE})+", "variables' names joined by |"),
-    (
-        "automation_(response_timeout_ms|debug_chat_load_(requests|concurrency|timeout_ms|(first_)?response_p95_ms))",
-        r"0*[1-9]\d*",
-        "a whole number above 0",
-    ),
-    (
-        r"automation_(debug_chat_load_min_\w+_count|fake_provider_(\w+_delay_ms|chunk_count|fail_\w+_n))",
-        r"\d+",
-        "a whole number from 0",
-    ),
-    ("automation_debug_chat_load_(max|min)_error_rate", r"0|0?\.\d+|1(\.0+)?", "a number from 0 to 1"),
-    ("automation_fake_provider_fault_status", r"[45]\d\d", "a status from 400 to 599"),
-    (
-        r"automation_\w*(stream_output|load_(stream|reset|fail_on_\w+)|fail_after_\w+|dynamic_response)",
-        "0|1|false|true",
-        "0, 1, false or true",
-    ),
+    *langbot.FIELD_FORMS,
 )
 # A declaration is a caseless piece of an event's text, or its kind. Any piece of these fits almost every fault.
 _IN_ANY_ERROR = (
@@ -127,18 +109,17 @@ def _case_faults(case: Case) -> Iterator[Fault]:
     for key, needed in _NEEDS.items():
         if case.raw.get(key) and not case.raw.get(needed):
             yield case.line_of(key), f"`{key}` has no effect without `{needed}`. Add that, or remove it."
-    for key in dict.fromkeys((*JSON_FIELDS, *VARIABLES)):
+    for key in dict.fromkeys((*langbot.JSON_FIELDS, *langbot.VARIABLES)):
         if not isinstance(text := case.raw.get(key, ""), str):
             yield case.line_of(key), f"`{key}` must be text. Put it in single quotes."
-        elif text and key in JSON_FIELDS:
+        elif text and key in langbot.JSON_FIELDS:
             try:
                 msgspec.json.decode(text)
             except (msgspec.DecodeError, RecursionError) as error:
                 yield case.line_of(key), f"`{key}` is no JSON: {error}."
     listed = members(case.env + case.env_any + case.automation_env + case.automation_env_any)
-    for target, source in aliases(case).items():
-        if source not in listed:
-            key = f"automation_{target.removeprefix('LANGBOT_E2E_').lower()}_env"
+    for key in langbot.ALIASES:
+        if (source := case.raw.get(key)) and source not in listed:
             yield case.line_of(key), f"`{key}` names {source}. Add it to one of the case's env lists."
 
 

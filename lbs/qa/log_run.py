@@ -1,18 +1,21 @@
-"""`lbs log run`: one command in the foreground, and the request that judges its output."""
+"""`lbs log run`: one command in the foreground, and the options for the scan of its output."""
 
+import os
 import signal
 import sys
-from collections.abc import Iterator, Mapping, Sequence
-from contextlib import contextmanager, suppress
+from collections.abc import Mapping, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, replace
+from itertools import count
 from pathlib import Path
 from typing import IO
 
-from lbs.capture.command import EXITED, Capture, captured_env, unused_log
-from lbs.capture.process import interruptions
-from lbs.capture.process_tree import adopt_orphans
-from lbs.capture.recording import Recording
+from lbs.capture.probe import captured_env
+from lbs.capture.recording import EXITED, Recording
+from lbs.capture.signals import FORWARDED, handling, interruptions
+from lbs.capture.supervisor import Supervisor
 from lbs.errors import FileError, LbsError
+from lbs.ingest.discovery import CAPTURED
 from lbs.qa.late_logs import CUT_SHORT, await_late_logs
 from lbs.qa.records import CaptureRecord
 from lbs.results import FAILING, STRICT_EXIT, ScanReport, Source
@@ -22,8 +25,6 @@ from lbs.scanning.plan import resolve
 from lbs.scanning.spans import Boundary, Span
 from lbs.times import local, now
 from lbs.workspace.project import Workspace
-
-_FORWARDED = ("SIGINT", "SIGTERM", "SIGHUP", "SIGQUIT", "SIGUSR1", "SIGUSR2")
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -36,24 +37,22 @@ class Command:
     echo: Mapping[str, IO[bytes]]
 
 
-def run_command(workspace: Workspace, request: ScanOptions, command: Command) -> tuple[int, ScanOptions]:
-    """The command's exit code, and the request for all that was logged while it ran."""
-    if any("-" in names for names in request.logs.values()):
+def run_command(workspace: Workspace, options: ScanOptions, command: Command) -> tuple[int, ScanOptions]:
+    """Runs the command. Returns its exit code as a shell gives it, and the options that scan what it logged."""
+    if any("-" in names for names in options.logs.values()):
         raise LbsError("stdin belongs to the command, so it cannot be a log here. Name a file.")
     record = CaptureRecord.load(command.folder) or CaptureRecord()
-    named = replace(request, auto_log=False)
-    path = unused_log(command.folder, command.source)
-    logs = {**request.logs, command.source: [*request.logs.get(command.source, ()), str(path)]}
-    request = replace(request, logs=logs, auto_log=False, span=Span.of_times(started := local(now())))
-    with resolve(workspace, replace(request, logs={})) as plan:
-        checkpoints = take_checkpoints(workspace, request)
+    named = replace(options, auto_log=False)
+    path = _unused_log(command.folder, command.source)
+    logs = {**options.logs, command.source: [*options.logs.get(command.source, ()), str(path)]}
+    options = replace(options, logs=logs, auto_log=False, span=Span.of_times(started := local(now())))
+    with resolve(workspace, replace(options, logs={})) as plan:
+        checkpoints = take_checkpoints(workspace, options)
     folder_is_new = not command.folder.exists()
     recording = Recording(path, plan, command.echo)
-    adopt_orphans()
     try:
-        capture = Capture(
+        process = Supervisor(
             command.words,
-            recording,
             env=captured_env(command.env, command.probe),
             encoding=plan.encoding,
             foreground=True,
@@ -66,55 +65,50 @@ def run_command(workspace: Workspace, request: ScanOptions, command: Command) ->
         problem = f"{command.words[0]} cannot be started: {error.strerror}."
         hint = "Check its name. For shell syntax, use: -- sh -c '...'"
         raise LbsError(workspace.redactor.text(f"{problem} {hint}")) from error
-    with _forwarding_signals(capture):
-        code = capture.finish()
+    with handling(FORWARDED, process.send):
+        recording.start(process)
+        recording.wait()
     recording.end_line()
-    interrupted = signal.SIGINT in capture.signals_sent and _ends_with_interrupt(recording.path)
+    interrupted = signal.SIGINT in process.signals_sent and _ends_with_interrupt(recording.path)
     with interruptions() as stop:
         await_late_logs(workspace, named, stop)
     losses = recording.losses + [CUT_SHORT] * stop.is_set()
-    request = replace(
-        request,
+    options = replace(
+        options,
         span=Span(Boundary(started, checkpoints), Boundary(local(now())), losses),
-        expected_failures=[*request.expected_failures, *["KeyboardInterrupt"] * interrupted],
+        expected_failures=[*options.expected_failures, *["KeyboardInterrupt"] * interrupted],
     )
     beside = [each for each in checkpoints if each.path != str(path)]
     redactor = workspace.redactor
     stored = replace(Span.of_checkpoints(beside, take_checkpoints(workspace, named)), losses=losses)
-    record.add(replace(request, logs=named.logs, span=stored), redactor)
+    record.add(replace(options, logs=named.logs, span=stored), redactor)
     try:
         record.save(command.folder)
     except FileError as error:  # On a full disk, the report is still worth having.
         print(f"WARN: {redactor.text(str(error))}", file=sys.stderr)
-    return code, request
+    code = process.exit_code
+    return code if code >= 0 else 128 - code, options
 
 
-def exit_status(guard: ScanReport, code: int) -> int:
+def exit_status(report: ScanReport, code: int) -> int:
     """The command's own code is passed on, unless more went wrong than that it exited with it."""
-    failing = [each for each in guard.incidents if each.severity in FAILING]
+    failing = [each for each in report.incidents if each.severity in FAILING]
     only_the_exit = (
         failing
         and all(each.samples and EXITED in each.samples[0].text for each in failing)
-        and all(each.status != "fail" for each in guard.criteria)
-        and all(each.severity != "missing_input" for each in guard.findings)
+        and all(each.status != "fail" for each in report.criteria)
+        and all(each.severity != "missing_input" for each in report.findings)
     )
-    return code if code and only_the_exit else STRICT_EXIT[guard.status] or code
+    return code if code and only_the_exit else STRICT_EXIT[report.status] or code
 
 
-@contextmanager
-def _forwarding_signals(capture: Capture) -> Iterator[None]:
-    numbers = [getattr(signal, name) for name in _FORWARDED if hasattr(signal, name)]
-    heeded = [number for number in numbers if signal.getsignal(number) != signal.SIG_IGN]
-    before = {number: signal.signal(number, lambda sent, _: capture.send(sent)) for number in heeded}
-    try:
-        yield
-    finally:
-        for number, handler in before.items():
-            signal.signal(number, handler)
+def _unused_log(folder: Path, stem: str) -> Path:
+    names = (f"{stem}{f'.{number}' if number > 1 else ''}{CAPTURED}" for number in count(1))
+    return next(folder / name for name in names if not os.path.lexists(folder / name))
 
 
 def _ends_with_interrupt(log: Path) -> bool:
-    """Python answers Ctrl-C with a traceback, which is no fault."""
+    """Whether the log ends with Python's traceback for Ctrl-C, which is not a fault."""
     if not log.exists():
         return False
     with log.open("rb") as file:

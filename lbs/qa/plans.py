@@ -1,4 +1,4 @@
-"""What a case would do. Nothing here runs or writes anything, and the caller redacts what it prints."""
+"""Describes what a case would do, for `test plan`, `test start` and dry runs. The caller redacts the result."""
 
 import shlex
 from dataclasses import replace
@@ -50,14 +50,14 @@ def listed_troubleshooting(workspace: Workspace, case: Case) -> list[dict[str, A
     return [entry.pick("id", "title", "patterns", "verification") for entry in listed]
 
 
-def start_case(workspace: Workspace, case: Case, run: Run, request: ScanOptions) -> dict[str, Any]:
-    session = Session.start(workspace, replace(request, case=case), run.id)
+def start_case(workspace: Workspace, case: Case, run: Run, options: ScanOptions) -> dict[str, Any]:
+    session = Session.start(workspace, replace(options, case=case), run.id)
     if session.logs or any(each.live for each in session.checkpoints or ()):
         write_json(run.folder / IN_RUN, session)
     commands = Commands(workspace)
     automation = {
         "script": case.automation,
-        "command": commands.run(case.id, run, request),
+        "command": commands.run(case.id, run, options),
         "evidence_dir": str(run.folder),
     }
     return {
@@ -75,7 +75,7 @@ def start_case(workspace: Workspace, case: Case, run: Run, request: ScanOptions)
     }
 
 
-def describe_run(workspace: Workspace, case: Case, run: Run, request: ScanOptions) -> dict[str, Any]:
+def describe_run(workspace: Workspace, case: Case, run: Run, options: ScanOptions) -> dict[str, Any]:
     commands, redactor = Commands(workspace), workspace.redactor
     state = readiness(workspace, case, redactor)["automation_readiness"]
     files = {
@@ -88,7 +88,7 @@ def describe_run(workspace: Workspace, case: Case, run: Run, request: ScanOption
     return {
         **run.header(),
         "case": case.summary(),
-        "setup_automation": [describe_setup(workspace, step, run, request) for step in setup_steps(case)],
+        "setup_automation": [describe_setup(workspace, step, run, options) for step in setup_steps(case)],
         "automation": {
             "script": case.automation,
             "script_path": str(workspace.root / case.automation) if case.automation else "",
@@ -96,7 +96,7 @@ def describe_run(workspace: Workspace, case: Case, run: Run, request: ScanOption
             "required_env": case.automation_env + case.automation_env_any,
             "evidence_dir": str(run.folder),
             **{key: str(run.folder / name) for key, name in files.items()},
-            "command": commands.run(case.id, run, request),
+            "command": commands.run(case.id, run, options),
             "report_command": commands.report(case, run),
             "env_defaults": env_defaults(case, workspace.env, redactor.setting),
             "env_aliases": state["env_aliases"],
@@ -109,10 +109,10 @@ def setup_run(step: SetupStep, run: Run) -> Run:
     return Run(f"{run.id}-{step.target}" if step.kind == "case" else run.id, run.folder / step.folder)
 
 
-def describe_setup(workspace: Workspace, step: SetupStep, run: Run, request: ScanOptions) -> dict[str, Any]:
+def describe_setup(workspace: Workspace, step: SetupStep, run: Run, options: ScanOptions) -> dict[str, Any]:
     nested = setup_run(step, run)
     if step.kind == "case":
-        command = Commands(workspace).run(step.target, nested, request)
+        command = Commands(workspace).run(step.target, nested, options)
         exists = _has_case(workspace, step.target)
     else:
         command = shlex.join([step.kind, step.target, *step.args])

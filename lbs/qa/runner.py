@@ -8,7 +8,7 @@ from datetime import datetime
 from pathlib import Path
 from typing import Any
 
-from lbs.capture.leftovers import Leftovers
+from lbs.capture.process_tree import Leftovers
 from lbs.errors import FileError, LbsError
 from lbs.files import write_text
 from lbs.history_results import BASELINE
@@ -105,7 +105,7 @@ def run_case(
     automation = services.begin_case(run.folder, run_options.stop) if services else None
     if services and services.log_names() and start.checkpoints is None:
         record.checkpoints = forgive_emptied(workspace, options, record.checkpoints)
-    leftovers = Leftovers(case)
+    leftovers = Leftovers(any(each.left_running for each in case.criteria))
     record.failed_in_setup = True
     watched = replace(options, evidence_dir=run.folder)
     at_start = None

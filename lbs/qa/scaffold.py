@@ -8,7 +8,7 @@ import msgspec
 import yaml
 
 from lbs.errors import FileError, LbsError
-from lbs.files import read_text, write_text
+from lbs.files import MAX_REPORT_BYTES, load_json, read_text, write_text
 from lbs.qa.fields import CHOICES, ID, ID_RULE
 from lbs.qa.text import TEMPLATES
 from lbs.report.escape import prose
@@ -18,7 +18,6 @@ from lbs.workspace import langbot
 from lbs.workspace.assets import Asset, Case, Suite, Trouble
 from lbs.workspace.project import Workspace
 
-_MAX_REPORT_BYTES = 64 * 2**20
 # What differs from one run to the next: redactions, addresses, ids, and numbers that are no HTTP status.
 _VOLATILE = re.compile(
     r"\[[\w-]*redacted[^\]]*\]|\w+://\S+|(?<![\w-])(?![45]\d\d\b)[\w.:/-]*\d[\w.:/-]*|[\n…]", re.ASCII
@@ -26,7 +25,7 @@ _VOLATILE = re.compile(
 
 
 def init(root: Path) -> list[Path]:
-    """Adds only what is absent."""
+    """Creates the files of a new workspace that are absent, and returns their paths."""
     config, workspace, made = root / "lbs.toml", Workspace(root), []
     if not config.exists():
         made.append(_create(config, read_text(TEMPLATES / "lbs.toml")))
@@ -78,7 +77,7 @@ def new_case(
 def new_suite(
     workspace: Workspace, id: str, title: str, skill: str | None, description: str, type: str, priority: str
 ) -> Path:
-    """It starts with the skill's first case, since a suite may not be empty."""
+    """Creates a suite that holds the skill's first case, since a suite may not be empty."""
     folder = _folder(workspace, skill)
     fields = {
         "id": id,
@@ -93,7 +92,7 @@ def new_suite(
 
 
 def add_trouble(workspace: Workspace, skill: str | None, given: dict[str, str]) -> Path:
-    """`given` has title, symptom, cause and fix, and may have id, pattern and verify."""
+    """Adds a troubleshooting entry. `given` has title, symptom, cause and fix, and may have id, pattern and verify."""
     folder, redactor = _folder(workspace, skill), workspace.redactor
     given = {key: redactor.text(text).replace("\n", " ") for key, text in given.items()}
     slug = "-".join(re.findall(r"[a-z0-9]+", given["title"].lower())[:8])
@@ -121,12 +120,13 @@ def add_trouble(workspace: Workspace, skill: str | None, given: dict[str, str]) 
 
 
 def draft_trouble(report: Path, fingerprint: str) -> dict[str, str]:
-    """What an incident of a JSON report tells of itself, in the form that `add_trouble` takes."""
+    """Drafts the fields for `add_trouble` from an incident of a JSON report."""
+    advice = "Write one with --json."
+    data = load_json(report, dict[str, Any], "JSON report", advice, MAX_REPORT_BYTES)
     try:
-        data = msgspec.json.decode(read_text(report, _MAX_REPORT_BYTES), type=dict[str, Any])
         incidents = msgspec.convert(data.get("log_guard", data), ScanReport).incidents
-    except (msgspec.DecodeError, RecursionError) as error:
-        raise FileError(report, None, f"is no JSON report: {error}. Write one with --json.") from error
+    except msgspec.ValidationError as error:
+        raise FileError(report, None, f"is no JSON report: {error}. {advice}") from error
     found = [each for each in incidents if each.fingerprint.startswith(fingerprint)]
     if len(found) != 1:
         known = ", ".join(each.fingerprint for each in incidents[:10]) or "none"
@@ -157,11 +157,9 @@ def _stable_text(incident: Incident) -> str:
 
 def _folder(workspace: Workspace, skill: str | None) -> Path:
     folders = workspace.skill_folders
-    return (
-        folders[0]
-        if not skill and len(folders) == 1
-        else workspace.skill_folder(skill or langbot.DEFAULT_SKILL)
-    )
+    if not skill and len(folders) == 1:
+        return folders[0]
+    return workspace.skill_folder(skill or langbot.DEFAULT_SKILL)
 
 
 def _id(text: str) -> str:
@@ -183,8 +181,7 @@ def _create_asset(workspace: Workspace, kind: type[Asset], folder: Path, fields:
         if isinstance(value, str) and not value.strip():
             raise LbsError(f"--{key} is blank. Give it a value.")
     taken = [path for path in workspace.files(kind) if path.stem == id]
-    # LangBot's own reader takes only indented list items.
-    text = re.sub(r"(?m)^- ", "  - ", _yaml(fields))
+    text = langbot.indent_list_items(_yaml(fields))
     return _create(taken[0] if taken else folder / kind.folder / f"{id}.yaml", text)
 
 

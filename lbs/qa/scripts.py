@@ -1,4 +1,4 @@
-"""Starts one of a case's scripts under the contract, and says how it ended."""
+"""Runs one of a case's scripts, and says how it ended."""
 
 import re
 import sys
@@ -6,7 +6,6 @@ import threading
 from dataclasses import dataclass, field, replace
 from typing import TYPE_CHECKING, Any
 
-from lbs.capture.process import Ending, run_process
 from lbs.qa.automation import script_command, script_env
 from lbs.qa.runs import Run
 from lbs.scanning.options import ScanOptions
@@ -15,6 +14,7 @@ from lbs.workspace.assets import Case
 from lbs.workspace.project import Workspace
 
 if TYPE_CHECKING:
+    from lbs.capture.supervisor import Supervisor
     from lbs.history.writer import HistoryWriter
 
 OUTPUT_LOG = "automation.log"
@@ -36,7 +36,7 @@ class RunOptions:
 @dataclass(frozen=True)
 class Execution:
     exit_status: int
-    # What the ending means as a result, for want of a result file.
+    # What the ending means as a result, if the script wrote no result file.
     result: str
     reason: str
     ended_itself: bool = False
@@ -59,9 +59,11 @@ def run_script(
     run: Run,
     script: str,
     args: list[str],
-    request: ScanOptions,
+    scan_options: ScanOptions,
     options: RunOptions,
 ) -> Execution:
+    from lbs.capture.recording import StreamRedactor, stream_chunks
+    from lbs.capture.supervisor import Supervisor
     from lbs.scanning.plan import resolve
 
     root = workspace.root
@@ -81,33 +83,36 @@ def run_script(
     }
     command = script_command(root / script, env) + args
     timeout = options.timeout or case.automation_timeout_seconds or DEFAULT_TIMEOUT_SECONDS
-    with resolve(workspace, replace(request, logs={}, auto_log=False)) as plan:
-        redactor = plan.redactor
+    with resolve(workspace, replace(scan_options, logs={}, auto_log=False)) as plan:
+        redactor = StreamRedactor(plan.redactor, is_log=False)
     tails = {"stdout": "", "stderr": ""}
     with (run.folder / OUTPUT_LOG).open("a", encoding="utf-8", newline="") as log:
-
-        def write(stream: str, text: str) -> None:
-            tails[stream] = (tails[stream] + text)[-_KEPT_CHARACTERS:]
-            for target in (log, getattr(sys, stream)) if options.echo else (log,):
-                target.write(text)
-                target.flush()
-
         try:
-            ending = run_process(
-                command, cwd=root, env=env, timeout=timeout, stop=options.stop, redactor=redactor, write=write
+            process = Supervisor(
+                command, cwd=root, env=env, timeout=timeout, stop=options.stop, keep_leftovers=True
             )
         except OSError as error:
             # Only a failure to start names the program.
             if error.filename is None:
                 raise
             return Execution(2, "blocked", _cannot_start(command[0], script, error))
-    code, result, reason = _meaning(ending, script, timeout)
-    ended_itself = not ending.stopped and ending.code >= 0
-    return Execution(code, result, reason, ended_itself, *map(_from_a_whole_word, tails.values()))
+        try:
+            for batch in process.streams.batches():
+                for stream, text in stream_chunks(redactor.redact(batch)):
+                    tails[stream] = (tails[stream] + text)[-_KEPT_CHARACTERS:]
+                    for target in (log, getattr(sys, stream)) if options.echo else (log,):
+                        target.write(text)
+                        target.flush()
+        finally:
+            process.end()
+    ended_itself = not process.ended_by and process.exit_code >= 0
+    return Execution(
+        *_outcome(process, script, timeout), ended_itself, *map(_from_a_whole_word, tails.values())
+    )
 
 
 def _from_a_whole_word(tail: str) -> str:
-    """The end of a secret would not be recognised later."""
+    """Drops a word that was cut, because the end of a secret would not be recognised later."""
     return (re.sub(r"^[!-~]{1,200}", "", tail) if len(tail) == _KEPT_CHARACTERS else tail).strip()
 
 
@@ -118,15 +123,13 @@ def _cannot_start(program: str, script: str, error: OSError) -> str:
     return f"{program} cannot be started: {error.strerror}. {step}"
 
 
-def _meaning(ending: Ending, script: str, timeout: float) -> tuple[int, str, str]:
-    if ending.stopped == "interrupt":
+def _outcome(process: "Supervisor", script: str, timeout: float) -> tuple[int, str, str]:
+    """The exit status, the result and the reason."""
+    code = process.exit_code
+    if process.ended_by == "interrupt":
         return INTERRUPTED, "fail", f"The run was interrupted, and {script} was ended."
-    if ending.stopped == "timeout":
+    if process.ended_by == "timeout":
         return 1, "fail", f"{script} was ended at its timeout of {timeout:g} s. --timeout sets another."
-    if ending.code < 0:
-        return 1, "fail", f"{script} was killed by signal {-ending.code}."
-    return (
-        ending.code,
-        {0: "pass", 2: "env_issue"}.get(ending.code, "fail"),
-        f"{script} exited {ending.code}.",
-    )
+    if code < 0:
+        return 1, "fail", f"{script} was killed by signal {-code}."
+    return (code, {0: "pass", 2: "env_issue"}.get(code, "fail"), f"{script} exited {code}.")

@@ -1,32 +1,31 @@
 """The services of lbs.toml: started under capture for a run, and stopped after it."""
 
-import http.client
 import os
 import re
 import shlex
 import signal
-import socket
-import ssl
 import threading
 import time
 from collections.abc import Iterator, Mapping
-from contextlib import closing, contextmanager
+from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from pathlib import Path
 from tempfile import TemporaryDirectory
-from urllib.parse import SplitResult, urlsplit
+from urllib.parse import urlsplit
 
 import msgspec
 
-from lbs.capture.command import Capture, captured_env
+from lbs.capture.probe import captured_env
 from lbs.capture.recording import Recording
+from lbs.capture.supervisor import Supervisor
 from lbs.errors import FileError
 from lbs.ingest.discovery import CAPTURED
+from lbs.qa.http_check import NO_ANSWER, http_status, is_http, is_listening
 from lbs.qa.scripts import INTERRUPTED, Execution
 from lbs.results import Source
 from lbs.scanning.options import ScanOptions
 from lbs.scanning.plan import resolve
-from lbs.workspace.config import Service, load_config
+from lbs.workspace.config import Service
 from lbs.workspace.project import Workspace
 
 _POLL_SECONDS = 0.1
@@ -36,17 +35,17 @@ _ANSWER_SECONDS = 2
 @dataclass
 class _Running:
     service: Service
-    capture: Capture
-    keeper: threading.Thread
+    process: Supervisor
+    recording: Recording
 
 
 class Services:
-    """Each case gets the output from the end of the case before it to its own, so none is left unjudged."""
+    """Runs the services. Each case gets their output since the previous case ended, so all of it is scanned."""
 
-    def __init__(self, workspace: Workspace, request: ScanOptions, scratch: Path) -> None:
+    def __init__(self, workspace: Workspace, options: ScanOptions, scratch: Path) -> None:
         self._workspace, self._root, self._scratch = workspace, workspace.root, scratch
-        self._request = replace(request, logs={}, auto_log=False)
-        self._configured = load_config(self._root).services
+        self._options = replace(options, logs={}, auto_log=False)
+        self._configured = workspace.config.services
         self._running: dict[str, _Running] = {}
         self._recordings: dict[str, Recording] = {}
 
@@ -56,7 +55,7 @@ class Services:
             recording.move_to(self._log(folder, name))
         env = self._workspace.reloaded().env
         for name, service in [(name, self._expanded(name, env)) for name in self._configured]:
-            if name in self._running and self._running[name].capture.running:
+            if name in self._running and self._running[name].process.running:
                 continue
             self._stop(name)
             if failure := self._start(name, service, env, folder) or self._await(name, stop):
@@ -65,7 +64,7 @@ class Services:
         return None
 
     def with_own(self, named: Mapping[Source, list[str]]) -> dict[Source, list[str]]:
-        """For a set-up case, whose own folder does not hold the services' output."""
+        """Adds the services' logs to the named ones, for a set-up case, whose own folder does not hold them."""
         logs = {source: list(paths) for source, paths in named.items()}
         for name, recording in self._recordings.items():
             logs.setdefault(self._configured[name].source, []).append(str(recording.path))
@@ -74,7 +73,7 @@ class Services:
     def end_case(self, last: bool) -> list[str]:
         """Closes the case's logs, and returns what is missing from them."""
         for name in reversed(list(self._running)):
-            if last or not self._running[name].capture.running:
+            if last or not self._running[name].process.running:
                 self._stop(name)
         losses = []
         for name, recording in list(self._recordings.items()):
@@ -116,7 +115,7 @@ class Services:
         except ValueError as error:
             raise problem("has a command with an open quote. Close it, or give a list of words.") from error
         url = service.ready_url and expand(service.ready_url)
-        if url and not _is_http(url):
+        if url and not _is_valid_url(url):
             raise problem("has a ready_url that is no URL such as http://127.0.0.1:8000/.")
         return msgspec.structs.replace(
             service,
@@ -127,22 +126,21 @@ class Services:
         )
 
     def _start(self, name: str, service: Service, env: Mapping[str, str], folder: Path) -> Execution | None:
-        if service.ready_url and _listens(urlsplit(service.ready_url)):
+        if _port_is_open(service):
             taken = f"Something already listens at the ready_url of the service {name}."
             return Execution(2, "blocked", f"{taken} Stop it, or the run would test the wrong server.")
         # The service's own variables may hold secrets too.
         workspace = self._workspace.reloaded()
         workspace.env = {**env, **service.env}
-        with resolve(workspace, self._request) as plan:
+        with resolve(workspace, self._options) as plan:
             recording = self._recordings.get(name) or Recording(
                 self._log(folder, name), plan, {}, service.ready_pattern
             )
-        recording.found.clear()
+        recording.ready.clear()
         cwd = self._root / os.path.expanduser(service.cwd)
         try:
-            capture = Capture(
+            process = Supervisor(
                 service.command,
-                recording,
                 env=captured_env(workspace.env, service.probe),
                 encoding=plan.encoding,
                 cwd=cwd,
@@ -150,81 +148,61 @@ class Services:
         except OSError as error:
             cause = f"{error.filename}: {error.strerror}"
             return Execution(2, "blocked", f"The service {name} cannot be started: {cause}. Check lbs.toml.")
-        keeper = threading.Thread(target=capture.finish, daemon=True)
-        keeper.start()
-        self._recordings[name], self._running[name] = recording, _Running(service, capture, keeper)
+        recording.start(process)
+        self._recordings[name], self._running[name] = recording, _Running(service, process, recording)
         return None
 
     def _await(self, name: str, stop: threading.Event) -> Execution | None:
-        service, capture = self._running[name].service, self._running[name].capture
+        running = self._running[name]
+        service, recording = running.service, running.recording
         deadline = time.monotonic() + service.timeout_seconds
-        while capture.running:
-            printed = not service.ready_pattern or capture.recording.found.is_set()
-            if printed and (not service.ready_url or _answers(urlsplit(service.ready_url))):
+        while running.process.running:
+            printed = not service.ready_pattern or recording.ready.is_set()
+            if printed and (not service.ready_url or _answers(service.ready_url)):
                 return None
             if stop.wait(_POLL_SECONDS):
                 return Execution(INTERRUPTED, "fail", f"The run was interrupted while {name} was starting.")
             if time.monotonic() > deadline:
                 late = f"was not ready within {service.timeout_seconds:g} s"
-                hint = f"Read {capture.recording.path.name}, or raise its timeout_seconds."
+                hint = f"Read {recording.path.name}, or raise its timeout_seconds."
                 return Execution(1, "fail", f"The service {name} {late}. {hint}")
         return Execution(1, "fail", f"The service {name} ended before it was ready.")
 
     def _stop(self, name: str) -> None:
         if not (running := self._running.pop(name, None)):
             return
-        running.capture.send(signal.SIGTERM)
-        running.keeper.join()
-        url = running.service.ready_url
-        if url and running.capture.stopped_whole and _listens(urlsplit(url)):
-            running.capture.recording.note("The process could not be stopped whole: its port is still open.")
+        running.process.send(signal.SIGTERM)
+        running.recording.wait()
+        if running.process.stopped_whole and _port_is_open(running.service):
+            running.recording.note("The process could not be stopped whole: its port is still open.")
 
 
 @contextmanager
-def services_of(workspace: Workspace, request: ScanOptions) -> Iterator[Services]:
-    """Nothing starts before the first case begins."""
+def services_of(workspace: Workspace, options: ScanOptions) -> Iterator[Services]:
+    """Yields the workspace's services, and stops them afterwards. They start when the first case begins."""
     with TemporaryDirectory(prefix="lbs-services-") as scratch:
-        services = Services(workspace, request, Path(scratch))
+        services = Services(workspace, options, Path(scratch))
         try:
             yield services
         finally:
             services.end_case(last=True)
 
 
-def _is_http(url: str) -> bool:
+def _is_valid_url(url: str) -> bool:
     try:
         parts = urlsplit(url)
-        plain = re.fullmatch(r"[!-~]+", url)
-        return bool(plain and parts.scheme in ("http", "https") and parts.hostname and parts.port != 0)
+        return bool(re.fullmatch(r"[!-~]+", url)) and is_http(parts) and parts.port != 0
     except ValueError:
         return False
 
 
-def _port(url: SplitResult) -> int:
-    return url.port or (443 if url.scheme == "https" else 80)
+def _port_is_open(service: Service) -> bool:
+    return service.ready_url is not None and is_listening(urlsplit(service.ready_url), _ANSWER_SECONDS)
 
 
-def _listens(url: SplitResult) -> bool:
+def _answers(url: str) -> bool:
+    """Whether the server is up. Any certificate will do, since nothing is sent to it or trusted from it."""
     try:
-        socket.create_connection((url.hostname, _port(url)), _ANSWER_SECONDS).close()
-    except OSError:
-        return False
-    return True
-
-
-def _answers(url: SplitResult) -> bool:
-    """No proxy, no redirect, and any certificate: nothing is sent or trusted here."""
-    host, port = url.hostname or "", _port(url)
-    connection = http.client.HTTPConnection(host, port, _ANSWER_SECONDS)
-    if url.scheme == "https":
-        context = ssl.SSLContext(ssl.PROTOCOL_TLS_CLIENT)
-        context.check_hostname, context.verify_mode = False, ssl.CERT_NONE
-        connection = http.client.HTTPSConnection(host, port, timeout=_ANSWER_SECONDS, context=context)
-    try:
-        with closing(connection):
-            connection.request("GET", (url.path or "/") + (f"?{url.query}" if url.query else ""))
-            response = connection.getresponse()
-            response.read(2**20)
-            return response.status < 500
-    except (OSError, http.client.HTTPException):
+        return http_status("GET", urlsplit(url), _ANSWER_SECONDS, any_certificate=True) < 500
+    except NO_ANSWER:
         return False

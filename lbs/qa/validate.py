@@ -11,18 +11,18 @@ import msgspec
 from lbs.errors import FileError
 from lbs.files import read_text
 from lbs.qa.automation import setup_step
-from lbs.qa.doctor import required_keys
 from lbs.qa.fields import ID, ID_RULE, field_faults, field_warnings, items
 from lbs.rules.loader import load_rules
+from lbs.workspace import langbot
 from lbs.workspace.assets import AnyAsset, Asset, Case, Suite, Trouble, load_asset, load_fixtures, load_skill
-from lbs.workspace.config import load_config
 from lbs.workspace.project import FIXTURE_MANIFEST, Workspace, read_env
 
-_SCHEMAS = ("case", "suite", "troubleshooting", "skill-index")
 _SEQUENCE = "sequence rule"
 
 
 class Validation:
+    """Checks a workspace when it is created, and holds the errors and warnings."""
+
     def __init__(self, workspace: Workspace) -> None:
         self.errors: list[str] = []
         self.warnings: list[str] = []
@@ -34,7 +34,7 @@ class Validation:
         rules = load_rules()
         # A broken lbs.toml is already among the errors.
         with suppress(FileError):
-            own = [workspace.root / each for each in load_config(workspace.root).rules]
+            own = workspace.rule_paths
             with self._collecting():
                 rules = load_rules(configured=own)
         self._ids[Trouble.noun] |= {entry.id for entry in rules.troubleshooting}
@@ -63,9 +63,9 @@ class Validation:
 
     def _check_layout(self) -> None:
         root, base = self._workspace.root, self._workspace.base
-        required = required_keys(self._workspace)
+        required = langbot.required_variables(root)
         with self._collecting():
-            load_config(root)
+            _ = self._workspace.config
         for name in (".env", ".env.example", ".env.local"):
             with self._collecting():
                 declared = read_env(base / name, strict=self._workspace.owns_env)
@@ -73,7 +73,7 @@ class Validation:
                     self._error(
                         base / name, None, f"must declare {', '.join(absent)}. A blank value will do."
                     )
-        for path in (root / f"schemas/{name}.schema.json" for name in _SCHEMAS):
+        for path in (root / name for name in langbot.SCHEMA_FILES):
             with self._collecting():
                 try:
                     if required or path.exists():
@@ -123,7 +123,7 @@ class Validation:
             if criterion.holds and criterion.holds not in self._ids[_SEQUENCE]:
                 problem = f"there is no {_SEQUENCE} {criterion.holds!r}. Add it, or correct `holds`."
                 self._error(case.path, case.line_of("criteria", index), problem)
-        for key in ("automation", "automation_image_base64_fixture"):
+        for key in ("automation", langbot.IMAGE_FIELD):
             for line, name in items(case, key):
                 self._check_file(case, line, name)
         for index, (line, _) in enumerate(items(case, "setup_automation")):

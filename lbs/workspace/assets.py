@@ -8,17 +8,15 @@ import msgspec
 import yaml
 from msgspec import Struct
 
-from lbs.errors import FileError
+from lbs.errors import FileError, unknown_key
 from lbs.files import read_text, stays_inside
 from lbs.results import VerdictStatus
-from lbs.typos import check_cut_patterns, unknown_key
-from lbs.workspace.langbot import JSON_FIELDS, VARIABLES
-
-MAX_NESTING = 20
+from lbs.workspace import langbot
+from lbs.yaml_files import YamlFile, check_cut_patterns, check_repeated_keys, load_yaml
 
 
 class Asset(Struct, kw_only=True):
-    """Loading checks each field's shape. Whether a value is required or allowed is left to `validate`."""
+    """One YAML file of a skill. Loading checks the fields' types; `validate` checks their values."""
 
     folder: ClassVar[str]
     noun: ClassVar[str]
@@ -81,7 +79,7 @@ class Criterion(Struct, kw_only=True, forbid_unknown_fields=True):
 class Case(Asset, kw_only=True):
     folder: ClassVar[str] = "cases"
     noun: ClassVar[str] = "case"
-    other_keys: ClassVar[tuple[str, ...]] = (*VARIABLES, *JSON_FIELDS)
+    other_keys: ClassVar[tuple[str, ...]] = (*langbot.VARIABLES, *langbot.JSON_FIELDS)
 
     mode: str = ""
     area: str = ""
@@ -170,17 +168,17 @@ AnyAsset = TypeVar("AnyAsset", bound=Asset)
 _SET_BY_LOADER = ("skill", "path", "raw", "lines")
 _PATTERN_KEYS = (
     *("success_patterns", "failure_patterns", "expected_failures", "must_fail_with", "patterns"),
-    *("present", "absent", "equals", "automation_expected_text"),
+    *("present", "absent", "equals", *langbot.PATTERN_FIELDS),
 )
 _SHAPES = {str: "one piece of text", bool: "true or false", list[str]: "a list of texts, each after a dash"}
 _QUOTE_HINT = "Put quotes around text that holds `: ` or starts with a sign."
 
 
 def load_asset(kind: type[AnyAsset], path: Path) -> AnyAsset:
-    raw, lines = _parse(read_text(path), path)
-    asset = kind(skill=path.parents[1].name, path=path, raw=raw, lines=lines)
+    file = _load_mapping(path, read_text(path))
+    asset = kind(skill=path.parents[1].name, path=path, raw=file.content, lines=file.lines)
     for field in msgspec.structs.fields(kind):
-        value = raw.get(field.name, "")
+        value = asset.raw.get(field.name, "")
         if value == "" or field.name in _SET_BY_LOADER:
             continue
         try:
@@ -211,7 +209,7 @@ def load_skill(folder: Path) -> Skill:
     path = folder / "SKILL.md"
     front = re.match(r"(\s*---[ \t]*\n.*?)^---[ \t]*$", read_text(path), re.DOTALL | re.MULTILINE)
     try:
-        values = _parse(front[1], path)[0] if front else {}
+        values = _load_mapping(path, front[1]).content if front else {}
     except FileError:
         # Descriptions are prose, and often hold an unquoted colon.
         values = dict(re.findall(r"^(\w+):[ \t]*(.*)", front[1] if front else "", re.MULTILINE))
@@ -231,15 +229,9 @@ def load_fixtures(manifest: Path) -> list[Fixture]:
         raise FileError(manifest, line, f"is no list of fixtures: {error}. Correct the JSON.") from error
 
 
-def _parse(text: str, path: Path) -> tuple[dict[str, Any], dict[str, int]]:
-    """The top-level mapping, and the line of each `key` and `key[index]`."""
+def _load_mapping(path: Path, text: str) -> YamlFile:
     try:
-        _refuse_deep_nesting(text, path)
-        loader = yaml.CBaseLoader(text)
-        top = loader.get_single_node()
-        if not isinstance(top, yaml.MappingNode):
-            raise FileError(path, 1, "holds no `key: value` lines. Start with `id: ...`.")
-        values: dict[str, Any] = loader.construct_document(top)
+        file = load_yaml(path, text)
     except yaml.MarkedYAMLError as error:
         unclosed = "quoted scalar" in (error.context or "") or "simple key" in (error.context or "")
         mark = error.context_mark if unclosed else error.problem_mark
@@ -247,23 +239,8 @@ def _parse(text: str, path: Path) -> tuple[dict[str, Any], dict[str, int]]:
         raise FileError(path, line, f"is not valid YAML: {error.problem}. {_QUOTE_HINT}") from error
     except yaml.YAMLError as error:
         raise FileError(path, None, "holds a control character. Save it as plain UTF-8 text.") from error
-    lines: dict[str, int] = {}
-    for key, value in top.value:
-        line = key.start_mark.line + 1
-        if key.value in lines:
-            raise FileError(path, line, f"`{key.value}` is also set on line {lines[key.value]}. Keep one.")
-        lines[key.value] = line
-        if isinstance(value, yaml.SequenceNode):
-            lines |= {f"{key.value}[{n}]": item.start_mark.line + 1 for n, item in enumerate(value.value)}
-    check_cut_patterns(path, text, top, _PATTERN_KEYS)
-    return values, lines
-
-
-def _refuse_deep_nesting(text: str, path: Path) -> None:
-    """The C composer recurses without a limit, and would crash the process."""
-    depth = 0
-    for event in yaml.parse(text, yaml.CBaseLoader):
-        depth += isinstance(event, yaml.CollectionStartEvent) - isinstance(event, yaml.CollectionEndEvent)
-        if depth > MAX_NESTING:
-            line = event.start_mark.line + 1 if event.start_mark else None
-            raise FileError(path, line, f"is nested over {MAX_NESTING} levels deep. Flatten it.")
+    if not isinstance(file.content, dict):
+        raise FileError(path, 1, "holds no `key: value` lines. Start with `id: ...`.")
+    check_repeated_keys(file)
+    check_cut_patterns(file, _PATTERN_KEYS)
+    return file

@@ -9,11 +9,10 @@ from typing import Annotated, Literal
 import msgspec
 from msgspec import Meta, Struct
 
-from lbs.errors import FileError, LbsError
+from lbs.errors import FileError, LbsError, unknown_key
 from lbs.files import find_encoding, read_text
 from lbs.results import SOURCES, Source
 from lbs.times import parse_zone
-from lbs.typos import unknown_key
 
 Text = Annotated[str, Meta(pattern=r"\S")]
 
@@ -71,8 +70,8 @@ def load_config(root: Path) -> Config:
         raise FileError(path, line and int(line[1]), f"is no valid TOML: {error}. {hint}") from error
     except msgspec.ValidationError as error:
         problem = str(error).replace(r"`str` matching regex '\\S'", "text that is not empty")
-        told = _unknown_key(problem) or f"{problem}."
-        raise FileError(path, _line_of(text, problem), f"{told} See docs/configuration.md.") from error
+        message = _unknown_key(problem) or f"{problem}."
+        raise FileError(path, _line_of(text, problem), f"{message} See docs/configuration.md.") from error
     for key, check in (("tz", parse_zone), ("encoding", find_encoding)):
         try:
             if value := getattr(config, key):

@@ -1,17 +1,39 @@
-"""Everything that is particular to LangBot: its variables, its folders, and the fields that its scripts read."""
+"""Everything that is particular to LangBot: its variables, its layout, and the fields that its scripts read."""
+
+import re
+from collections.abc import Sequence
+from pathlib import Path
+
+NAME = "LangBot"
+DEFAULT_SKILL = "langbot-testing"
 
 REPO = "LANGBOT_REPO"
 BACKEND_URL = "LANGBOT_BACKEND_URL"
 FRONTEND_URL = "LANGBOT_FRONTEND_URL"
-# From the folder that REPO names.
+URL_VARIABLES = (BACKEND_URL, FRONTEND_URL)
+# The variables that name a path, and what `env doctor` says when that path is absent.
+PATH_VARIABLES = {
+    REPO: "FAIL",
+    "LANGBOT_WEB_REPO": "FAIL",
+    "LANGBOT_CHROMIUM_EXECUTABLE": "FAIL",
+    "LANGBOT_BROWSER_PROFILE": "WARN",
+}
+
+# These two paths start at the folder that REPO names.
 LOG_GLOB = "data/logs/langbot-*.log"
-DEFAULT_SKILL = "langbot-testing"
+PYTHON = ".venv/bin/python"
+# The files that mark the root of LangBot's workspace, which has no lbs.toml.
+ROOT_FILES = ("skills.index.json", "schemas/case.schema.json")
+SCHEMA_FILES = [f"schemas/{name}.schema.json" for name in ("case", "suite", "troubleshooting", "skill-index")]
+# A fixture check that lbs does not run, because it needs LangBot's source tree.
+SOURCE_TREE_CHECK = "qa_agent_runner_source"
 
 
 def _variables(prefix: str, group: str, names: str) -> dict[str, str]:
     return {f"automation_{group}{name}": f"{prefix}{group}{name}".upper() for name in names.split()}
 
 
+IMAGE_FIELD = "automation_image_base64_fixture"
 # The variable for which each field of a case gives the default.
 VARIABLES = {
     **_variables(
@@ -35,11 +57,51 @@ VARIABLES = {
         """first_token_delay_ms chunk_delay_ms chunk_count fail_first_n fail_every_n fault_status
         fail_after_first_chunk dynamic_response response_text""",
     ),
-    "automation_image_base64_fixture": "LANGBOT_E2E_IMAGE_BASE64_PATH",
+    IMAGE_FIELD: "LANGBOT_E2E_IMAGE_BASE64_PATH",
 }
+FAILURE_SIGNALS = "LANGBOT_E2E_FAILURE_SIGNALS"
+# Each of these fields names a variable, whose value a script gets under the alias.
+ALIASES = {
+    "automation_pipeline_url_env": "LANGBOT_E2E_PIPELINE_URL",
+    "automation_pipeline_name_env": "LANGBOT_E2E_PIPELINE_NAME",
+}
+PIPELINE_REQUIRED = "LANGBOT_E2E_PIPELINE_REQUIRED"
+PATTERN_FIELDS = ("automation_expected_text",)
 JSON_FIELDS = (
     "metrics_thresholds_json",
     "load_profile_json",
     "fault_model_json",
     "automation_filesystem_checks_json",
 )
+# A pattern for the field's name, a pattern for its values, and the second pattern in words.
+FIELD_FORMS = (
+    (
+        "automation_(response_timeout_ms|debug_chat_load_(requests|concurrency|timeout_ms|(first_)?response_p95_ms))",
+        r"0*[1-9]\d*",
+        "a whole number above 0",
+    ),
+    (
+        r"automation_(debug_chat_load_min_\w+_count|fake_provider_(\w+_delay_ms|chunk_count|fail_\w+_n))",
+        r"\d+",
+        "a whole number from 0",
+    ),
+    ("automation_debug_chat_load_(max|min)_error_rate", r"0|0?\.\d+|1(\.0+)?", "a number from 0 to 1"),
+    ("automation_fake_provider_fault_status", r"[45]\d\d", "a status from 400 to 599"),
+    (
+        r"automation_\w*(stream_output|load_(stream|reset|fail_on_\w+)|fail_after_\w+|dynamic_response)",
+        "0|1|false|true",
+        "0, 1, false or true",
+    ),
+)
+
+
+def required_variables(root: Path) -> Sequence[str]:
+    """The variables that LangBot's layout needs. A project with an lbs.toml needs none of them."""
+    if (root / "lbs.toml").exists():
+        return ()
+    return (*URL_VARIABLES, "LANGBOT_DEV_FRONTEND_URL", *PATH_VARIABLES)
+
+
+def indent_list_items(yaml_text: str) -> str:
+    """Indents top-level list items, because LangBot's own YAML reader accepts no others."""
+    return re.sub(r"(?m)^- ", "  - ", yaml_text)

@@ -16,10 +16,11 @@ from lbs.errors import FileError, LbsError
 from lbs.files import read_text
 from lbs.rules.loader import own_secrets
 from lbs.secrets.redactor import Redactor
+from lbs.workspace import langbot
 from lbs.workspace.assets import AnyAsset, Case, Fixture, Suite, Trouble, load_asset, load_fixtures
-from lbs.workspace.config import load_config
+from lbs.workspace.config import Config, load_config
 
-_ROOT_MARKS = (("lbs.toml",), ("skills.index.json", "schemas/case.schema.json"), (".git", "README.md"))
+_ROOT_FILES = (("lbs.toml",), langbot.ROOT_FILES, (".git", "README.md"))
 _LOOSE_BINDING = re.compile(
     r"""(?m)^[ \t]*(?:export[ \t]+)?(\w+)(?:[ \t]*=|:[ \t])[ \t"']*([^\0\n]*?)[ \t"']*$"""
 )
@@ -27,7 +28,7 @@ FIXTURE_MANIFEST = "fixtures/fixtures.json"
 
 
 class Workspace:
-    """Reads each file when it is first needed. `reloaded` sees later changes."""
+    """A project's files. Each is read once, when it is first needed; `reloaded` sees later changes."""
 
     def __init__(self, root: Path) -> None:
         self.root = root
@@ -47,7 +48,7 @@ class Workspace:
     @classmethod
     def around(cls, here: Path) -> "Workspace":
         for folder in (here, *here.parents):
-            if any(all(os.path.exists(folder / name) for name in marks) for marks in _ROOT_MARKS):
+            if any(all(os.path.exists(folder / name) for name in names) for names in _ROOT_FILES):
                 return cls(folder)
         return cls(here)
 
@@ -58,11 +59,20 @@ class Workspace:
         return fresh
 
     @cached_property
+    def config(self) -> Config:
+        return load_config(self.root)
+
+    @property
+    def rule_paths(self) -> list[Path]:
+        """The rule files and folders that lbs.toml names."""
+        return [self.root / name for name in self.config.rules]
+
+    @cached_property
     def redactor(self) -> Redactor:
         self._redactor.add_environment(os.environ)
         for name in (".env", ".env.local"):
             self._redactor.add_environment(read_env(self.base / name, strict=False))
-        self._redactor.add_rules(own_secrets([self.root / each for each in load_config(self.root).rules]))
+        self._redactor.add_rules(own_secrets(self.rule_paths))
         return self._redactor
 
     def safe_message(self, message: str) -> str:
@@ -78,7 +88,7 @@ class Workspace:
 
     @property
     def owns_env(self) -> bool:
-        """A `.env` in the root is usually the application's, and follows its rules and not ours."""
+        """Whether the `.env` files are written for lbs. One in the root is usually the application's."""
         return self.base != self.root
 
     @cached_property
@@ -121,7 +131,7 @@ class Workspace:
         return sorted(assets, key=lambda asset: (asset.skill, asset.id))
 
     def find(self, kind: type[AnyAsset], id: str, skill: str | None = None) -> AnyAsset:
-        """A broken file is an error only if it bears the name that was asked for."""
+        """Finds an asset by its id. A broken file is an error only if it is named after that id."""
         files = self.files(kind, skill)
         known = [load_asset(kind, path) for path in files if path.stem == id]
         if not any(asset.id == id for asset in known):
@@ -148,14 +158,14 @@ class Workspace:
 
 
 def _without_unknown_keys(asset: AnyAsset) -> AnyAsset:
-    """A misspelt key would switch a check off, so such a case or suite is neither run nor judged."""
+    """Refuses a case or suite with an unknown key, because a misspelt key would switch a check off."""
     for line, problem in asset.unknown_keys():
         raise FileError(asset.path, line, problem)
     return asset
 
 
 def read_env(path: Path, *, strict: bool = True) -> dict[str, str]:
-    """Empty if there is no such file. A folder named `.env` is usually a virtual environment."""
+    """Reads a `.env` file, if there is one. A folder of that name is usually a virtual environment."""
     if not path.is_file():
         return {}
     content = read_text(path) if strict else webencodings.decode(path.read_bytes(), "utf-8")[0]

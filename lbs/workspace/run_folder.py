@@ -47,7 +47,7 @@ class RunResult:
 
 
 def read_run_result(folder: Path | None, names: tuple[str, ...] = (FINAL, AUTOMATION)) -> RunResult:
-    """The first of `names` that exists. A bad file is `invalid`, never an error."""
+    """Reads the first of `names` that exists. A bad file gives an `invalid` result, and never raises."""
     if folder is None:
         return RunResult("not_provided")
     path = next((folder / name for name in names if (folder / name).exists()), None)
@@ -78,7 +78,7 @@ def is_result(path: str) -> bool:
 
 
 def agent_words(folder: Path) -> dict[str, Any]:
-    """An agent's own `result.json`, which a tester's word must add to and not replace."""
+    """Reads a `result.json` that an agent wrote about itself. A tester's result is added to it."""
     with suppress(FileError, msgspec.DecodeError, RecursionError):
         data = msgspec.json.decode(read_text(folder / FINAL), type=dict[str, Any])
         if any(key in data for key in (*STOP_KEYS, "errorMessage", "error_message")) and not _too_deep(data):

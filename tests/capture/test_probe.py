@@ -8,7 +8,7 @@ import pytest
 from support.paths import ROOT
 from support.processes import counts
 
-from lbs.capture.command import captured_env
+from lbs.capture.probe import captured_env
 
 # The programs can run on another Python, which needs aiohttp.
 PYTHON = os.environ.get("PROBE_PYTHON", sys.executable)
