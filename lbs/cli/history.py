@@ -73,7 +73,7 @@ def trend(
     output: Output = None,
 ) -> None:
     """Pass rates, top incidents, flaky cases, and incidents that nothing explains."""
-    from lbs.history.trend import trend
+    from lbs.history.queries import trend
 
     chosen = choose(json, output, format)
     found = trend(_select(history, case, suite, label, last), top)
@@ -95,7 +95,7 @@ def diff(
     output: Output = None,
 ) -> None:
     """Incidents that are new, gone, and more or less frequent in the second run."""
-    from lbs.history.diff import diff
+    from lbs.history.queries import diff
 
     _show(diff(*_snapshots([before, after], history, case)), past.difference, json, output)
 

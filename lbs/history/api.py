@@ -1,4 +1,4 @@
-"""`lbs.History`."""
+"""`lbs.History`, the Python API of the store."""
 
 import os
 import warnings

@@ -1,10 +1,10 @@
-"""A baseline: the incidents that a project already lives with."""
+"""Compares a scan with a baseline: an earlier run whose incidents are accepted as known."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from itertools import compress
 
-from lbs.history.fingerprints import completed
+from lbs.history.stored_fingerprints import completed
 from lbs.history_results import BASELINE, Snapshot
 from lbs.results import FAILING, CoverageGap, ScanReport
 from lbs.scanning.options import ScanOptions
@@ -13,12 +13,12 @@ from lbs.scanning.options import ScanOptions
 @dataclass(frozen=True)
 class Baseline:
     fingerprints: frozenset[str]
-    # What only warned then is new if it fails now.
+    # Leaves out leaks, and what was only a warning in the baseline: that is new if it fails now.
     excusable: frozenset[str]
 
     @classmethod
     def for_case(cls, runs: Sequence[Snapshot], case_id: str | None) -> "Baseline":
-        """One run serves any case. Of a suite's runs, only the case's own does."""
+        """Builds a case's baseline. A single run serves any case; of a suite's runs, only the case's own does."""
         alone = len(runs) == 1 and not runs[0].run.suite_id
         own = runs if alone else [each for each in runs if each.run.case_id == case_id]
         incidents = [incident for each in own for incident in each.incidents]
@@ -28,15 +28,15 @@ class Baseline:
         leaks = (each.fingerprint for each in incidents if "secret_leak" in each.kinds)
         return cls(frozenset(fingerprints), frozenset(compress(fingerprints, excusable)).difference(leaks))
 
-    def declare(self, request: ScanOptions) -> ScanOptions:
-        """Excusing goes the way of any declaration, so a secret, a missing log or a doubt still counts."""
-        extra = sorted(self.excusable.difference(request.expected_failures))
-        return replace(request, expected_failures=[*request.expected_failures, *extra])
+    def declare(self, options: ScanOptions) -> ScanOptions:
+        """Declares the known incidents as expected. A secret, a missing log or a coverage gap still counts."""
+        extra = sorted(self.excusable.difference(options.expected_failures))
+        return replace(options, expected_failures=[*options.expected_failures, *extra])
 
-    def mark(self, guard: ScanReport, declared: set[str]) -> None:
-        """Shows the baseline as itself in the result, in place of the `declared` fingerprints."""
-        guard.declarations = [each for each in guard.declarations if each.match not in declared]
-        for incident in guard.incidents:
+    def mark(self, report: ScanReport, declared: set[str]) -> None:
+        """Marks the known incidents, and names the baseline in place of the `declared` fingerprints."""
+        report.declarations = [each for each in report.declarations if each.match not in declared]
+        for incident in report.incidents:
             known = self.excusable if incident.severity in FAILING else self.fingerprints
             incident.in_baseline = incident.excused_by in declared or incident.fingerprint.startswith(
                 tuple(known)
@@ -45,15 +45,15 @@ class Baseline:
                 incident.excused_by = BASELINE
 
 
-def doubt_what_is_left_out(guard: ScanReport) -> None:
-    """A report that lists only some of its incidents cannot show that none is new."""
-    if not (count := guard.left_out.get("incidents")):
+def add_gap_for_left_out_incidents(report: ScanReport) -> None:
+    """Prevents a pass if the report lists only some incidents, since one of the others may be new."""
+    if not (count := report.left_out.get("incidents")):
         return
     reason = (
         f"The report leaves out {count:,} of the incidents, so it cannot show that none is new. "
         "Narrow the window, or scan the logs one at a time."
     )
-    guard.doubts.append(CoverageGap("lost", reason))
-    if guard.status in ("pass", "warning"):
-        guard.status, guard.reasons = "inconclusive", []
-    guard.reasons.append(reason)
+    report.doubts.append(CoverageGap("lost", reason))
+    if report.status in ("pass", "warning"):
+        report.status, report.reasons = "inconclusive", []
+    report.reasons.append(reason)

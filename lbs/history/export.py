@@ -1,4 +1,4 @@
-"""One table of the store as one file."""
+"""Exports one table of the store as a parquet or CSV file."""
 
 from pathlib import Path
 
@@ -8,7 +8,7 @@ from lbs.errors import FileError
 from lbs.files import replacing
 from lbs.secrets.redactor import Redactor
 
-# A spreadsheet runs a cell that starts so. Where it splits at semicolons or tabs, a cell can start mid-text.
+# The start of a formula. A spreadsheet that splits at semicolons or tabs may find one in the middle of a text.
 _FORMULA = r"""(^|[;\t\r\n])([\s"]*[=+\-@＝＋－＠])"""
 _LOG_TEXTS = ("title", "root_cause", "text", "message", "exception_message", "url", "fields")
 _CONTROLS = r"[\x00-\x08\x0b-\x1f\x7f-\x9f]"
@@ -31,7 +31,7 @@ def export(rows: pl.LazyFrame, path: Path, redactor: Redactor) -> None:
 
 
 def _redacted(rows: pl.LazyFrame, redactor: Redactor) -> pl.LazyFrame:
-    """A run may have been saved before lbs knew one of its secrets."""
+    """Redacts the log texts again, since a run may have been saved before lbs knew one of its secrets."""
 
     def clean(texts: pl.Expr) -> pl.Expr:
         return texts.map_batches(redactor.column, pl.String, is_elementwise=True)

@@ -1,4 +1,4 @@
-"""What a caller asks of the history. Light to import."""
+"""The history flags of a command. This module imports little, so that the CLI starts quickly."""
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field

@@ -1,8 +1,9 @@
-"""One run with its incidents: from a result, from a JSON report, or from the store."""
+"""Builds one run with its incidents from a result, a JSON report or the store, and names it."""
 
 import difflib
 import hashlib
 import os
+import re
 from datetime import UTC, datetime
 from pathlib import Path
 from typing import Any
@@ -11,18 +12,17 @@ import msgspec
 import polars as pl
 
 from lbs.errors import FileError, LbsError
-from lbs.files import read_text
-from lbs.history.fingerprints import completed
+from lbs.files import MAX_REPORT_BYTES, load_json
 from lbs.history.store import Contents
+from lbs.history.stored_fingerprints import completed
 from lbs.history_results import Criterion, SavedIncident, SavedRun, Snapshot
 from lbs.results import SCHEMA_VERSION, Incident, Report, ScanReport
 from lbs.times import parse_utc
 
-MAX_REPORT_BYTES = 64 * 2**20
 _VERDICT_OF_GUARD = {"warning": "pass", "not_run": "inconclusive"}
 
 
-def guard_of(result: ScanReport | Report) -> ScanReport:
+def scan_of(result: ScanReport | Report) -> ScanReport:
     return result if isinstance(result, ScanReport) else result.log_guard
 
 
@@ -34,52 +34,52 @@ def of_result(
     started_at: str | None = None,
     finished_at: str | None = None,
 ) -> Snapshot:
-    guard = guard_of(result)
-    verdict, reasons, evidence_dir = _VERDICT_OF_GUARD.get(guard.status, guard.status), guard.reasons, None
+    report = scan_of(result)
+    verdict, reasons, evidence_dir = _VERDICT_OF_GUARD.get(report.status, report.status), report.reasons, None
     if isinstance(result, Report):
         verdict, reasons, evidence_dir = result.verdict.status, result.verdict.reasons, result.evidence_dir
         run_id, case_id = run_id or result.run_id, (result.case or {}).get("id")
     stamps = [
         time
-        for each in guard.sources
+        for each in report.sources
         for text in (each.first_seen, each.last_seen)
         if (time := parse_utc(text))
     ]
     end = parse_utc(finished_at) or max(stamps, default=None)
     start = parse_utc(started_at) or min(stamps, default=None) or end or datetime.now(UTC)
     run = SavedRun(
-        run_id=run_id or _name_by_logs(guard, start),
+        run_id=run_id or _name_by_logs(report, start),
         case_id=case_id,
         started_at=start,
         finished_at=max(start, end or start),
         verdict=verdict,
-        guard_status=guard.status,
+        guard_status=report.status,
         reasons=reasons,
-        criteria=[Criterion(each.name, each.status) for each in guard.criteria],
+        criteria=[Criterion(each.name, each.status) for each in report.criteria],
         evidence_dir=evidence_dir,
-        incident_count=len(guard.incidents),
-        incidents_left_out=guard.left_out.get("incidents", 0),
+        incident_count=len(report.incidents),
+        incidents_left_out=report.left_out.get("incidents", 0),
     )
-    return Snapshot(run=run, incidents=[_saved(incident) for incident in guard.incidents])
+    return Snapshot(run=run, incidents=[_saved(incident) for incident in report.incidents])
 
 
 def of_file(path: Path) -> Snapshot:
     advice = "Write one with `lbs test report --output report.json`, or `lbs log scan --output report.json`."
+    data = load_json(path, dict[str, Any], "JSON report of lbs", advice, MAX_REPORT_BYTES)
+    if data.get("schema_version", SCHEMA_VERSION) != SCHEMA_VERSION:
+        raise FileError(path, None, "has a schema_version that this lbs does not know. Upgrade lbs.")
     try:
-        data = msgspec.json.decode(read_text(path, MAX_REPORT_BYTES), type=dict[str, Any])
-        if data.get("schema_version", SCHEMA_VERSION) != SCHEMA_VERSION:
-            raise FileError(path, None, "has a schema_version that this lbs does not know. Upgrade lbs.")
         result = msgspec.convert(data, Report) if "log_guard" in data else msgspec.convert(data, ScanReport)
-    except (msgspec.DecodeError, RecursionError) as error:
+    except msgspec.ValidationError as error:
         raise FileError(path, None, f"is no JSON report of lbs: {error}. {advice}") from error
     snapshot = of_result(result, run_id=str(path))
-    for saved, incident in zip(list(snapshot.incidents), guard_of(result).incidents, strict=True):
+    for saved, incident in zip(list(snapshot.incidents), scan_of(result).incidents, strict=True):
         snapshot.incidents += _split_off(saved, incident)
     return snapshot
 
 
 def _split_off(saved: SavedIncident, incident: Incident) -> list[SavedIncident]:
-    """A short fingerprint may stand for several keys or statements. The further samples show which."""
+    """Splits off the samples of another key or statement, which a short fingerprint had lumped together."""
     if len(incident.samples) < 2 or not incident.location:
         return []
     samples = [msgspec.structs.replace(saved, text=each.text, line=each.line) for each in incident.samples]
@@ -125,13 +125,13 @@ def saved_runs(runs: pl.DataFrame) -> list[SavedRun]:
     return msgspec.convert(runs.to_dicts(), list[SavedRun])
 
 
-def _name_by_logs(guard: ScanReport, start: datetime) -> str:
-    """The same lines of the same logs are the same run."""
+def _name_by_logs(report: ScanReport, start: datetime) -> str:
+    """Names a run after what it read, so that the same lines of the same logs get the same name."""
     read = [
         (Path(each.path).absolute(), each.line_count, each.first_seen, each.last_seen)
-        for each in guard.sources
+        for each in report.sources
     ]
-    found = sorted((each.fingerprint, each.count) for each in guard.incidents)
+    found = sorted((each.fingerprint, each.count) for each in report.incidents)
     digest = hashlib.sha256(msgspec.json.encode([start, read, found], enc_hook=str)).hexdigest()
     return f"scan-{start:%Y%m%d-%H%M%S}-{digest[:6]}"
 
@@ -141,3 +141,38 @@ def _saved(incident: Incident) -> SavedIncident:
     times = {"first_seen": parse_utc(incident.first_seen), "last_seen": parse_utc(incident.last_seen)}
     place = {name: sample.get(name) for name in ("source", "path", "line", "text")}
     return msgspec.convert(msgspec.structs.asdict(incident) | times | place, SavedIncident)
+
+
+def unique_name(snapshot: Snapshot, contents: Contents, *, dated: bool) -> str:
+    """The name under which this very run is saved already, else one that no other run of its case has.
+
+    Folders called `logs` or `latest` would otherwise give different runs one name.
+    A run that is not `dated` has no time of its own, so its start is only when it was reported.
+    """
+    run = snapshot.run
+    runs = contents.runs.filter(
+        pl.col("run_id").str.starts_with(run.run_id), pl.col("case_id").eq_missing(run.case_id)
+    )
+    found = {each.fingerprint for each in snapshot.incidents}
+    for saved, save_id in zip(saved_runs(runs), runs["save_id"], strict=True):
+        if re.fullmatch(r"(-[0-9a-f]{8})?", saved.run_id.removeprefix(run.run_id)):
+            same_incidents = found == set(contents.incidents.filter(save_id=save_id)["fingerprint"])
+            if _is_same(run, saved, dated, same_incidents):
+                return saved.run_id
+    if run.run_id not in runs["run_id"]:
+        return run.run_id
+    origin = ascii((os.path.realpath(run.evidence_dir or ""), run.started_at, run.finished_at, sorted(found)))
+    return f"{run.run_id}-{hashlib.sha256(origin.encode()).hexdigest()[:8]}"
+
+
+def _is_same(run: SavedRun, saved: SavedRun, dated: bool, same_incidents: bool) -> bool:
+    here, there = run.evidence_dir, saved.evidence_dir
+    same_times = (run.started_at, run.finished_at) == (saved.started_at, saved.finished_at)
+    if here and there and os.path.realpath(here) == os.path.realpath(there):
+        overlap = run.started_at < saved.finished_at and saved.started_at < run.finished_at
+        return (overlap or run.started_at == saved.started_at) if dated else same_incidents
+    if not there:  # A scan may have been saved without its folder.
+        return same_times if dated else same_incidents
+    # The folder was moved, or copied under an id that does not come from its name.
+    own_id = not run.run_id.endswith(os.path.basename(os.path.realpath(here or there)))
+    return same_times and (own_id or (same_incidents and not os.path.exists(there)))

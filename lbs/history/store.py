@@ -1,7 +1,8 @@
-"""Writing and reading the store.
+"""Writes and reads the store.
 
 A save is one file per table, named by its run and by a `save_id` of its own, so writers never share a file.
-The file in `runs` comes last: a save without it never happened. Of a run's saves, the highest id counts.
+The file in `runs` is written last, and a save without it is ignored.
+Of a run's saves, the one with the highest id counts.
 """
 
 import hashlib
@@ -16,12 +17,13 @@ from dataclasses import dataclass
 from itertools import chain
 from pathlib import Path
 
+import msgspec
 import polars as pl
 
 from lbs.errors import FileError
 from lbs.files import encodable, replacing
-from lbs.history import parts, tables
-from lbs.history.tables import FORMAT_VERSION, IDENTITY, INCIDENTS, ORDER, RUNS
+from lbs.history import parquet_files
+from lbs.history.schema import FORMAT_VERSION, INCIDENTS, KEYS, RUNS, SaveKey, to_frames
 from lbs.history_results import SavedRun, Snapshot
 from lbs.tables import RECORDS
 
@@ -31,7 +33,7 @@ _READ_ATTEMPTS = 5
 
 @dataclass(frozen=True)
 class Contents:
-    """The whole runs of a store, oldest first, and a message for each file that was skipped."""
+    """The complete runs of a store, oldest first, and a message for each file that was skipped."""
 
     runs: pl.DataFrame
     incidents: pl.DataFrame
@@ -65,17 +67,20 @@ def save(
 ) -> tuple[pl.DataFrame, pl.DataFrame]:
     """Adds the run, or replaces it. Returns the rows that it wrote to `runs` and `incidents`."""
     run = snapshot.run
-    key = _key(run)
+    key = _run_hash(run)
     # A copied store may come from a clock that is ahead of ours.
     after = max((int(id[:16], 16) + 1 for id in _saves(folder / "runs", key).values()), default=0)
     save_id = f"{max(time.time_ns(), after):016x}{os.urandom(4).hex()}"
     name = f"date={run.started_at:%Y-%m-%d}/{key}-{save_id}.parquet"
-    runs, incidents = tables.frames(snapshot, save_id)
+    save_key = SaveKey(run.run_id, run.case_id, save_id)
+    runs, incidents = to_frames(snapshot, save_key)
     if records is not None:
-        _write_records(folder / "records" / name, records, tables.keys(snapshot, save_id))
+        _write_records(folder / "records" / name, records, save_key)
     for table, frame in (("incidents", incidents), ("runs", runs)):
         frame.write_parquet(file := io.BytesIO(), statistics=False)
-        with replacing(parts.named_with(folder / table / name, zlib.crc32(file.getvalue()))) as scratch:
+        with replacing(
+            parquet_files.with_checksum(folder / table / name, zlib.crc32(file.getvalue()))
+        ) as scratch:
             scratch.write_bytes(file.getvalue())
     newest = max(_saves(folder / "runs", key).values(), default=save_id)
     for table in _TABLES:
@@ -88,10 +93,10 @@ def save(
 
 def saved_since(folder: Path, run: SavedRun, contents: Contents) -> bool:
     """Whether another process has saved a run of this name after `contents` was read."""
-    return any(id not in contents.runs["save_id"] for id in _saves(folder / "runs", _key(run)).values())
+    return any(id not in contents.runs["save_id"] for id in _saves(folder / "runs", _run_hash(run)).values())
 
 
-def _key(run: SavedRun) -> str:
+def _run_hash(run: SavedRun) -> str:
     return hashlib.sha256(f"{run.case_id or ''}\0{run.run_id}".encode()).hexdigest()[:20]
 
 
@@ -100,7 +105,9 @@ def read(folder: Path) -> Contents:
         raise FileError(folder, None, "has a path that is no UTF-8, which polars cannot read. Move it.")
     for _ in range(_READ_ATTEMPTS):
         # Runs first: the incidents of a listed run are there by then.
-        (runs, unlisted), (incidents, more) = (parts.listed(folder / name) for name in ("runs", "incidents"))
+        (runs, unlisted), (incidents, more) = (
+            parquet_files.list_files(folder / name) for name in ("runs", "incidents")
+        )
         contents = _read(runs, incidents, unlisted + more)
         # What looks like damage may be a run that was replaced while we read.
         if not contents.skipped or all(map(os.path.lexists, runs + incidents)):
@@ -110,17 +117,17 @@ def read(folder: Path) -> Contents:
 
 def scan_records(folder: Path, contents: Contents) -> tuple[pl.LazyFrame, list[str]]:
     """The records of these runs, and a message for each file that was skipped."""
-    paths, skipped = parts.listed(folder / "records")
-    wanted, schema = set(contents.runs["save_id"]), pl.Schema({**tables.KEYS, **RECORDS})
+    paths, skipped = parquet_files.list_files(folder / "records")
+    wanted, schema = set(contents.runs["save_id"]), pl.Schema({**KEYS, **RECORDS})
     usable: dict[str, str] = {}
     for path in paths:
-        with suppress(*parts.UNREADABLE):
-            if parts.intact(path):
-                first = parts.scan([path], schema).head(1).collect()
+        with suppress(*parquet_files.UNREADABLE):
+            if parquet_files.is_intact(path):
+                first = parquet_files.scan([path], schema).head(1).collect()
                 usable |= dict.fromkeys(wanted.intersection(first["save_id"]), path)
                 continue
         skipped.append(f"{path} is damaged, and is skipped. Save its run again, or delete the file.")
-    return parts.scan(list(usable.values()), schema), skipped
+    return parquet_files.scan(list(usable.values()), schema), skipped
 
 
 def _damaged(path: str) -> str:
@@ -134,10 +141,10 @@ def _read(run_files: list[str], incident_files: list[str], unlisted: list[str]) 
     incidents = incidents.filter(pl.col("file") == pl.col("file").first().over("save_id"))
     found = incidents.group_by("save_id").len("found")
     runs = _latest(runs).join(found, on="save_id", how="left", maintain_order="left")
-    named = set(map(parts.save_name, skipped_incidents))
+    named = set(map(parquet_files.save_name, skipped_incidents))
     whole = pl.col("found").fill_null(0) == pl.col("incident_count")
     for path in runs.filter(~whole)["file"]:
-        if parts.save_name(path) not in named:
+        if parquet_files.save_name(path) not in named:
             skipped[path] = f"{path} is skipped: its file in incidents/ is missing. Copy that too."
     messages = [*unlisted, *skipped.values(), *skipped_incidents.values()]
     everything = Contents(runs, incidents.drop("file").sort("started_at", maintain_order=True), messages)
@@ -145,31 +152,37 @@ def _read(run_files: list[str], incident_files: list[str], unlisted: list[str]) 
 
 
 def _table(paths: Sequence[str], schema: pl.Schema) -> tuple[pl.DataFrame, dict[str, str]]:
-    rows, broken = parts.load(paths, schema)
+    rows, broken = parquet_files.load(paths, schema)
     skipped = {path: _damaged(path) for path in broken}
     own = ("verdict", "guard_status", "incident_count") if schema is RUNS else ("fingerprint", "count")
     lacking = pl.any_horizontal(pl.col("run_id", "save_id", "started_at", *own).is_null())
-    odd = rows.filter(lacking | pl.col("schema_version").ne_missing(FORMAT_VERSION))
-    for path, version in odd.select("file", "schema_version").iter_rows():
+    unusable = rows.filter(lacking | pl.col("schema_version").ne_missing(FORMAT_VERSION))
+    for path, version in unusable.select("file", "schema_version").iter_rows():
         newer = f"{path} has store format {version}, and is skipped. Upgrade lbs to read it."
         skipped[path] = newer if (version or 0) > FORMAT_VERSION else _damaged(path)
-    return rows.join(odd, on="file", how="anti", maintain_order="left"), skipped
+    return rows.join(unusable, on="file", how="anti", maintain_order="left"), skipped
 
 
 def _latest(runs: pl.DataFrame) -> pl.DataFrame:
-    return runs.sort("save_id").unique(IDENTITY, keep="last", maintain_order=True).sort(ORDER)
+    """The last save of each run, oldest run first."""
+    latest = runs.sort("save_id").unique(["run_id", "case_id"], keep="last", maintain_order=True)
+    return latest.sort("started_at", "finished_at", "save_id")
 
 
 def _saves(table: Path, key: str) -> dict[str, str]:
     """One run's files in a table, each with its save's id."""
     pattern = re.compile(rf"{key}-([0-9a-f]{{24}})")
-    return {path: hit[1] for path in parts.listed(table)[0] if key in path and (hit := pattern.search(path))}
+    return {
+        path: hit[1]
+        for path in parquet_files.list_files(table)[0]
+        if key in path and (hit := pattern.search(path))
+    }
 
 
-def _write_records(path: Path, blocks: Iterable[pl.DataFrame], keys: dict[str, object]) -> None:
+def _write_records(path: Path, blocks: Iterable[pl.DataFrame], key: SaveKey) -> None:
     import pyarrow.parquet as pq
 
-    columns = [pl.lit(value, tables.KEYS[name]).alias(name) for name, value in keys.items()]
+    columns = [pl.lit(value, KEYS[name]).alias(name) for name, value in msgspec.structs.asdict(key).items()]
     pieces = (block.with_columns(columns).to_arrow() for block in blocks)
     if (first := next(pieces, None)) is None:
         return
@@ -177,4 +190,4 @@ def _write_records(path: Path, blocks: Iterable[pl.DataFrame], keys: dict[str, o
         for piece in chain([first], pieces):
             writer.write_table(piece)
     with suppress(OSError):  # The file is whole, and is read without a checksum too.
-        path.rename(parts.named_with(path, parts.checksum(path)))
+        path.rename(parquet_files.with_checksum(path, parquet_files.checksum(path)))

@@ -1,4 +1,4 @@
-"""Which commit was under test."""
+"""Finds the git commit that is under test."""
 
 import os
 import subprocess
@@ -21,7 +21,7 @@ def repository(workspace: Workspace) -> Path:
 
 
 def checked_out(folder: Path) -> Commit | None:
-    """None outside a repository, or without git."""
+    """The commit that is checked out. None outside a repository, or without git."""
 
     def git(*arguments: str) -> str:
         command = ["git", "--no-optional-locks", "-C", str(folder), *arguments]

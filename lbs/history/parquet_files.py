@@ -1,4 +1,4 @@
-"""The files of one table: listing them, and reading those that are sound."""
+"""Lists the parquet files of one table, checks them, and reads those that are intact."""
 
 import os
 import re
@@ -14,7 +14,7 @@ UNREADABLE = (pl.exceptions.PolarsError, pl.exceptions.PanicException, OSError)
 _CHECKSUM = re.compile(r"\.crc([0-9a-f]{8})(?=\.parquet$)")
 
 
-def listed(table: Path) -> tuple[list[str], list[str]]:
+def list_files(table: Path) -> tuple[list[str], list[str]]:
     """The table's files, and a message for each folder that cannot be listed."""
     errors: list[OSError] = []
     found = [
@@ -29,13 +29,13 @@ def listed(table: Path) -> tuple[list[str], list[str]]:
     ]
 
 
-def named_with(path: Path, checksum: int) -> Path:
-    """Parquet misses a flipped bit in a value, so a file's name carries the CRC-32 of its bytes."""
+def with_checksum(path: Path, checksum: int) -> Path:
+    """Puts a file's CRC-32 into its name, because parquet does not notice a flipped bit in a value."""
     return path.with_suffix(f".crc{checksum:08x}.parquet")
 
 
 def save_name(path: str) -> str:
-    """What the files of one save have in common."""
+    """The file's name without its checksum, which is the same for all files of one save."""
     return _CHECKSUM.sub("", os.path.basename(path))
 
 
@@ -47,8 +47,8 @@ def checksum(path: str | Path) -> int:
     return value
 
 
-def intact(path: str) -> bool:
-    """A file that another tool wrote has no checksum, and is trusted if it can be read."""
+def is_intact(path: str) -> bool:
+    """Whether the file matches its checksum. A file from another tool has none, and passes."""
     try:
         return not (wanted := _CHECKSUM.search(path)) or checksum(path) == int(wanted[1], 16)
     except OSError:
@@ -57,7 +57,7 @@ def intact(path: str) -> bool:
 
 def load(paths: Sequence[str], schema: pl.Schema) -> tuple[pl.DataFrame, list[str]]:
     """The rows, each with its `file`, and the files that are damaged."""
-    broken = {path for path in paths if not intact(path)}
+    broken = {path for path in paths if not is_intact(path)}
     rows, unreadable = _load([path for path in paths if path not in broken], schema)
     return rows, sorted(broken.union(unreadable))
 

@@ -1,0 +1,169 @@
+"""Questions to the history: which incidents are new, what changed between two runs, and the trend."""
+
+from collections import Counter
+from datetime import datetime
+
+import msgspec
+import polars as pl
+from msgspec.structs import replace
+
+from lbs.history.store import Contents
+from lbs.history.stored_fingerprints import completed, matched_to
+from lbs.history_results import BASELINE, Change, CriterionChange, Diff, SavedRun, Snapshot, Trend
+from lbs.results import FAILING, Incident, Past
+
+RECENT_RUNS = 20
+_LOGS_NOT_READ = ("inconclusive", "not_run")
+MAX_BUCKETS = 24
+RECENT_VERDICTS = 20
+
+
+def is_run(run: SavedRun) -> pl.Expr:
+    return (pl.col("run_id") == run.run_id) & pl.col("case_id").eq_missing(run.case_id)
+
+
+def mark_new_and_known(incidents: list[Incident], run: SavedRun, contents: Contents) -> None:
+    """Sets each incident's `history` from the runs before this one, if there are any."""
+    started, finished = pl.col("started_at"), pl.col("finished_at")
+    before = (started < run.started_at) | ((started == run.started_at) & (finished <= run.finished_at))
+    earlier = contents.with_runs(contents.runs.filter(before & ~is_run(run)))
+    if earlier.runs.is_empty():
+        return
+    same_case = pl.col("case_id").eq_missing(run.case_id)
+    # A run whose logs were not read says nothing of what was absent.
+    recent = earlier.runs.filter(same_case & ~pl.col("guard_status").is_in(_LOGS_NOT_READ)).tail(RECENT_RUNS)
+    save_ids, latest = recent["save_id"].to_list(), recent["started_at"].max()
+    current = [each.fingerprint for each in incidents]
+    past = (
+        matched_to(earlier.incidents, current)
+        .filter(pl.col("fingerprint").is_in(current))
+        .sort("started_at")
+        .group_by("fingerprint")
+        .agg(
+            first_seen=started.first(),
+            first_run=pl.col("run_id").first(),
+            seen_in=pl.col("save_id").filter(pl.col("save_id").is_in(save_ids)).n_unique(),
+            in_last=pl.col("save_id").is_in(save_ids[-1:]).any(),
+            last_in_case=started.filter(same_case).max(),
+        )
+        .rows_by_key("fingerprint", named=True, unique=True)
+    )
+    for incident in incidents:
+        if (row := past.get(incident.fingerprint)) is None:
+            incident.history = Past("new", None, None, 0, recent.height)
+            continue
+        had_gone = save_ids and row["last_in_case"] and row["last_in_case"] <= latest and not row["in_last"]
+
+        zone = datetime.fromisoformat(incident.first_seen).tzinfo if incident.first_seen else None
+        first_seen = row["first_seen"].astimezone(zone).isoformat()
+        incident.history = Past(
+            "returned" if had_gone else "known", first_seen, row["first_run"], row["seen_in"], recent.height
+        )
+
+
+def diff(before: Snapshot, after: Snapshot) -> Diff:
+    current = {each.fingerprint for each in before.incidents + after.incidents}
+    before, after = _comparable(before, current), _comparable(after, current)
+    was, now = _counts(before), _counts(after)
+    incidents = {each.fingerprint: each for each in reversed(after.incidents + before.incidents)}
+    changes = [
+        Change(id, incidents[id].severity, incidents[id].title, was[id], now[id]) for id in {**now, **was}
+    ]
+    earlier, later = ({each.name: each.status for each in side.run.criteria} for side in (before, after))
+    return Diff(
+        before=before.run,
+        after=after.run,
+        new=[each for each in changes if not each.before],
+        gone=[each for each in changes if not each.after],
+        more=[each for each in changes if 0 < each.before < each.after],
+        less=[each for each in changes if 0 < each.after < each.before],
+        unchanged=[each for each in changes if each.before == each.after],
+        criteria=[CriterionChange(name, earlier.get(name), later.get(name)) for name in later | earlier],
+        warnings=[
+            f"Not all of {run.run_id} is known (guard: {run.guard_status}, {run.incidents_left_out:,} incidents "
+            "left out), so what it seems to lack may have been there."
+            for run in (before.run, after.run)
+            if run.guard_status in _LOGS_NOT_READ or run.incidents_left_out
+        ],
+        skipped=before.skipped or after.skipped,
+    )
+
+
+def _comparable(snapshot: Snapshot, current: set[str]) -> Snapshot:
+    """Completes the fingerprints that an earlier release stored, where that gives one of `current`."""
+    pairs = zip(snapshot.incidents, completed(snapshot.incidents), strict=True)
+    incidents = [replace(each, fingerprint=today) if today in current else each for each, today in pairs]
+    return replace(snapshot, incidents=incidents)
+
+
+def _counts(snapshot: Snapshot) -> Counter[str]:
+    counts: Counter[str] = Counter()
+    for incident in snapshot.incidents:
+        counts[incident.fingerprint] += incident.count
+    return counts
+
+
+def trend(contents: Contents, top: int) -> Trend:
+    buckets = min(MAX_BUCKETS, contents.runs.height)
+    runs = contents.runs.with_columns(bucket=pl.int_range(pl.len()) * buckets // pl.len())
+    passed = (pl.col("verdict") == "pass").sum()
+    cases = (
+        runs.group_by("case_id")
+        .agg(runs=pl.len(), passed=passed, recent=pl.col("verdict").tail(RECENT_VERDICTS))
+        .with_columns(pass_rate=pl.col("passed") / pl.col("runs"))
+        .sort("pass_rate", "case_id", nulls_last=True)
+    )
+    flipped = pl.col("git_commit").is_not_null() & (pl.col("passed") > 0) & (pl.col("failed") > 0)
+    flaky = (
+        runs.drop_nulls("case_id")
+        .group_by("case_id", "git_commit", maintain_order=True)
+        .agg(
+            passed=passed,
+            failed=pl.col("verdict").is_in(["fail", "flaky"]).sum(),
+            declared=(pl.col("verdict") == "flaky").any(),
+        )
+        .filter(flipped | pl.col("declared"))
+        .reverse()
+    )
+    incidents = matched_to(contents.incidents, contents.incidents["fingerprint"].unique().to_list())
+    incidents = _incident_trends(incidents.join(runs.select("save_id", "bucket"), on="save_id"), buckets)
+    unexplained = incidents.filter((pl.col("troubleshooting").list.len() == 0) & ~pl.col("declared"))
+    ranked = {"incidents": incidents, "unexplained": unexplained, "flaky": flaky}
+    points = runs.group_by("bucket", maintain_order=True).agg(
+        pl.col("started_at").first(), runs=pl.len(), passed=passed
+    )
+    return msgspec.convert(
+        {
+            "runs": runs.height,
+            "buckets": points.to_dicts(),
+            "cases": cases.to_dicts(),
+            **{name: frame.head(top).to_dicts() for name, frame in ranked.items()},
+            "left_out": {name: frame.height - top for name, frame in ranked.items() if frame.height > top},
+            "skipped": contents.skipped,
+        },
+        Trend,
+    )
+
+
+def _incident_trends(incidents: pl.DataFrame, buckets: int) -> pl.DataFrame:
+    """One row per fingerprint: faults before warnings and declared ones, then the most widespread first."""
+    severity, count = pl.col("severity"), pl.col("count")
+    tolerated = pl.col("excused_by").eq_missing(BASELINE)
+    series = [count.filter(pl.col("bucket") == n).sum() for n in range(buckets)] or [count.sum()]
+    return (
+        incidents.sort("started_at", "save_id")
+        .group_by("fingerprint")
+        .agg(
+            pl.col("severity", "title", "troubleshooting").last(),
+            count.sum(),
+            *(each.alias(f"bucket_{n}") for n, each in enumerate(series)),
+            runs=pl.col("save_id").n_unique(),
+            first_seen=pl.col("started_at").first(),
+            last_seen=pl.col("started_at").last(),
+            last_run=pl.col("run_id").last(),
+            fault=(severity.is_in(FAILING) | tolerated).any(),
+            declared=((severity == "ignored_expected_issue") & ~tolerated).all(),
+        )
+        .with_columns(series=pl.concat_list(pl.col(r"^bucket_\d+$")))
+        .sort("fault", "runs", "count", "fingerprint", descending=[True, True, True, False])
+    )
