@@ -20,10 +20,9 @@ takes_rules = takes_scan_options({"rules": scan_flags.READING["rules"]})
 
 def _load(request: ScanOptions) -> "Rules":
     from lbs.scanning.rule_choice import all_rules
-    from lbs.workspace.config import load_config
 
     workspace = open_workspace()
-    return all_rules(workspace, load_config(workspace.root), request)
+    return all_rules(workspace, workspace.config, request)
 
 
 def _entries(rules: "Rules") -> Iterator[tuple[str, "Entry"]]:

@@ -16,7 +16,6 @@ from lbs.results import STRICT_EXIT, Checkpoint, ScanReport, Source
 from lbs.scanning.checkpoints import forgive_emptied, merged, take_checkpoints
 from lbs.scanning.options import ScanOptions
 from lbs.scanning.spans import Span
-from lbs.workspace.config import load_config
 from lbs.workspace.project import Workspace
 
 Logs = Mapping[Source, Sequence[str]]
@@ -32,7 +31,7 @@ class Windows:
         self.browser = BrowserLog()
         self._settle = float(settle)
         self._workspace = Workspace.around(folder)
-        self._quiet_seconds = load_config(self._workspace.root).quiet_seconds
+        self._quiet_seconds = self._workspace.config.quiet_seconds
         self._logs: Logs = {}
         # A fixture may start the server, so a log is missed only once it has been seen, or at the end.
         self._seen: set[str] = set()

@@ -27,7 +27,6 @@ from lbs.scanning.secret_places import store_places
 from lbs.secrets.documents import redact_document
 from lbs.secrets.redactor import Redactor
 from lbs.secrets.settings import secret_values
-from lbs.workspace.config import load_config
 from lbs.workspace.project import Workspace
 from lbs.workspace.run_folder import AUTOMATION, CAPTURE, FINAL, RECORD
 
@@ -43,9 +42,7 @@ def redacting_evidence(
 
     Only files that were put there since `started` are changed. What lay there before is the user's.
     """
-    rewriter = _Rewriter(
-        workspace.redactor, find_encoding(request.encoding or load_config(workspace.root).encoding)
-    )
+    rewriter = _Rewriter(workspace.redactor, find_encoding(request.encoding or workspace.config.encoding))
     holds_project = workspace.root.resolve().is_relative_to(folder.resolve())
     files = list(filter(rewriter.is_text, _written(folder, started.timestamp(), holds_project=holds_project)))
     for file in files:

@@ -8,7 +8,6 @@ from lbs.results import Source
 from lbs.scanning.locating import locate
 from lbs.scanning.options import ScanOptions
 from lbs.workspace import langbot
-from lbs.workspace.config import load_config
 from lbs.workspace.project import Workspace
 
 CUT_SHORT = "The run was interrupted before its logs were quiet, so a late fault may be missing."
@@ -31,5 +30,5 @@ def await_late_logs(
 ) -> None:
     files, absent = locate(workspace, options)
     if files or any(not each.path.startswith(langbot.REPO) for each in absent):
-        seconds = min(load_config(workspace.root).quiet_seconds, at_most)
+        seconds = min(workspace.config.quiet_seconds, at_most)
         wait_for_quiet(lambda: log_sizes(workspace, options), seconds, stop)

@@ -9,7 +9,6 @@ from lbs.ingest.files import LogFile
 from lbs.results import SOURCES, Source, SourceSummary
 from lbs.scanning.options import ScanOptions
 from lbs.workspace import langbot
-from lbs.workspace.config import load_config
 from lbs.workspace.project import Workspace
 
 
@@ -17,7 +16,7 @@ def locate(
     workspace: Workspace, options: ScanOptions, scratch: Path | None = None
 ) -> tuple[list[LogFile], list[SourceSummary]]:
     """The files that are there, and those that are not."""
-    folder, configured = options.evidence_dir, load_config(workspace.root).logs
+    folder, configured = options.evidence_dir, workspace.config.logs
     stored = discovery.survey(folder)[0] if folder and folder.is_dir() else []
     top = Path(os.path.abspath(folder or ""))
     stand_ins = {

@@ -25,7 +25,6 @@ from lbs.scanning.zones import choose_zone
 from lbs.secrets.redactor import Redactor
 from lbs.times import Window, parse_time
 from lbs.workspace import langbot
-from lbs.workspace.config import load_config
 from lbs.workspace.project import Workspace
 
 
@@ -62,7 +61,7 @@ class ScanPlan:
 @contextmanager
 def resolve(workspace: Workspace, options: ScanOptions) -> Iterator[ScanPlan]:
     """Yields the plan. Its copies of stdin and pipes exist until the block ends."""
-    config, redactor = load_config(workspace.root), workspace.redactor
+    config, redactor = workspace.config, workspace.redactor
     rules = all_rules(workspace, config, options)
     # A script or a service may have variables of its own, and --rules may name further secrets.
     redactor.add_environment(workspace.env)
