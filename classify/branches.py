@@ -2,6 +2,7 @@
 
 import polars as pl
 
+from lbs.classify.matches import Match, MatchType
 from lbs.classify.policy import Policy
 from lbs.rules.model import union
 from lbs.tables import BRANCH_END, HANDLED, holds_any
@@ -9,8 +10,8 @@ from lbs.tables import BRANCH_END, HANDLED, holds_any
 _branch = pl.col("branch")
 
 
-def partly_declared(branches: pl.Series, policy: Policy) -> dict[str, pl.Expr]:
-    """A mark for each declaration that names one fault of a record while no declaration names another.
+def partly_declared(branches: pl.Series, policy: Policy) -> dict[Match, pl.Expr]:
+    """Finds the declarations that name one fault of a record while another of its faults is undeclared.
 
     An exception that was being handled needs no declaration, since it did not end the operation.
     """
@@ -25,13 +26,13 @@ def partly_declared(branches: pl.Series, policy: Policy) -> dict[str, pl.Expr]:
         .explode("branch")
         .filter(_branch.str.contains("[A-Za-z]"))
     )
-    named = faults.select(_names(match, policy).alias(str(index)) for index, match in active.items())
+    named = faults.select(_is_named(match, policy).alias(str(index)) for index, match in active.items())
     left_over = ~named.select(pl.any_horizontal(pl.all())).to_series() & ~faults["branch"].str.contains(
         HANDLED
     )
     in_part = faults["branches"].is_in(faults["branches"].filter(left_over).implode())
     return {
-        f"partly:{column.name}": pl.col("branches").is_in(
+        Match(MatchType.PARTLY_DECLARED, number=int(column.name)): pl.col("branches").is_in(
             faults["branches"].filter(column & in_part).implode()
         )
         for column in named
@@ -39,7 +40,8 @@ def partly_declared(branches: pl.Series, policy: Policy) -> dict[str, pl.Expr]:
     }
 
 
-def _names(match: str, policy: Policy) -> pl.Expr:
+def _is_named(match: str, policy: Policy) -> pl.Expr:
+    """Tells whether a declaration's text, kind or troubleshooting id fits the branch."""
     name = match.lower()
     if name == "python_traceback":
         return _branch.is_not_null()

@@ -4,30 +4,31 @@ import json
 import re
 from itertools import takewhile
 from pathlib import PurePath
+from typing import Literal
 
 import polars as pl
 
 from lbs.classify.fingerprints import SHORT_LENGTH, VERSION
 from lbs.classify.leaks import is_accepted, piece_of
-from lbs.classify.matching import has
+from lbs.classify.matches import Match, MatchType, has
 from lbs.classify.policy import Declaration, Policy
-from lbs.classify.severity import Claim
+from lbs.classify.severity import Labels
 from lbs.results import DeclarationUse
 
 _REASON_CHARACTERS = 80
 
 
 def excused(
-    events: pl.DataFrame, hits: pl.DataFrame, claims: dict[str, list[Claim]], policy: Policy
+    events: pl.DataFrame, hits: pl.DataFrame, matches: pl.DataFrame, labels: Labels, policy: Policy
 ) -> tuple[pl.DataFrame, list[DeclarationUse]]:
-    """Adds `excused_by`."""
+    """Adds `excused_by` to the events, and says how each declaration was used."""
     events = events.with_columns(excused_by=pl.lit(None, pl.String))
     counts = []
     for index, declaration in enumerate(policy.declarations):
         covered = (
             pl.when(pl.col("kind") == "secret_leak")
             .then(_accepts_leak(declaration, hits, policy))
-            .otherwise(_covered(index, declaration, hits, claims))
+            .otherwise(_covered(index, declaration, hits, matches, labels))
         )
         counts.append(events.select(covered.sum()).item())
         if declaration.max_count is not None:
@@ -40,26 +41,28 @@ def excused(
 
 
 def _covered(
-    index: int, declaration: Declaration, hits: pl.DataFrame, claims: dict[str, list[Claim]]
+    index: int, declaration: Declaration, hits: pl.DataFrame, matches: pl.DataFrame, labels: Labels
 ) -> pl.Expr:
-    """Whether the declaration names an event."""
+    """Tells whether the declaration names an event."""
     name, scope = declaration.match.lower(), _scope(declaration, hits)
     if name.startswith(f"{VERSION}-") and len(name) >= SHORT_LENGTH:
-        named = pl.col("fingerprint").str.starts_with(name) | pl.col("unclaimed").eq_missing(name)
+        named = pl.col("fingerprint").str.starts_with(name) | pl.col("plain_fingerprint").eq_missing(name)
         return named & _has_hit(hits, *scope) if scope else named
     # An ERROR line beside a traceback must not carry the traceback's event with it.
     if name == "error_log":
         return (pl.col("kind") == name) & _has_hit(hits, pl.lit(True), *scope)
-    marks = [
-        marks
-        for marks, found in claims.items()
-        if f"declared:{index} " in marks or any(name in (claim.kind, claim.trouble) for claim in found)
+    labelled = [
+        match_set
+        for match_set, own in labels.items()
+        if any(name in (label.kind, label.known_issue) for label in own)
     ]
-    return _has_hit(hits, pl.col("marks").is_in(marks), *scope) & ~_has_hit(hits, has(f"partly:{index}"))
+    named = has(matches, Match(MatchType.DECLARED, number=index)) | pl.col("match_set").is_in(labelled)
+    in_part = has(matches, Match(MatchType.PARTLY_DECLARED, number=index))
+    return _has_hit(hits, named, *scope) & ~_has_hit(hits, in_part)
 
 
 def _accepts_leak(declaration: Declaration, hits: pl.DataFrame, policy: Policy) -> pl.Expr:
-    """Only a declaration that singles a leak out excuses it."""
+    """Tells whether the declaration singles out this leak. No broader one excuses a leak."""
     scope = _scope(declaration, hits)
     if piece := piece_of(declaration.match):
         pieces = [piece_of(each.match) or piece for each in policy.declarations if not each.expired]
@@ -84,7 +87,7 @@ def _scope(declaration: Declaration, hits: pl.DataFrame) -> list[pl.Expr]:
 
 
 def _names(path: str, prefix: str) -> set[str]:
-    """What a service may be called: its line prefix, with or without a replica's number, else its file's stem."""
+    """Returns what a service may be called: its line prefix, with or without a replica's number, else its file's stem."""
     if prefix := re.sub(r" ?std(?:out|err)$", "", prefix):
         return {prefix, re.sub(r"^\d+\||(?:[-_.]\d+|\[\d+\])$", "", prefix)}
     name = PurePath(path).name
@@ -93,32 +96,29 @@ def _names(path: str, prefix: str) -> set[str]:
 
 
 def allow_entry(fingerprint: str, logger: str | None, title: str) -> str:
-    """The lines of lbs.toml that excuse this incident and no other."""
+    """Returns the lines of lbs.toml that excuse this incident and no other."""
     # The title's first words only: an entry is escaped, and a secret in it might not be recognised later.
-    gist = " ".join(takewhile(str.isalpha, title[:_REASON_CHARACTERS].replace(":", "").split()))
+    first_words = " ".join(takewhile(str.isalpha, title[:_REASON_CHARACTERS].replace(":", "").split()))
     values = {
         "match": fingerprint,
         "logger": logger,
-        "reason": f"Say why this is harmless: {gist}".rstrip(": "),
+        "reason": f"Say why this is harmless: {first_words}".rstrip(": "),
     }
     lines = (f"{key} = {json.dumps(text, ensure_ascii=False)}" for key, text in values.items() if text)
     return "\n".join(["[[allow]]", *lines])
 
 
 def uses(policy: Policy, counts: list[int]) -> list[DeclarationUse]:
+    """Reports on each declaration, given the number of events that it names."""
     return [
-        DeclarationUse(
-            each.match,
-            each.origin,
-            each.reason,
-            "expired"
-            if each.expired
-            else "unused"
-            if not count
-            else "exceeded"
-            if each.max_count is not None and count > each.max_count
-            else "used",
-            count,
-        )
+        DeclarationUse(each.match, each.origin, each.reason, _use_status(each, count), count)
         for each, count in zip(policy.declarations, counts, strict=True)
     ]
+
+
+def _use_status(declaration: Declaration, count: int) -> Literal["expired", "unused", "exceeded", "used"]:
+    if declaration.expired:
+        return "expired"
+    if not count:
+        return "unused"
+    return "exceeded" if declaration.max_count is not None and count > declaration.max_count else "used"

@@ -1,4 +1,4 @@
-"""Pairs the traceback, the access line, the network entry and the console error of one request."""
+"""Links the traceback, the access line, the network entry and the console error of one request."""
 
 from bisect import bisect_left
 from collections import defaultdict
@@ -6,15 +6,21 @@ from typing import NamedTuple
 
 import polars as pl
 
-from lbs.classify.severity import UNCLAIMED, Rank
+from lbs.classify.duplicates import NEAR
+from lbs.classify.severity import NO_RULE, Rank
+from lbs.rules.model import Rules, to_polars_regex, union
+from lbs.tables import NO_LINKS, group
 
 _NEAR_RECORDS = 4
 _NEIGHBOURS = 8
 _WRITERS = 4
 _SECOND = 1_000_000
+_rule_id, _kind, _moment = map(pl.col, ("rule_id", "kind", "moment"))
 
 
-class _Sighting(NamedTuple):
+class _Record(NamedTuple):
+    """A hit that may belong to a request."""
+
     event: int
     moment: int | None
     stamped: bool
@@ -29,8 +35,8 @@ class _Sighting(NamedTuple):
     in_browser: bool
 
 
-def request_links(hits: pl.DataFrame, near: int) -> pl.DataFrame:
-    """Rows of `event` and its `lead`. An event takes at most one sighting from each side of the request."""
+def same_request(hits: pl.DataFrame, rules: Rules) -> pl.DataFrame:
+    """Links the records of one request. An event takes at most one from each side of the request."""
     source, status = pl.col("source"), pl.col("http_status")
     on_server = source.is_in(["backend", "frontend"])
     answered = (status >= 400) & ~pl.col("traced")
@@ -51,43 +57,105 @@ def request_links(hits: pl.DataFrame, near: int) -> pl.DataFrame:
     links: dict[int, int] = {}
     if hits.select(pl.any_horizontal(layers).any()).item():
         # An ERROR line that is merely near a 5xx may be noise that the project has allowed.
-        explains = pl.col("claimant") != UNCLAIMED
-        known = _sightings(hits.filter(causes, explains, pl.col("rank") <= Rank.FAILS))
+        explains = pl.col("rule_id") != NO_RULE
+        known = _records(hits.filter(causes, explains, pl.col("rank") <= Rank.FAILS))
         for layer in layers:
-            if not (sightings := _sightings(hits.filter(layer))):
+            if not (records := _records(hits.filter(layer))):
                 continue
-            links |= _pair(sightings, known, near)
-            known += [each._replace(event=links.get(each.event, each.event)) for each in sightings]
-    return pl.DataFrame(list(links.items()), {"event": pl.Int64, "lead": pl.Int64}, orient="row")
+            links |= _pair(records, known)
+            known += [each._replace(event=links.get(each.event, each.event)) for each in records]
+    return pl.DataFrame(list(links.items()), NO_LINKS.schema, orient="row")
 
 
-def _sightings(hits: pl.DataFrame) -> list[_Sighting]:
+def same_route(hits: pl.DataFrame, rules: Rules) -> pl.DataFrame:
+    """Links an ERROR line, such as a proxy's, to the 5xx beside it whose path it names."""
+    hits = hits.filter(pl.col("route").is_not_null(), _moment.is_not_null())
+    alone = (_rule_id == NO_RULE) & ~pl.col("event").is_in(
+        hits.filter(_rule_id != NO_RULE)["event"].implode()
+    )
+    if (followers := hits.filter(alone).select("event", "route", "moment", "request_id")).is_empty():
+        return NO_LINKS
+    leaders = hits.filter(pl.col("http_status") >= 500).select("route", "moment", "request_id", lead="event")
+    links = followers.sort("moment").join_asof(
+        leaders.sort("moment"),
+        on="moment",
+        by="route",
+        strategy="nearest",
+        tolerance=NEAR,
+        check_sortedness=False,
+    )
+    one_request = (pl.col("request_id") == pl.col("request_id_right")).fill_null(True)
+    return links.drop_nulls("lead").filter(one_request).select("event", "lead")
+
+
+def page_reactions(hits: pl.DataFrame, rules: Rules) -> pl.DataFrame:
+    """Links what a page logs about a request that has just failed. Its other errors stay separate faults."""
+    hits = hits.filter(pl.col("source").is_in(["console", "network"]), _moment.is_not_null()).sort("moment")
+    if hits.is_empty():
+        return NO_LINKS
+    status, first_line = pl.col("http_status"), pl.col("first_line")
+    unanswered = (
+        _kind.is_in(["backend_unreachable", "optional_service_failure"]) & pl.col("key").is_not_null()
+    )
+    is_request = (status >= 400).fill_null(False) | unanswered
+    without_rule = (_rule_id == NO_RULE) | (_kind == "troubleshooting_pattern")
+    patterns = rules.marked("follow-up")
+    named_statuses = (
+        group(first_line.str.extract_groups(to_polars_regex(each)), each, "status") for each in patterns
+    )
+    followers = hits.filter(~is_request, _kind != "secret_leak").with_columns(
+        named_status=pl.coalesce(*named_statuses, None).cast(pl.Int64),
+        rejected=first_line.str.contains(union(patterns)),
+    )
+    named_status, rejected, fails = pl.col("named_status"), pl.col("rejected"), pl.col("rank") <= Rank.FAILS
+    vague = without_rule & first_line.str.contains(rules.any_marked("fetch-error"))
+    # A request that only warns takes an error that names its status or its kind of failure, and that was caught.
+    pairings = (
+        (rejected & named_status.is_not_null() & without_rule, is_request, ["named_status"]),
+        (rejected & (named_status >= 500), is_request, ["named_status"]),
+        ((rejected & named_status.is_null()) | vague, is_request & fails, None),
+        (rejected & named_status.is_null() & without_rule, unanswered, None),
+    )
+    named_path = first_line.str.extract(r"(?:^|[ '\x22(])(/[A-Za-z][A-Za-z0-9_/-]*)")
+    names_other_path = ~pl.col("route").str.contains(named_path, literal=True).fill_null(True)
+    links = [NO_LINKS]
+    for follows, leads, by in pairings:
+        leaders = hits.filter(leads).select("moment", "route", lead="event", named_status=status)
+        found = followers.filter(follows).select("event", "moment", "named_status", "first_line")
+        found = found.join_asof(
+            leaders, on="moment", by=by, strategy="nearest", tolerance=NEAR, check_sortedness=False
+        )
+        links.append(found.drop_nulls("lead").filter(~names_other_path).select("event", "lead"))
+    return pl.concat(links)
+
+
+def _records(hits: pl.DataFrame) -> list[_Record]:
     survived = pl.col("traced") & (pl.col("kind") != "process_crash") & (pl.col("source") == "backend")
     rows = hits.with_columns(
         pl.col("route", "request_id").drop_nulls().first().over("event"),
-        answers_500=(survived & ~pl.col("brief").str.contains(r"\b50[234]\b")).all().over("event"),
+        answers_500=(survived & ~pl.col("message_head").str.contains(r"\b50[234]\b")).all().over("event"),
         in_browser=pl.col("source").is_in(["network", "console"]),
-    ).select(_Sighting._fields)
-    return list(map(_Sighting._make, rows.iter_rows()))
+    ).select(_Record._fields)
+    return list(map(_Record._make, rows.iter_rows()))
 
 
-def _pair(sightings: list[_Sighting], known: list[_Sighting], near: int) -> dict[int, int]:
-    """One to one: first by path, then by nearness."""
+def _pair(records: list[_Record], known: list[_Record]) -> dict[int, int]:
+    """Pairs each record with at most one known event: first by path, then by nearness."""
     links: dict[int, int] = {}
     taken: set[int] = set()
     for by_route in (True, False):
         for by_time in (False, True):
-            shelves: dict[object, list[tuple[int, _Sighting]]] = defaultdict(list)
+            buckets: dict[object, list[tuple[int, _Record]]] = defaultdict(list)
             for each in known:
                 if each.event not in taken and (place := _place(each, by_route, by_time)):
-                    shelves[place[0]].append((place[1], each))
-            for shelf in shelves.values():
-                shelf.sort(key=lambda item: item[0])
-            for each in sightings:
+                    buckets[place[0]].append((place[1], each))
+            for bucket in buckets.values():
+                bucket.sort(key=lambda item: item[0])
+            for each in records:
                 if each.event in links or not (place := _place(each, by_route, by_time)):
                     continue
                 lead = _take_nearest(
-                    shelves.get(place[0], []), place[1], each, taken, near if by_time else None
+                    buckets.get(place[0], []), place[1], each, taken, NEAR if by_time else None
                 )
                 if lead is not None:
                     links[each.event] = lead
@@ -95,35 +163,35 @@ def _pair(sightings: list[_Sighting], known: list[_Sighting], near: int) -> dict
     return links
 
 
-def _place(sighting: _Sighting, by_route: bool, by_time: bool) -> tuple[object, int] | None:
-    """The shelf to look on, and where on it."""
-    if by_route and sighting.route is None:
+def _place(record: _Record, by_route: bool, by_time: bool) -> tuple[object, int] | None:
+    """Returns the bucket to search, and the record's place in that bucket's order."""
+    if by_route and record.route is None:
         return None
-    route = sighting.route if by_route else None
+    route = record.route if by_route else None
     if not by_time:
-        return (route, sighting.file, sighting.service), sighting.position
-    if sighting.moment is None:
+        return (route, record.file, record.service), record.position
+    if record.moment is None:
         return (route, 0) if by_route else None
-    return route, sighting.moment
+    return route, record.moment
 
 
 def _take_nearest(
-    shelf: list[tuple[int, _Sighting]], at: int, wanted: _Sighting, taken: set[int], near: int | None
+    bucket: list[tuple[int, _Record]], at: int, wanted: _Record, taken: set[int], near: int | None
 ) -> int | None:
-    middle = bisect_left(shelf, at, key=lambda item: item[0])
+    middle = bisect_left(bucket, at, key=lambda item: item[0])
     around = {
-        *range(max(middle - _NEIGHBOURS, 0), min(middle + _NEIGHBOURS, len(shelf))),
-        *range(min(len(shelf), 1)),
+        *range(max(middle - _NEIGHBOURS, 0), min(middle + _NEIGHBOURS, len(bucket))),
+        *range(min(len(bucket), 1)),
     }
-    for index in sorted(around, key=lambda index: (abs(shelf[index][0] - at), index)):
-        lead: _Sighting = shelf[index][1]
-        if lead.event not in taken and lead.event != wanted.event and _same_request(wanted, lead, near):
-            del shelf[index]
+    for index in sorted(around, key=lambda index: (abs(bucket[index][0] - at), index)):
+        lead: _Record = bucket[index][1]
+        if lead.event not in taken and lead.event != wanted.event and _may_pair(wanted, lead, near):
+            del bucket[index]
             return lead.event
     return None
 
 
-def _same_request(one: _Sighting, lead: _Sighting, near: int | None) -> bool:
+def _may_pair(one: _Record, lead: _Record, near: int | None) -> bool:
     if one.route and lead.route and one.route != lead.route:
         return False
     if one.request_id and lead.request_id and one.request_id != lead.request_id:
@@ -135,14 +203,14 @@ def _same_request(one: _Sighting, lead: _Sighting, near: int | None) -> bool:
         lead.http_status is None and (one.http_status or 0) >= 500
     ):
         return False
-    same_route = bool(one.route and one.route == lead.route)
+    on_one_route = bool(one.route and one.route == lead.route)
     if one.moment is None or lead.moment is None or not (one.stamped and lead.stamped):
         if near is None:
             return abs(one.position - lead.position) <= _NEAR_RECORDS
-        if same_route and (one.moment is None or lead.moment is None):
+        if on_one_route and (one.moment is None or lead.moment is None):
             return True
     if one.moment is None or lead.moment is None:
         return False
     # An access line's stamp is cut to the second.
     slack = _SECOND if one.moment % _SECOND == 0 or lead.moment % _SECOND == 0 else 0
-    return abs(one.moment - lead.moment) <= (near or 0) * (3 if same_route else 1) + slack
+    return abs(one.moment - lead.moment) <= (near or 0) * (3 if on_one_route else 1) + slack

@@ -7,6 +7,7 @@ from datetime import UTC, datetime
 
 import polars as pl
 
+from lbs.classify.matches import Match, MatchType, has
 from lbs.classify.sequence_checks import check, still_open
 from lbs.results import CoverageGap, SequenceResult
 from lbs.rules.model import Selector, SequenceRule, to_polars_regex
@@ -16,6 +17,8 @@ _SIGHTING = ("number", "side", "family", "scope", "key", "value", "previous")
 
 
 class Sequences:
+    """Takes raw records block by block, and keeps those that a sequence rule selects."""
+
     def __init__(self, rules: Sequence[SequenceRule]) -> None:
         self._rules = rules
         self._sightings: dict[str, list[pl.DataFrame]] = {rule.id: [] for rule in rules}
@@ -59,7 +62,7 @@ class Sequences:
                 kept[:] = [pl.concat(kept)]
 
     def breaches(self, end: datetime | None) -> Iterator[pl.DataFrame]:
-        """Outline records with `marks`, and a `breach` number that a record shares with its proof."""
+        """Yields the raw records that break each rule, and their proofs, with the BREACHES columns."""
         for rule in self._rules:
             if not self._sightings[rule.id]:
                 continue
@@ -71,44 +74,39 @@ class Sequences:
                 sightings, "number", maintain_order="left"
             )
             if found.height:
-                mark = (
-                    pl.when("unresolved").then(pl.lit("unresolved")).otherwise(pl.lit("breach"))
-                    + f":{rule.id} "
-                )
                 yield (
                     pl.concat([found.drop("proof"), proofs], how="diagonal")
-                    .with_columns(marks=mark)
-                    .drop(*_SIGHTING, "unresolved")
+                    .with_columns(sequence=pl.lit(rule.id))
+                    .drop(_SIGHTING)
                 )
 
     def results(
-        self, hits: pl.DataFrame, asked: Sequence[str]
+        self, hits: pl.DataFrame, matches: pl.DataFrame, asked: Sequence[str]
     ) -> tuple[list[SequenceResult], list[CoverageGap]]:
-        marks = " ".join(hits["marks"].unique()) if hits.height else ""
-        standing = (
-            " ".join(hits.filter(pl.col("excused_by").is_null())["marks"].unique()) if hits.height else ""
-        )
-        results, doubts = [], []
+        """Returns the status of each rule, and a gap for each that is undecided. `hits` are the judged ones."""
+        hits = hits.select("match_set", "excused_by")
+        results, gaps = [], []
         for rule in self._rules:
             tested = rule.id in self._exercised
             result = SequenceResult(rule.id, "held" if tested else "idle", self.counts[rule.id])
-            if f"breach:{rule.id} " in marks:
+            unresolved = hits.filter(has(matches, Match(MatchType.UNRESOLVED, rule.id)))
+            if hits.filter(has(matches, Match(MatchType.BREACH, rule.id))).height:
                 result.status = "broken"
-            elif f"unresolved:{rule.id} " in marks:
+            elif unresolved.height:
                 result.status = "unresolved"
-            if f"unresolved:{rule.id} " in standing:
+            if unresolved["excused_by"].has_nulls():
                 cause = "an operation was left unresolved, or a record lacks its key or time"
-                doubts.append(CoverageGap("unresolved", f"The rule {rule.id} is undecided: {cause}."))
+                gaps.append(CoverageGap("unresolved", f"The rule {rule.id} is undecided: {cause}."))
             if result.status == "idle" and rule.id in asked:
-                doubts.append(
+                gaps.append(
                     CoverageGap("unresolved", f"The case asks for the rule {rule.id}, which met no record.")
                 )
             results.append(result)
-        return results, doubts
+        return results, gaps
 
 
 def _first_copy(role: str) -> pl.Expr:
-    """False for a record that another log has already shown as often. Its own stamp is part of its text."""
+    """Is false for a record that another log has already shown as often. Its own stamp is part of its text."""
     same = ["text", "fields", role]
     return pl.struct(*same, nth=pl.int_range(pl.len()).over("family", *same)).is_first_distinct()
 
@@ -126,14 +124,14 @@ def _in_order(sightings: pl.DataFrame, rule: SequenceRule) -> pl.DataFrame:
 
 
 def _writers(services: pl.Series, family: str) -> pl.Expr:
-    """A process's two streams are one writer."""
+    """Names the process that wrote each record. Its stdout and stderr count as one."""
     names = {each: f"{family} {re.sub(r' ?std(?:out|err)$', '', each)}" for each in services.unique()}
     return pl.lit(next(iter(names.values()))) if len(names) == 1 else pl.col("service").replace_strict(names)
 
 
 def _selected(raw_records: pl.DataFrame, selector: Selector, side: str) -> pl.DataFrame:
-    """The `row` of each record that the selector takes, and what it says."""
-    pattern, said = to_polars_regex(selector.pattern or ""), pl.col("message")
+    """Returns the `row` of each record that the selector takes, with its key and values."""
+    pattern, message = to_polars_regex(selector.pattern or ""), pl.col("message")
     names = [selector.key] if isinstance(selector.key, str) else selector.key
     if not (names or selector.where or selector.value or selector.previous):
         raw_records = raw_records.select("service", "message")
@@ -144,7 +142,7 @@ def _selected(raw_records: pl.DataFrame, selector: Selector, side: str) -> pl.Da
         raw_records = raw_records.filter(_field(name).is_in([wanted] if isinstance(wanted, str) else wanted))
     if raw_records.is_empty():
         return raw_records
-    groups = said.str.extract_groups(pattern)
+    groups = message.str.extract_groups(pattern)
 
     def part(name: str, field: str | None) -> pl.Expr:
         return _field(field) if field else group(groups, pattern, name)
@@ -171,11 +169,11 @@ def _selected(raw_records: pl.DataFrame, selector: Selector, side: str) -> pl.Da
 
 
 def _field(name: str) -> pl.Expr:
-    """A JSON field. Dots lead into nested objects."""
+    """Reads a JSON field. Dots lead into nested objects."""
     text = pl.col("text")
-    whole = pl.coalesce("fields", pl.when(text.str.starts_with("{")).then(text))
+    document = pl.coalesce("fields", pl.when(text.str.starts_with("{")).then(text))
     paths = dict.fromkeys(("$" + "".join(f"['{step}']" for step in name.split(".")), f"$['{name}']"))
-    values = [whole.str.json_path_match(path) for path in paths]
+    values = [document.str.json_path_match(path) for path in paths]
     moved = {
         "message": pl.col("message").str.extract(r"^.*", 0),
         "level": pl.col("level"),

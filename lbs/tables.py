@@ -1,8 +1,8 @@
-"""The tables in which the stages meet, and the few expressions that several stages need.
+"""The schemas of the tables in which the stages meet.
 
-lines    ingest -> normalize   `line`, `text`
-outline  normalize             every record, placed and dated, with its `message`, but not yet redacted or searched
-records  normalize -> classify the public table below, and DETAILS
+lines -> raw records -> enriched records -> hits and their matches -> links -> events
+
+A table has exactly the declared columns, in any order.
 """
 
 import re
@@ -10,72 +10,202 @@ from collections.abc import Callable, Sequence
 
 import polars as pl
 
-RECORDS_VERSION = 1
 TIME = pl.Datetime("us", "UTC")
-LINES = pl.Schema({"line": pl.Int64(), "text": pl.String()})
+
+# From ingest to normalize.
+LINES = pl.Schema(
+    {
+        "line": pl.Int64(),  # The line's number in its file, from 1.
+        "text": pl.String(),  # The line without its line end.
+    }
+)
+
+# The public table, which `lbs log export` writes and `read_logs` returns. It is redacted.
+RECORDS_VERSION = 1
 RECORDS = pl.Schema(
     {
-        "source": pl.String(),
-        "path": pl.String(),
-        "line": pl.Int64(),
-        "end_line": pl.Int64(),
+        "source": pl.String(),  # backend, frontend, console or network.
+        "path": pl.String(),  # The file's name, as reports show it.
+        "line": pl.Int64(),  # The record's first line.
+        "end_line": pl.Int64(),  # Its last line that is not blank.
         "timestamp": TIME,
-        "timestamp_inferred": pl.Boolean(),
-        "level": pl.String(),
-        "service": pl.String(),
+        "timestamp_inferred": pl.Boolean(),  # The time is that of an earlier record.
+        "level": pl.String(),  # debug, info, warning, error or critical.
+        "service": pl.String(),  # The name in a container's or process manager's line prefix.
         "logger": pl.String(),
-        "message": pl.String(),
-        "exception_type": pl.String(),
+        "message": pl.String(),  # All lines of the record, without its header.
+        "exception_type": pl.String(),  # The last exception that was raised.
         "exception_message": pl.String(),
-        "root_cause": pl.String(),
+        "root_cause": pl.String(),  # The first exception of the chain, with its message.
         "http_method": pl.String(),
         "http_status": pl.Int64(),
         "url": pl.String(),
-        "fields": pl.String(),
-        "secret_kinds": pl.List(pl.String),
+        "fields": pl.String(),  # A structured record's other keys, as a JSON object.
+        "secret_kinds": pl.List(pl.String),  # The kinds of secret that were redacted as leaks.
     }
 )
-# Private columns of refined records.
-DETAILS = {
-    "text": "the whole record with its header",
-    "format": "the id of the header's format",
-    "position": "the record's number among those of its file and service",
-    "stamped": "it has a stamp of its own",
-    "chat": "it is a user's or a model's words",
-    "traced": "it holds a Python traceback",
-    "script_stack": "it holds a JavaScript error with its stack",
-    "branches": "the separate faults in a chain or group of exceptions",
-    "said": "the message without frames and source lines",
-    "frames": "the lines that name a frame, outermost first",
-    "stack": "the frames of the last exception raised",
-}
+
+
+def _columns(schema: pl.Schema, *names: str) -> dict[str, pl.DataType]:
+    return {name: schema[name] for name in names}
+
+
+# Every record, folded and dated. It is not redacted, so nothing of it may be shown or stored.
+# `service` is "" where there is none.
+RAW_RECORDS = pl.Schema(
+    {
+        **_columns(RECORDS, "source", "path", "line", "end_line", "timestamp", "timestamp_inferred"),
+        **_columns(RECORDS, "level", "service", "logger", "message", "fields"),
+        "text": pl.String(),  # The header and the message.
+        "header": pl.String(),
+        "format": pl.String(),  # The id of the header's format. Null without a header.
+        "position": pl.Int64(),  # The record's number among those of its file and service, from 0.
+        "stamped": pl.Boolean(),  # It has a time of its own.
+        "whole_second": pl.Boolean(),  # That time has no fraction of a second.
+        "uncertain": pl.Boolean(),  # It may lie on either side of the window's edge.
+        "follows_single": pl.Boolean(),  # The record before it is from the same logger, and was printed once.
+    }
+)
+
+# What `Sequences.breaches` adds to raw records.
+BREACHES = pl.Schema(
+    {
+        "sequence": pl.String(),  # The id of the sequence rule.
+        "breach": pl.UInt32(),  # A number that the record shares with its proof.
+        "unresolved": pl.Boolean(),  # The rule is undecided, not broken.
+    }
+)
+
+# From normalize to classify: redacted records with their exceptions and requests.
+ENRICHED_RECORDS = pl.Schema(
+    {
+        **RAW_RECORDS,
+        **RECORDS,
+        "may_leak": pl.Boolean(),  # A quick search found something that could be a secret.
+        "chat": pl.Boolean(),  # It quotes a user or a model.
+        "traced": pl.Boolean(),  # It holds a Python traceback.
+        "script_stack": pl.Boolean(),  # It holds a JavaScript error with its stack.
+        "message_text": pl.String(),  # The message without frames and source lines.
+        "frames": pl.String(),  # The lines that name a frame, outermost first.
+        "stack": pl.String(),  # The frames of the last exception that was raised.
+        "branches": pl.String(),  # The separate faults in a chain or group of exceptions.
+    }
+)
+# In `branches`, BRANCH_END divides the faults, and HANDLED starts an exception that was being handled.
+BRANCH_END, HANDLED = "\x1e", "\x1f"
+
+# What matched in the hits. Hits with the same matches share one set of rows.
+MATCHES = pl.Schema(
+    {
+        "match_set": pl.UInt32(),
+        "type": pl.String(),  # A value of `classify.matches.MatchType`.
+        "id": pl.String(),  # The id of the rule, entry or check, or "".
+        "number": pl.Int64(),  # The index of the pattern or declaration in its list, or -1.
+    }
+)
+
+# The records in which something matched. Long texts are cut or hashed, because all hits stay in memory.
+HITS = pl.Schema(
+    {
+        **_columns(RECORDS, "source", "path", "service", "line", "end_line", "timestamp", "logger"),
+        **_columns(
+            RECORDS, "exception_type", "exception_message", "root_cause", "http_method", "http_status"
+        ),
+        **_columns(ENRICHED_RECORDS, "position", "stamped", "follows_single", "format", "traced", "stack"),
+        "match_set": pl.UInt32(),  # Its rows in MATCHES.
+        "key": pl.String(),  # What the hit is about, by the group `key` of a rule's pattern.
+        "breach": pl.UInt32(),  # As in BREACHES. Null unless a sequence rule found the hit.
+        "route": pl.String(),  # The path of `url`.
+        "request_id": pl.String(),
+        "text": pl.String(),  # The record with its fields. Null unless the hit could become a sample.
+        "excerpt": pl.String(),  # The start of the record's first line.
+        "message_head": pl.String(),  # The start of `message_text`.
+        "first_line": pl.String(),  # The start of the first line of `message_text`.
+        "template": pl.String(),  # `first_line` with its ids and numbers masked.
+        "text_hash": pl.UInt64(),  # Of the whole record.
+        "content_hash": pl.UInt64(),  # Of a traceback's exception, or else of the first line and the fields.
+        "header_hash": pl.UInt64(),
+        "layout_hash": pl.UInt64(),  # Of the format, and the header without its numbers.
+        "trace": pl.Int64(),  # A number that hits with the same frames share.
+        "signature": pl.String(),  # The files and functions of the application's frames.
+        "location": pl.String(),  # The application's innermost frame.
+        "statement": pl.String(),  # The source line of that frame.
+        "leaks": pl.String(),  # The kinds of its secrets, as a title lists them.
+        "leak_texts": pl.List(pl.String),  # The text around each of its secrets.
+    }
+)
+
+# What grading adds to a hit.
+GRADES = pl.Schema(
+    {
+        "rank": pl.Int8(),  # A value of `classify.severity.Rank`. Lower is worse.
+        "kind": pl.String(),  # The kind of fault, such as python_traceback.
+        "rule_id": pl.String(),  # The rule, troubleshooting entry, pattern or check that names the fault.
+        "background": pl.Boolean(),  # The fault is outside any request.
+        "retries": pl.Boolean(),  # Its rule says that repeated hits are tries at one thing.
+    }
+)
+
+# Why hits were joined. At first each hit is an event, and each link moves one event into another.
+LINKS = pl.Schema(
+    {
+        "event": pl.Int64(),
+        "lead": pl.Int64(),  # The event that it joined.
+        "reason": pl.String(),  # A name in `classify.correlate.LINKERS`, or "proof" for a breach's proof.
+    }
+)
+NO_LINKS = LINKS.to_frame().drop("reason")
+
+# One row for each time that something went wrong.
+EVENTS = pl.Schema(
+    {
+        "event": pl.Int64(),
+        "rank": pl.Int8(),  # The lowest among its hits.
+        "kind": pl.String(),  # This and the next two are those of the hit that leads it.
+        "timestamp": TIME,
+        "logger": pl.String(),
+        "sides": pl.Int8(),  # The number of sources that logged it.
+        "has_text": pl.Boolean(),  # The leading hit has its `text`.
+        "fingerprint": pl.String(),
+        "plain_fingerprint": pl.String(),  # The fingerprint that an ERROR line would have if no rule matched it.
+        "excused_by": pl.String(),  # The `match` of the declaration that excuses it.
+        "severity": pl.String(),  # As in the report. Null if it changes no status.
+    }
+)
+
+# The hits at the end of a scan. The first hit of each event leads it, and `service` is "" where there is none.
+JUDGED_HITS = pl.Schema(
+    {
+        **HITS,
+        **GRADES,
+        **_columns(EVENTS, "event", "fingerprint", "excused_by", "severity"),
+        "file": pl.Int64(),  # A number for `path`.
+        "moment": pl.Int64(),  # The best known time, in microseconds since 1970.
+        "is_reaction": pl.Boolean(),  # It is a page's own error about a request that failed.
+        "group": pl.UInt32(),  # The number of its incident. Null if the report leaves that out.
+    }
+)
+
 # The keys of a structured record that become columns. The first that is there is taken.
 FIELD_NAMES = {
     "stamp": ("timestamp", "@timestamp", "time", "ts", "asctime", "datetime", "created", "@t"),
     "level": (
-        "level",
-        "levelname",
-        "severity",
-        "log.level",
-        "log_level",
-        "lvl",
-        "severity_text",
-        "@l",
         *(
+            "level",
+            "levelname",
+            "severity",
+            "log.level",
+            "log_level",
+            "lvl",
+            "severity_text",
+            "@l",
             "loglevel",
-            "LogLevel",
-            "Level",
-            "level_name",
-            "Severity",
-            "SeverityText",
-            "severityText",
-            "levelno",
         ),
+        *("LogLevel", "Level", "level_name", "Severity", "SeverityText", "severityText", "levelno"),
     ),
     "logger": ("logger", "logger_name", "name", "log.logger"),
     "message": ("message", "msg", "event", "text", "@m", "Message", "@message"),
 }
-BRANCH_END, HANDLED = "\x1e", "\x1f"
 _HUGE_BYTES = 2**20
 _FEW_ROWS = 100
 QUIET_LEVELS = ["debug", "info"]

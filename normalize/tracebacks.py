@@ -40,7 +40,7 @@ _FRAME_LINES = rf'(?m)\n(?:[ >│╭╰].*|\S+ @ \S+)|^ +File ".*|{_HEAD}:?'
 
 
 def with_exceptions(records: pl.DataFrame) -> pl.DataFrame:
-    """Adds the exception columns, `traced`, `script_stack`, `frames`, `stack`, `branches` and `said`."""
+    """Adds the exception columns, `traced`, `script_stack`, `frames`, `stack`, `branches` and `message_text`."""
     records = records.with_columns(
         **dict.fromkeys(("exception_type", "exception_message", "root_cause"), pl.lit(None, pl.String)),
         traced=False,
@@ -48,54 +48,54 @@ def with_exceptions(records: pl.DataFrame) -> pl.DataFrame:
         branches=pl.lit(None, pl.String),
         frames=pl.lit(""),
         stack=pl.lit(""),
-        said="message",
+        message_text="message",
     )
     likely = pl.col("message").str.contains_any(["Traceback", "Error", "Exception", "\n"])
-    inputs = ("said", "format", "source", "level")
+    inputs = ("message_text", "format", "source", "level")
     return update_where(records, likely & ~pl.col("chat"), lambda rows: map_distinct(rows, inputs, _parsed))
 
 
 def _parsed(records: pl.DataFrame) -> pl.DataFrame:
-    said, raised = pl.col("said"), pl.col("raised")
-    records = update_where(records, said.str.contains(rf"{_HEAD}:(?:\\n|#012)"), _unescaped)
-    records = records.with_columns(outer=said)
-    records = update_where(records, said.str.contains(r"(?m)^ +\| "), _without_gutters)
+    text, raised = pl.col("message_text"), pl.col("raised")
+    records = update_where(records, text.str.contains(rf"{_HEAD}:(?:\\n|#012)"), _unescaped)
+    records = records.with_columns(outer=text)
+    records = update_where(records, text.str.contains(r"(?m)^ +\| "), _without_gutters)
     records = records.with_columns(
-        raised=_raised(said),
-        frames=_frames(said),
+        raised=_raised(text),
+        frames=_frames(text),
     )
     records = records.with_columns(outermost=raised.list.last(), stack="frames")
     last_link = pl.col("outer").str.split("Traceback (most recent call last)").list.last()
     records = update_where(
         records,
-        (pl.col("outer") != said) | (said.str.count_matches(_HEAD) > 1) | (raised.list.len() > 1),
+        (pl.col("outer") != text) | (text.str.count_matches(_HEAD) > 1) | (raised.list.len() > 1),
         lambda rows: rows.with_columns(stack=_frames(last_link)),
     )
     records = update_where(
         records,
-        pl.col("outer") != said,
+        pl.col("outer") != text,
         lambda rows: rows.with_columns(outermost=_raised(pl.col("outer")).list.last()),
     )
-    thrown = said.str.extract(_THROWN, 0)
+    thrown = text.str.extract(_THROWN, 0)
     # An exception's line with no header before it is all that is left of a traceback.
     cut_off = (
         pl.col("format").is_null()
         & (pl.col("source") == "backend")
-        & said.str.contains(to_polars_regex(rf"^(?:{_NAMED_TYPE}: |[A-Z]\w+Error$)"))
+        & text.str.contains(to_polars_regex(rf"^(?:{_NAMED_TYPE}: |[A-Z]\w+Error$)"))
     )
-    mention = pl.when(pl.col("level").is_in(ERROR_LEVELS)).then(said.str.extract(r"^.*", 0))
+    mention = pl.when(pl.col("level").is_in(ERROR_LEVELS)).then(text.str.extract(r"^.*", 0))
     records = records.with_columns(
-        traced=said.str.contains(_TRACEBACK) | (raised.list.len() > 0) | cut_off,
-        script_stack=said.str.contains(_SCRIPT_STACK),
-        branches=pl.when(raised.list.len() > 1).then(_branches(said)),
+        traced=text.str.contains(_TRACEBACK) | (raised.list.len() > 0) | cut_off,
+        script_stack=text.str.contains(_SCRIPT_STACK),
+        branches=pl.when(raised.list.len() > 1).then(_branches(text)),
         mentioned=pl.coalesce(thrown, mention).str.extract_groups(_MENTION),
     )
     mentioned = pl.col("mentioned").struct
-    spoken = mentioned.field("quote").fill_null("") + mentioned.field("message")
+    quoted = mentioned.field("quote").fill_null("") + mentioned.field("message")
     last = pl.coalesce(
         "outermost",
         raised.list.last(),
-        mentioned.field("type") + ": " + pl.coalesce(mentioned.field("argument"), spoken),
+        mentioned.field("type") + ": " + pl.coalesce(mentioned.field("argument"), quoted),
     )
     first = raised.list.eval(
         pl.element().filter(~pl.element().str.contains(r"^\S*ExceptionGroup\b"))
@@ -104,7 +104,9 @@ def _parsed(records: pl.DataFrame) -> pl.DataFrame:
         exception_type=last.str.extract(r"^[^:]+", 0),
         exception_message=last.str.extract(r"^[^:]+: (.*\S)"),
         root_cause=pl.coalesce(first, last).str.strip_chars_end(": "),
-        said=pl.when(pl.col("frames") == "").then(said).otherwise(said.str.replace_all(_FRAME_LINES, "")),
+        message_text=pl.when(pl.col("frames") == "")
+        .then(text)
+        .otherwise(text.str.replace_all(_FRAME_LINES, "")),
     ).drop("outer", "raised", "outermost", "mentioned")
 
 
@@ -131,13 +133,15 @@ def _frames(text: pl.Expr) -> pl.Expr:
 
 
 def _unescaped(records: pl.DataFrame) -> pl.DataFrame:
-    return records.with_columns(pl.col("said").str.replace_many(["\\n", "#012", '\\"'], ["\n", "\n", '"']))
+    return records.with_columns(
+        pl.col("message_text").str.replace_many(["\\n", "#012", '\\"'], ["\n", "\n", '"'])
+    )
 
 
 def _without_gutters(records: pl.DataFrame) -> pl.DataFrame:
     """An exception group draws its members behind bars. `outer` keeps the outermost level alone."""
-    said = pl.col("said")
+    text = pl.col("message_text")
     return records.with_columns(
-        outer=said.str.replace_all(r"(?m)\n {4,}[|+].*", "").str.replace_all(r"(?m)^  \| ?", ""),
-        said=said.str.replace_all(r"(?m)^ +\| ?", ""),
+        outer=text.str.replace_all(r"(?m)\n {4,}[|+].*", "").str.replace_all(r"(?m)^  \| ?", ""),
+        message_text=text.str.replace_all(r"(?m)^ +\| ?", ""),
     )

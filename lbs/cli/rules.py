@@ -51,11 +51,7 @@ def test(request: ScanOptions) -> None:
 
     rules = _load(request)
     entries = [entry for _, entry in _entries(rules) if entry.examples]
-    wrong = [
-        f"{entry.origin or 'built in'}: {entry.id}: {failure}"
-        for entry in entries
-        for failure in failures(entry, rules)
-    ]
+    wrong = [f"{entry.origin or 'built in'}: {entry.id}: {failure}" for entry, failure in failures(rules)]
     examples = sum(len(entry.examples) + len(entry.counterexamples) for entry in entries)
     emit("".join(f"FAIL: {line(each)}\n" for each in wrong))
     emit(f"{examples - len(wrong)} of {examples} examples of {len(entries)} rules are right.\n")

@@ -47,7 +47,7 @@ class Criteria:
             return
         found = enrich(found, self._settings.policy.rules, self._settings.redactor)
         if check == "present":  # A traceback quotes source lines that may never have run.
-            said = pl.when("traced").then("said").otherwise("text")
+            said = pl.when("traced").then("message_text").otherwise("text")
             found = found.filter(~pl.col("traced") | holds_any(with_fields(said), patterns))
         for path, line, whole in found.head(1).select("path", "line", text).iter_rows():
             quoted = _around(whole, patterns[0])

@@ -11,12 +11,14 @@ import msgspec
 import polars as pl
 
 from lbs import diagnostics
-from lbs.classify import severity, status
+from lbs.classify import status
 from lbs.classify.context import Context, with_neighbours
 from lbs.classify.gate import Gate
 from lbs.classify.hits import Hits
-from lbs.classify.incidents import Outcome, judge
+from lbs.classify.incidents import Outcome, judge, no_faults
+from lbs.classify.recoveries import Recoveries
 from lbs.classify.sequences import Sequences
+from lbs.classify.severity import complete_matches
 from lbs.errors import LbsError
 from lbs.ingest.names import family_of
 from lbs.normalize.enrich import enrich, redacted, with_may_leak
@@ -44,6 +46,7 @@ class Scan:
         self._gate = Gate(plan.policy)
         self._held: list[pl.DataFrame] = []
         self._hits = Hits(plan.policy)
+        self._recoveries = Recoveries(plan.policy)
         self._sequences = Sequences(plan.policy.sequences)
         self._criteria = Criteria(plan)
         self._context = Context(list(plan.policy.success_patterns), partial(redacted, redactor=plan.redactor))
@@ -63,11 +66,11 @@ class Scan:
         """Takes a block of one file."""
         self._held.append(with_neighbours(raw_records))
         # Seeking a recovery in vain costs little in a small block. In a large one, the hits must be known first.
-        likely = self._hits.may_await(raw_records.filter("suspect"))
+        likely = self._recoveries.likely_rules(raw_records.filter("suspect"))
         if _weight(self._held) > _BATCH_BYTES or (likely and _weight([raw_records]) > _SMALL_BYTES):
             self._examine()
         else:
-            self._hits.awaited |= likely
+            self._recoveries.watch(likely)
             self._held[-1] = compacted(self._held[-1])
         # A record that may be from outside the window can show a fault, but no success.
         certain = raw_records.filter(~pl.col("uncertain")) if raw_records["uncertain"].any() else raw_records
@@ -79,7 +82,7 @@ class Scan:
             if certain is raw_records
             else raw_records.filter(~pl.col("uncertain") | pl.col("suspect"))
         )
-        return self._hits.note_recoveries(raw_records) or raw_records["suspect"].any()
+        return self._recoveries.add(raw_records) or raw_records["suspect"].any()
 
     def _examine(self) -> None:
         """A close look costs much however few the records are, so several blocks and files share one."""
@@ -88,6 +91,8 @@ class Scan:
         held, self._held = pl.concat(self._held, rechunk=True), []
         suspects, plan = padded(held, held["suspect"]), self._settings
         hits = self._hits.add(enrich(suspects, plan.policy.rules, plan.redactor)) if suspects.height else None
+        if hits is not None:
+            self._recoveries.watch_matched(self._hits.match_sets.table(hits))
         self._context.add(held, hits)
 
     def outcome(self, file_stats: list[FileStats]) -> Outcome:
@@ -96,17 +101,14 @@ class Scan:
         end = plan.window.until or max((stats.span[1] for stats in file_stats if stats.span), default=None)
         breaches = [enrich(each, plan.policy.rules, plan.redactor) for each in self._sequences.breaches(end)]
         hits = self._hits.table(breaches)
-        if hits is not None:
-            addresses = (
-                [plan.backend_url]
-                if plan.backend_url
-                else [each for stats in file_stats for each in stats.addresses]
-            )
-            backends = set(
-                pl.select(severity.origin(pl.lit(pl.Series(addresses, dtype=pl.String)))).to_series()
-            )
-            hits = severity.with_context(hits, self._hits.recoveries(), backends, plan.policy)
-        return judge(hits, plan.policy, self._context.before, plan.zone)
+        if hits is None:
+            return no_faults(plan.policy)
+        logged_urls = [each for stats in file_stats for each in stats.addresses]
+        backend_urls = [plan.backend_url] if plan.backend_url else logged_urls
+        hits, matches = complete_matches(
+            hits, self._hits.match_sets, self._recoveries, backend_urls, plan.policy
+        )
+        return judge(hits, matches, plan.policy, self._context.before, plan.zone)
 
     def guard(self, file_stats: list[FileStats], plan: ScanPlan) -> ScanReport:
         """While logs are followed, `plan` knows of losses and files that the first plan did not."""
@@ -115,7 +117,9 @@ class Scan:
         findings = summary.input_findings(plan) + outcome.findings
         if file_stats and not signals:
             findings += summary.missing_signals(plan)
-        sequences, open_ends = self._sequences.results(outcome.hits, plan.policy.asked_sequences)
+        sequences, open_ends = self._sequences.results(
+            outcome.hits, outcome.matches, plan.policy.asked_sequences
+        )
         doubts = doubts_of(file_stats, plan) + open_ends
         criteria = self._criteria.results(file_stats, doubts, sequences, outcome.incidents)
         doubts += status.open_criteria(criteria)

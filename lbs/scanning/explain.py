@@ -7,9 +7,10 @@ from typing import Any
 import polars as pl
 
 from lbs.classify.hits import SAMPLE_CHARACTERS
-from lbs.classify.matching import with_marks
+from lbs.classify.incidents import Outcome
+from lbs.classify.matches import MatchType, by_set
 from lbs.classify.policy import Policy
-from lbs.classify.severity import Claim, Rank, claims_of
+from lbs.classify.severity import Label, Rank, labels_of
 from lbs.errors import FileError
 from lbs.ingest.names import source_of
 from lbs.normalize.enrich import enrich
@@ -48,10 +49,10 @@ def explain(workspace: Workspace, request: ScanOptions, path: Path, line: int) -
                 found = around.tail(1)
         if found is None:
             raise FileError(path, line, "is in no record: it is blank, past the end, or outside the window.")
-        record = with_marks(enrich(found, plan.policy.rules, plan.redactor), plan.policy).row(0, named=True)
-        hits = scan.outcome(list(reading.file_stats.values())).hits
-    own = hits.filter(pl.col("path") == name, pl.col("line") == record["line"]) if hits.height else hits
-    fates = [_fate(hit, hits, plan.policy) for hit in own.iter_rows(named=True)]
+        record = enrich(found, plan.policy.rules, plan.redactor).row(0, named=True)
+        outcome = scan.outcome(list(reading.file_stats.values()))
+    own = outcome.hits.filter(path=name, line=record["line"])
+    events = [_event(hit, outcome, plan.policy) for hit in own.iter_rows(named=True)]
     shown = {name: record[name] for name in RECORDS} | {"timestamp": iso(record["timestamp"], plan.zone)}
     shown = {
         name: plan.redactor.hide_known(value)[:SAMPLE_CHARACTERS] if isinstance(value, str) else value
@@ -66,16 +67,17 @@ def explain(workspace: Workspace, request: ScanOptions, path: Path, line: int) -
         "schema_version": SCHEMA_VERSION,
         "format": record["format"],
         "record": shown,
-        "events": fates,
-        "note": None if fates else nothing,
+        "events": events,
+        "note": None if events else nothing,
     }
 
 
-def _fate(hit: dict[str, Any], hits: pl.DataFrame, policy: Policy) -> dict[str, Any]:
-    claims = claims_of(hit["marks"], policy)
-    claimed = {claim.rule.id for claim in claims if claim.rule}
-    matched = [mark.removeprefix("rule:") for mark in hit["marks"].split() if mark.startswith("rule:")]
-    others = hits.filter(
+def _event(hit: dict[str, Any], outcome: Outcome, policy: Policy) -> dict[str, Any]:
+    found = by_set(outcome.matches)[hit["match_set"]]
+    labels = labels_of(found, policy)
+    applied = {label.rule.id for label in labels if label.rule}
+    matched = [match.id for match in found if match.type == MatchType.RULE]
+    others = outcome.hits.filter(
         pl.col("event") == hit["event"], (pl.col("path") != hit["path"]) | (pl.col("line") != hit["line"])
     )
     declaration = next((each for each in policy.declarations if each.match == hit["excused_by"]), None)
@@ -83,17 +85,17 @@ def _fate(hit: dict[str, Any], hits: pl.DataFrame, policy: Policy) -> dict[str, 
         "fingerprint": hit["fingerprint"] if hit["severity"] else None,
         "severity": hit["severity"],
         "matches": [
-            {"kind": claim.kind, "by": _claimant(claim), "effect": _EFFECTS[claim.rank]} for claim in claims
+            {"kind": label.kind, "by": _matched_by(label), "effect": _EFFECTS[label.rank]} for label in labels
         ],
-        "set_aside": [name for name in matched if name not in claimed],
+        "set_aside": [name for name in matched if name not in applied],
         "excused_by": declaration
         and {"match": declaration.match, "origin": declaration.origin, "reason": declaration.reason},
         "same_event": [f"{path}:{line}" for path, line in others.select("path", "line").head(20).iter_rows()],
     }
 
 
-def _claimant(claim: Claim) -> str:
-    if claim.rule:
-        why = f", harmless: {claim.rule.harmless_because.rstrip('.')}" * bool(claim.rule.harmless_because)
-        return f"rule {claim.rule.id} ({claim.rule.origin or 'built in'}){why}"
-    return f"entry {claim.trouble}: {claim.pattern}" if claim.trouble else claim.pattern
+def _matched_by(label: Label) -> str:
+    if label.rule:
+        why = f", harmless: {label.rule.harmless_because.rstrip('.')}" * bool(label.rule.harmless_because)
+        return f"rule {label.rule.id} ({label.rule.origin or 'built in'}){why}"
+    return f"entry {label.known_issue}: {label.pattern}" if label.known_issue else label.pattern

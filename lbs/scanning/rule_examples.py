@@ -9,7 +9,8 @@ from uuid import UUID
 import polars as pl
 
 from lbs.classify.gate import Gate
-from lbs.classify.hits import Hits
+from lbs.classify.matches import MatchType
+from lbs.classify.matching import Matcher
 from lbs.classify.policy import Policy
 from lbs.classify.sequences import Sequences
 from lbs.normalize.enrich import enrich
@@ -30,7 +31,6 @@ from lbs.rules.model import (
 )
 from lbs.secrets.columns import redact_shapes
 from lbs.secrets.redactor import Redactor
-from lbs.tables import LINES
 from lbs.times import Window
 
 # Examples hold no text that looks like a real key. These words stand for it.
@@ -45,11 +45,12 @@ _ALPHABETS = {
 _PLACEHOLDER = re.compile(
     rf"FILL|CAPS|<uuid>|<(?P<length>[1-9]\d{{0,3}}):(?P<alphabet>{'|'.join(_ALPHABETS)}|\[[!-\\^-~]+\])>"
 )
-_TELLING_LENGTH = 8
+_REVEALING_LENGTH = 8
+_example = pl.col("example")
 
 
 def expand_example(example: str, seed: int = 0) -> tuple[str, list[str]]:
-    """The example with its placeholders filled in, and the value of each.
+    """Returns the example with its placeholders filled in, and the value of each.
 
     `<32:hex>` is 32 random characters of a named alphabet, `<48:[a-z2-7]>` is 48 of the listed characters,
     and `<uuid>` is a UUID. They depend only on the example and the seed. FILL and CAPS never change.
@@ -69,9 +70,9 @@ def expand_example(example: str, seed: int = 0) -> tuple[str, list[str]]:
 
 
 def shows_part_of(text: str, value: str) -> bool:
-    """Whether 8 characters in a row of the value are in the text."""
-    starts = range(len(value) - _TELLING_LENGTH + 1)
-    return any(value[start : start + _TELLING_LENGTH] in text for start in starts)
+    """Tells whether 8 characters in a row of the value are in the text."""
+    starts = range(len(value) - _REVEALING_LENGTH + 1)
+    return any(value[start : start + _REVEALING_LENGTH] in text for start in starts)
 
 
 def _characters(brackets: str) -> str:
@@ -82,57 +83,112 @@ def _characters(brackets: str) -> str:
     return re.sub("(.)-(.)", spell_out, brackets[1:-1])
 
 
-def failures(entry: Entry, rules: Rules) -> Iterator[str]:
-    for expected, examples in ((True, entry.examples), (False, entry.counterexamples)):
-        for number, example in enumerate(examples, 1):
-            matches, leaves_part = (
-                _redacts(entry, example)
-                if isinstance(entry, Secret)
-                else (_matches(entry, example, rules), False)
-            )
-            if matches != expected:
-                yield f"example {number} does not match" if expected else f"counterexample {number} matches"
+def failures(rules: Rules) -> Iterator[tuple[Entry, str]]:
+    """Yields each entry with a wrong example or counterexample, and what is wrong."""
+    results = _try_on_records(rules)
+    for entry in (entry for section in vars(rules).values() for entry in section if entry.examples):
+        names = [f"example {number + 1}" for number in range(len(entry.examples))]
+        names += [f"counterexample {number + 1}" for number in range(len(entry.counterexamples))]
+        partly_hidden = [False] * len(names)
+        if isinstance(entry, Secret):
+            matched, partly_hidden = _try_secret(entry)
+        else:
+            matched = results.get((type(entry), entry.id)) or _try_alone(entry, rules)
+        for name, matches, leaves_part in zip(names, matched, partly_hidden, strict=True):
+            if matches != name.startswith("example"):
+                yield entry, f"{name} matches" if matches else f"{name} does not match"
             elif matches and leaves_part:
-                yield f"example {number} leaves a part of its secret visible"
+                yield entry, f"{name} leaves a part of its secret visible"
 
 
-def _redacts(secret: Secret, example: str) -> tuple[bool, bool]:
-    """Whether anything is hidden, and whether a part of a generated value is still there."""
-    text, values = expand_example(example)
-    clean = redact_shapes(pl.Series([text]), [secret], lambda _: None).item()
-    return clean != text, any(shows_part_of(clean, value) for value in values)
+def _texts(entry: Entry) -> list[str]:
+    return [*entry.examples, *entry.counterexamples]
 
 
-def _matches(entry: Entry, example: str, rules: Rules) -> bool:
-    match entry:
-        case Prefix():
-            return bool(
-                parse_lines(_lines(example), Rules(prefixes=[entry]), "backend")["text"][0] != example
-            )
-        case Format():
-            record = _outline(example, rules, entry.sources).row(0, named=True)
-            has_stamp = parse_lines(_lines(example), rules, record["source"])["stamp"][0] is not None
-            return bool(record["format"] == entry.id and record["stamped"] >= has_stamp)
-        case Hint():
-            return bool(pl.Series([example]).str.contains(to_polars_regex(entry.pattern)).item())
-        case SequenceRule():
-            sequences, raw_records = Sequences([entry]), _outline(example, rules, [])
-            sequences.add(raw_records, "")
-            return next(sequences.breaches(raw_records["timestamp"][-1]), None) is not None
-    assert isinstance(entry, Detection | Trouble)
-    is_rule = isinstance(entry, Detection)
-    policy, raw_records = Policy(rules), _outline(example, rules, getattr(entry, "sources", []))
-    hits = Hits(policy).add(enrich(raw_records.filter(Gate(policy).passes(raw_records)), rules, Redactor()))
-    return hits is not None and (f"rule:{entry.id} " if is_rule else f"trouble:{entry.id}:") in "".join(
-        hits["marks"]
+def _try_secret(secret: Secret) -> tuple[list[bool], list[bool]]:
+    """Tells for each example whether anything is hidden, and whether part of a generated value is left."""
+    texts, values = zip(*map(expand_example, _texts(secret)), strict=True)
+    redacted = redact_shapes(pl.Series(texts), [secret], lambda _: None)
+    return (
+        [clean != text for clean, text in zip(redacted, texts, strict=True)],
+        [
+            any(shows_part_of(clean, each) for each in own)
+            for clean, own in zip(redacted, values, strict=True)
+        ],
     )
 
 
-def _lines(text: str) -> pl.DataFrame:
-    return pl.DataFrame(list(enumerate(text.rstrip("\n").split("\n"), 1)), LINES, orient="row")
+def _try_alone(entry: Entry, rules: Rules) -> list[bool]:
+    """Tells for each example of a prefix, a hint or a sequence rule whether it matches."""
+    texts = pl.Series(_texts(entry))
+    if isinstance(entry, Hint):
+        return texts.str.contains(to_polars_regex(entry.pattern)).to_list()
+    if isinstance(entry, Prefix):
+        lines = _parsed_lines(_texts(entry), Rules(prefixes=[entry]), "backend")
+        return (lines.filter(_example.is_first_distinct())["text"] != texts).to_list()
+    assert isinstance(entry, SequenceRule)
+    return [_breaks(entry, text, rules) for text in texts]
 
 
-def _outline(text: str, rules: Rules, sources: Sequence[str]) -> pl.DataFrame:
+def _breaks(rule: SequenceRule, text: str, rules: Rules) -> bool:
+    lines = _parsed_lines([text], rules, "backend")
+    sequences, raw_records = Sequences([rule]), _raw_records(lines, rules, "backend")
+    sequences.add(raw_records, "")
+    return next(sequences.breaches(raw_records["timestamp"][-1]), None) is not None
+
+
+def _try_on_records(rules: Rules) -> dict[tuple[type, str], list[bool]]:
+    """Tells for each example of the formats, detections and troubleshooting entries whether it matches.
+
+    Compiling the patterns takes most of the time, so all examples of one source are read as one log.
+    """
+    by_source: dict[str, list[tuple[Entry, str]]] = {}
+    for entry in (*rules.formats, *rules.detections, *rules.troubleshooting):
+        source = next(iter(getattr(entry, "sources", [])), "backend")
+        by_source.setdefault(source, []).extend((entry, text) for text in _texts(entry))
+    results: dict[tuple[type, str], list[bool]] = {}
+    for source, examples in by_source.items():
+        lines = _parsed_lines([text for _, text in examples], rules, source)
+        raw_records = _raw_records(lines, rules, source)
+        found = {Format: _formats_found(lines, raw_records), **_matches_found(raw_records, rules)}
+        for number, (entry, _) in enumerate(examples):
+            results.setdefault((type(entry), entry.id), []).append((number, entry.id) in found[type(entry)])
+    return results
+
+
+def _formats_found(lines: pl.DataFrame, raw_records: pl.DataFrame) -> set[tuple[int, str]]:
+    """Returns each example's number with the format of its first record, unless its stamp is unreadable."""
+    first = _example.is_first_distinct()
+    has_stamp = _example.is_in(lines.filter(first, pl.col("stamp").is_not_null())["example"].implode())
+    return set(raw_records.filter(first, pl.col("stamped") | ~has_stamp).select("example", "format").rows())
+
+
+def _matches_found(raw_records: pl.DataFrame, rules: Rules) -> dict[type, set[tuple[int, str]]]:
+    """Returns the examples' numbers with the ids of the detections and troubleshooting entries that match."""
+    policy = Policy(rules)
+    matcher = Matcher(policy)
+    records = enrich(raw_records.filter(Gate(policy).passes(raw_records)), rules, Redactor())
+    records = matcher.with_disagreements(matcher.with_matches(records))
+    found = records.select("example", "match_set").join(matcher.sets.table(records), "match_set")
+    return {
+        entry_type: set(found.filter(type=match_type.value).select("example", "id").rows())
+        for entry_type, match_type in ((Detection, MatchType.RULE), (Trouble, MatchType.KNOWN_ISSUE))
+    }
+
+
+def _parsed_lines(texts: Sequence[str], rules: Rules, source: str) -> pl.DataFrame:
+    """Parses the examples as one log. A blank line ends each, and each is a service, which keeps them apart."""
+    rows = [
+        (number, line)
+        for number, text in enumerate(texts)
+        for line in (*(text.rstrip("\n") or ".").split("\n"), "")
+    ]
+    lines = pl.DataFrame(rows, ["example", "text"], orient="row").with_columns(
+        line=pl.int_range(pl.len()) + 1
+    )
+    return parse_lines(lines, rules, source).with_columns(service=pl.format("{} {}", _example, "service"))
+
+
+def _raw_records(lines: pl.DataFrame, rules: Rules, source: str) -> pl.DataFrame:
     clock = TimestampResolver("", datetime.now(UTC).timestamp(), UTC, Window())
-    record_reader = RecordReader(sources[0] if sources else "backend", "example", rules, clock)
-    return record_reader.feed(record_reader.parse(_lines(text or ".")), final=True)
+    return RecordReader(source, "example", rules, clock).feed(lines, final=True)

@@ -1,0 +1,64 @@
+"""Links what a fault brings about to that fault. `correlate` lists the functions and applies their links."""
+
+import polars as pl
+
+from lbs.classify.severity import Rank
+from lbs.rules.model import Rules, to_polars_regex
+from lbs.tables import NO_LINKS
+
+_GAP = 5_000_000  # microseconds
+_GAP_LINES = 5
+_rule_id, _kind, _moment = map(pl.col, ("rule_id", "kind", "moment"))
+
+
+def by_rule(hits: pl.DataFrame, rules: Rules) -> pl.DataFrame:
+    """Links what fits a rule's `leads_to` with the rule's hit just before it."""
+    links = [NO_LINKS]
+    text = pl.concat_str("message_head", "root_cause", "exception_message", separator="\n", ignore_nulls=True)
+    for rule in rules.detections:
+        if rule.leads_to and rule.id in hits["rule_id"]:
+            follows = text.str.contains(to_polars_regex(rule.leads_to))
+            found = _soon_after(hits, (_rule_id == rule.id) & ~follows, follows)
+            # One run of tries may span several failures, which must not become one through it.
+            links.append(found.select(event="lead", lead="event") if rule.retries else found)
+    return pl.concat(links)
+
+
+def failed_starts(hits: pl.DataFrame, rules: Rules) -> pl.DataFrame:
+    """Links a server's message that it could not start to the traceback that says why."""
+    gave_up = _ends_process(rules) & (_kind == "startup_failure") & ~pl.col("traced")
+    if hits.filter(gave_up).is_empty():
+        return NO_LINKS
+    return _soon_after(hits, pl.col("traced") & (pl.col("rank") <= Rank.FAILS), gave_up)
+
+
+def exits(hits: pl.DataFrame, rules: Rules) -> pl.DataFrame:
+    """Links the notice of a process's exit to the crash that the process has just printed."""
+    ended = _ends_process(rules) & (_kind != "startup_failure") & ~pl.col("traced")
+    if hits.filter(ended).is_empty():
+        return NO_LINKS
+    fatal = (pl.col("traced") & pl.col("format").is_null()) | _kind.is_in(
+        ["process_crash", "startup_failure"]
+    )
+    # Nothing that a process prints leads to its being killed.
+    killed = pl.col("message_head").str.contains(rules.any_marked("kill"))
+    return _soon_after(hits, ~ended & fatal & (pl.col("rank") <= Rank.FAILS), ended & ~killed)
+
+
+def _ends_process(rules: Rules) -> pl.Expr:
+    return _rule_id.is_in([rule.id for rule in rules.detections if rule.ends_process])
+
+
+def _soon_after(hits: pl.DataFrame, leads: pl.Expr, follows: pl.Expr) -> pl.DataFrame:
+    """Links each follower to the lead just before it: by time where both have one, else by lines."""
+    hits = hits.filter(_kind != "secret_leak")
+    leaders = hits.filter(leads).select(
+        "file", "line", lead="event", lead_moment="moment", lead_end_line="end_line"
+    )
+    followers = hits.filter(follows).select("file", "line", "moment", "event")
+    links = followers.join_asof(leaders, on="line", by="file", check_sortedness=False)
+    soon = pl.coalesce(
+        (_moment - pl.col("lead_moment")).abs() <= _GAP,
+        pl.col("line") - pl.col("lead_end_line") <= _GAP_LINES,
+    )
+    return links.filter(soon).select("event", "lead")
