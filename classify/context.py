@@ -1,4 +1,4 @@
-"""The ordinary records that a report quotes: what came just before a hit, and the signs of success."""
+"""Keeps the ordinary records that a report quotes: those just before a hit, and those with a success pattern."""
 
 from collections import Counter
 from collections.abc import Callable
@@ -17,7 +17,7 @@ _searched = with_fields(pl.col("text"))
 
 
 def with_neighbours(raw_records: pl.DataFrame) -> pl.DataFrame:
-    """The suspect records, and those that may be quoted as standing before one, here or in the next block."""
+    """Keeps the suspects, and the records that may come just before one, here or in the next block."""
     near = pl.any_horizontal(pl.col("suspect").shift(-step, fill_value=True) for step in range(_BEFORE + 1))
     return raw_records.filter(near.over("service") if raw_records["service"].n_unique() > 1 else near)
 
@@ -51,7 +51,7 @@ class Context:
         self._last = compacted(recent.filter(last))
 
     def note_signals(self, raw_records: pl.DataFrame) -> None:
-        """Takes a whole block. Its suspects wait for `add`: a sign in a hit is left to the hit's own fate."""
+        """Searches a block for success patterns. Suspects wait for `add`, as a failing hit shows no success."""
         self._note_signals(raw_records, suspect=False)
 
     def _note_signals(self, raw_records: pl.DataFrame, suspect: bool) -> None:
@@ -70,6 +70,7 @@ class Context:
                 self.signals.append(Signal(source, path, "case_success_pattern", pattern, line, text))
 
     def before(self, hit: dict[str, Any]) -> list[Excerpt]:
+        """Returns the records just before a hit."""
         if self._by_place is None:
             self._by_place = {
                 (path, service, position): Excerpt(source, path, line, text)

@@ -1,4 +1,4 @@
-"""What stays the same when one fault happens again. A change to any of this needs a new VERSION.
+"""Computes fingerprints, which stay the same when a fault happens again. Any change here needs a new VERSION.
 
 A fingerprint is the version and 12 digits. That of a traceback has 8 more after a dash: 4 for the key or
 attribute that the exception names, and 4 for the statement that raised it. That of a leak has 8
@@ -62,7 +62,7 @@ class Trace(NamedTuple):
 
 
 def masked(text: pl.Expr) -> pl.Expr:
-    """Without ids, times and numbers, HTTP statuses aside."""
+    """Masks ids, times and numbers, except HTTP statuses."""
     for pattern, replacement in _MASKS:
         text = text.str.replace_all(to_polars_regex(pattern), replacement)
     return text
@@ -73,7 +73,7 @@ def fingerprint(identity: str) -> str:
 
 
 def suffixes() -> pl.Expr:
-    """The end of a traceback's fingerprint, from the columns SUFFIX_INPUTS."""
+    """Computes the end of a traceback's fingerprint from the columns SUFFIX_INPUTS."""
     kind, message, root_cause, statement = map(pl.col, SUFFIX_INPUTS)
     raised = pl.concat_str(kind, message, separator=": ", ignore_nulls=True).str.head(300)
 
@@ -84,8 +84,8 @@ def suffixes() -> pl.Expr:
     names = pl.concat_str(pl.lit(""), first, pl.when(last.ne_missing(first)).then(last), ignore_nulls=True)
     # Python may print only the first line of a statement. The message then tells two `raise` statements apart.
     needs_message = statement.str.contains(r"^raise.*\($") | kind.str.contains(_BROAD_TYPES)
-    opening_words = masked(raised.str.extract(r": (?:\([\w.]+\) )?(\S+(?: \S+){0,2})")).fill_null("")
-    statement = pl.when(needs_message).then(statement + opening_words).otherwise(statement)
+    first_words = masked(raised.str.extract(r": (?:\([\w.]+\) )?(\S+(?: \S+){0,2})")).fill_null("")
+    statement = pl.when(needs_message).then(statement + first_words).otherwise(statement)
     return "-" + digests(names, 4) + digests(statement, 4)
 
 
@@ -102,7 +102,7 @@ def _digest(text: str, length: int) -> str:
 
 
 def statement_at(location: str, traceback: str) -> str:
-    """The start of the source line that the traceback last prints for this function, without blanks, if any."""
+    """Returns the start of the last source line printed for this function, without blanks, or an empty text."""
     place, _, function = location.rpartition(" in ")
     file, function = (re.escape(each) for each in (place.rpartition("/")[2].rpartition(":")[0], function))
     plain = rf'{file}", line \d+, in {function} *\n[ |]*? {{4}}(?! *File ")(.+)'
@@ -133,7 +133,7 @@ def read_trace(
 
 
 def _frames(text: str) -> list[Frame]:
-    """Outermost first. JavaScript prints them the other way round."""
+    """Returns the frames, outermost first. JavaScript prints them the other way round."""
     lines = [line for line, _ in groupby(re.sub(r" +│\n│ +", " ", text).split("\n")) if len(line) < 2000]
     found = [_captured(match) for match in map(_PYTHON_FRAME.fullmatch, lines) if match]
     if found:

@@ -1,4 +1,4 @@
-"""The cheap test that tells which records deserve a closer look. It may let too many through, never too few."""
+"""A cheap filter that picks the suspects: the records worth enriching. It may pick too many, never too few."""
 
 import polars as pl
 
@@ -23,9 +23,9 @@ class Gate:
             for pattern in (entry.pattern, entry.disagree)
             if pattern
         ]
-        self._pieces = ["Traceback (", *policy.failure_patterns]
-        self._pieces += [piece for entry in rules.troubleshooting for piece in entry.patterns]
-        self._keywords = sorted({*self._pieces, *(word for keywords, _ in searches for word in keywords)})
+        self._literals = ["Traceback (", *policy.failure_patterns]
+        self._literals += [piece for entry in rules.troubleshooting for piece in entry.patterns]
+        self._keywords = sorted({*self._literals, *(word for keywords, _ in searches for word in keywords)})
         self._after_keyword = union([pattern for keywords, pattern in searches if keywords])
         failed_requests = [each.replace(terms()["status"], r"[45]\d\d") for each in rules.marked("request")]
         self._keywordless = [pattern for keywords, pattern in searches if not keywords]
@@ -38,10 +38,10 @@ class Gate:
         )
 
     def passes(self, raw_records: pl.DataFrame) -> pl.Series:
-        """For each outline record, whether any rule could claim it."""
+        """Tells for each raw record whether any rule could match it."""
         keyed = raw_records.select_seq(holds_any(_text, self._keywords)).to_series()
-        # Words such as "stream" are common in healthy lines, so the rules' own patterns have a say.
-        confirmed = _message.str.contains(self._after_keyword) | holds_any(_text, self._pieces)
+        # Words such as "stream" are common in healthy lines, so the rules' own patterns must confirm them.
+        confirmed = _message.str.contains(self._after_keyword) | holds_any(_text, self._literals)
         in_fields = pl.col("fields").is_not_null()
         passed = raw_records.select_seq(
             ~pl.col("level").is_in(QUIET_LEVELS).fill_null(False)

@@ -9,6 +9,8 @@ from lbs.rules.model import Detection, Rules, SequenceRule, Trouble
 
 @dataclass(frozen=True)
 class Declaration:
+    """An expected failure or an allowance, which excuses the events that `match` names."""
+
     match: str
     origin: str
     reason: str = ""
@@ -20,6 +22,8 @@ class Declaration:
 
 @dataclass(frozen=True)
 class Policy:
+    """The rules, together with what the case and the project add to them."""
+
     rules: Rules
     listed_troubles: Sequence[str] = ()
     success_patterns: Sequence[str] = ()

@@ -1,7 +1,7 @@
-"""The five checks across records. Each takes a rule's sightings in order, and returns the ones that break it.
+"""The five checks across records. Each takes a rule's selected records in order, and returns the ones that break it.
 
-A sighting has `number`, `side` (records or then), `scope`, `key`, `value`, `previous` and `timestamp`.
-A breach has `number`, `proof` (the number of the sighting that it contradicts) and `unresolved`.
+A record has `number`, `side` (records or then), `scope`, `key`, `value`, `previous` and `timestamp`.
+A breach has `number`, `proof` (the number of the record that it contradicts) and `unresolved`.
 """
 
 import json
@@ -22,10 +22,10 @@ _number, _value, _time = pl.col("number"), pl.col("value"), pl.col("timestamp")
 _opens = pl.col("side") == "records"
 
 
-def check(sightings: pl.DataFrame, rule: SequenceRule, end: datetime | None) -> pl.DataFrame:
-    """A sighting without its key might be any operation's, so it leaves the rule undecided."""
-    keyless = _breaches(sightings, pl.col("key").is_null(), pl.when(False).then(_number), unresolved=True)
-    return pl.concat([_CHECKS[rule.check](sightings.drop_nulls("key"), rule, end), keyless])
+def check(records: pl.DataFrame, rule: SequenceRule, end: datetime | None) -> pl.DataFrame:
+    """Runs the rule's check. A record without its key might be any operation's, so it is unresolved."""
+    keyless = _breaches(records, pl.col("key").is_null(), pl.when(False).then(_number), unresolved=True)
+    return pl.concat([_CHECKS[rule.check](records.drop_nulls("key"), rule, end), keyless])
 
 
 def _before(column: pl.Expr) -> pl.Expr:
@@ -37,17 +37,17 @@ def _after(column: pl.Expr) -> pl.Expr:
 
 
 def _breaches(
-    sightings: pl.DataFrame, broken: pl.Expr, proof: pl.Expr, unresolved: bool = False
+    records: pl.DataFrame, broken: pl.Expr, proof: pl.Expr, unresolved: bool = False
 ) -> pl.DataFrame:
     return (
-        sightings.select(_number, broken=broken, proof=proof, unresolved=unresolved)
+        records.select(_number, broken=broken, proof=proof, unresolved=unresolved)
         .filter("broken")
         .drop("broken")
     )
 
 
-def pairing(sightings: pl.DataFrame, rule: SequenceRule, end: datetime | None) -> pl.DataFrame:
-    """A key that opens again has started afresh, as after a restart, so the earlier opening stays open."""
+def pairing(records: pl.DataFrame, rule: SequenceRule, end: datetime | None) -> pl.DataFrame:
+    """Finds openings that never close. If a key opens again, as after a restart, its earlier opening stays open."""
     closed = ~_after(_opens)
     late = (_after(_time) - _time > timedelta(seconds=rule.within)) if rule.within else pl.lit(False)
     grace = timedelta(seconds=rule.grace)
@@ -59,14 +59,14 @@ def pairing(sightings: pl.DataFrame, rule: SequenceRule, end: datetime | None) -
     broken = _opens & (~closed.fill_null(False) | late.fill_null(False)) & ~still_running
     untimed = _opens & closed & late.is_null()
     return pl.concat([
-        _breaches(sightings, broken, pl.when(closed).then(_after(_number))),
-        _breaches(sightings, untimed, _after(_number), unresolved=True),
+        _breaches(records, broken, pl.when(closed).then(_after(_number))),
+        _breaches(records, untimed, _after(_number), unresolved=True),
     ])  # fmt: skip
 
 
-def still_open(sightings: pl.DataFrame) -> pl.DataFrame:
-    """Without the pairs that are in order, so that a long log needs little memory."""
-    by_key = sightings.sort("key", "scope", maintain_order=True)
+def still_open(records: pl.DataFrame) -> pl.DataFrame:
+    """Drops the pairs that are in order, so that a long log needs little memory."""
+    by_key = records.sort("key", "scope", maintain_order=True)
     same = (pl.col("key") == pl.col("key").shift(-1)) & (pl.col("scope") == pl.col("scope").shift(-1))
     closed = (same & ~_opens.shift(-1)).fill_null(False)
     # A closing stays if an unpaired opening stands two before it, or that opening would take a later one's place.
@@ -75,20 +75,20 @@ def still_open(sightings: pl.DataFrame) -> pl.DataFrame:
     return by_key.filter(keep | pl.col("key").is_null()).sort("number")
 
 
-def at_most_once(sightings: pl.DataFrame, rule: SequenceRule, end: datetime | None) -> pl.DataFrame:
+def at_most_once(records: pl.DataFrame, rule: SequenceRule, end: datetime | None) -> pl.DataFrame:
     first = _number.first().over(_KEY)
-    return _breaches(sightings, _number != first, first)
+    return _breaches(records, _number != first, first)
 
 
-def same_value(sightings: pl.DataFrame, rule: SequenceRule, end: datetime | None) -> pl.DataFrame:
-    """A value that nothing stated before breaks the rule too."""
-    canonical = {text: _canonical(text) for text in sightings["value"].drop_nulls().unique()}
-    sightings = sightings.with_columns(_value.replace_strict(canonical, default=None, return_dtype=pl.String))
+def same_value(records: pl.DataFrame, rule: SequenceRule, end: datetime | None) -> pl.DataFrame:
+    """Finds values that differ from the one stated before, or that nothing stated before."""
+    canonical = {text: _canonical(text) for text in records["value"].drop_nulls().unique()}
+    records = records.with_columns(_value.replace_strict(canonical, default=None, return_dtype=pl.String))
 
     def stated(column: pl.Expr) -> pl.Expr:
         return pl.when(_opens).then(column).forward_fill().over(_KEY)
 
-    return _breaches(sightings, ~_opens & (_value != stated(_value)).fill_null(True), stated(_number))
+    return _breaches(records, ~_opens & (_value != stated(_value)).fill_null(True), stated(_number))
 
 
 def _canonical(text: str) -> str:
@@ -106,7 +106,7 @@ def _canonical(text: str) -> str:
     return unicodedata.normalize("NFC", text)
 
 
-def transitions(sightings: pl.DataFrame, rule: SequenceRule, end: datetime | None) -> pl.DataFrame:
+def transitions(records: pl.DataFrame, rule: SequenceRule, end: datetime | None) -> pl.DataFrame:
     steps = [f"{state}\n{following}" for state, each in rule.allowed.items() for following in each]
     may_start = _value.is_in(rule.start) if rule.start else _value.is_not_null()
     allowed = (
@@ -116,16 +116,16 @@ def transitions(sightings: pl.DataFrame, rule: SequenceRule, end: datetime | Non
     )
     left_open = _after(_number).is_null() & _value.is_in(rule.unresolved)
     return pl.concat([
-        _breaches(sightings, ~allowed.fill_null(False), _before(_number)),
-        _breaches(sightings, left_open, _before(_number), unresolved=True),
+        _breaches(records, ~allowed.fill_null(False), _before(_number)),
+        _breaches(records, left_open, _before(_number), unresolved=True),
     ])  # fmt: skip
 
 
-def chain(sightings: pl.DataFrame, rule: SequenceRule, end: datetime | None) -> pl.DataFrame:
+def chain(records: pl.DataFrame, rule: SequenceRule, end: datetime | None) -> pl.DataFrame:
     previous = pl.col("previous")
     may_start = previous.fill_null("").is_in(rule.start) if rule.start else pl.lit(True)
     linked = pl.when(_before(_number).is_null()).then(may_start).otherwise(previous == _before(_value))
-    return _breaches(sightings, ~linked.fill_null(False), _before(_number))
+    return _breaches(records, ~linked.fill_null(False), _before(_number))
 
 
 _CHECKS: dict[str, Check] = {

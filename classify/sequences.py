@@ -13,7 +13,7 @@ from lbs.results import CoverageGap, SequenceResult
 from lbs.rules.model import Selector, SequenceRule, to_polars_regex
 from lbs.tables import FIELD_NAMES, compacted, group
 
-_SIGHTING = ("number", "side", "family", "scope", "key", "value", "previous")
+_CHECK_COLUMNS = ("number", "side", "family", "scope", "key", "value", "previous")
 
 
 class Sequences:
@@ -21,7 +21,7 @@ class Sequences:
 
     def __init__(self, rules: Sequence[SequenceRule]) -> None:
         self._rules = rules
-        self._sightings: dict[str, list[pl.DataFrame]] = {rule.id: [] for rule in rules}
+        self._records: dict[str, list[pl.DataFrame]] = {rule.id: [] for rule in rules}
         self.counts: Counter[str] = Counter()
         self._exercised: set[str] = set()
 
@@ -45,7 +45,7 @@ class Sequences:
             # Closings alone, or approvals alone, put a rule to no test.
             if ("then" if rule.check == "same-value" else "records") in found["side"]:
                 self._exercised.add(rule.id)
-            kept = self._sightings[rule.id]
+            kept = self._records[rule.id]
             pairs_off = rule.check == "pairing" and rule.per_file and not rule.within
             if pairs_off and kept:
                 earlier = kept[0].select(
@@ -64,20 +64,20 @@ class Sequences:
     def breaches(self, end: datetime | None) -> Iterator[pl.DataFrame]:
         """Yields the raw records that break each rule, and their proofs, with the BREACHES columns."""
         for rule in self._rules:
-            if not self._sightings[rule.id]:
+            if not self._records[rule.id]:
                 continue
-            sightings = _in_order(pl.concat(self._sightings[rule.id]), rule)
-            found = check(sightings, rule, end and end.astimezone(UTC))
-            found = found.join(sightings, "number", maintain_order="left")
+            records = _in_order(pl.concat(self._records[rule.id]), rule)
+            found = check(records, rule, end and end.astimezone(UTC))
+            found = found.join(records, "number", maintain_order="left")
             found = found.filter(_first_copy("unresolved")).with_row_index("breach")
             proofs = found.select("breach", "unresolved", number="proof").join(
-                sightings, "number", maintain_order="left"
+                records, "number", maintain_order="left"
             )
             if found.height:
                 yield (
                     pl.concat([found.drop("proof"), proofs], how="diagonal")
                     .with_columns(sequence=pl.lit(rule.id))
-                    .drop(_SIGHTING)
+                    .drop(_CHECK_COLUMNS)
                 )
 
     def results(
@@ -111,16 +111,16 @@ def _first_copy(role: str) -> pl.Expr:
     return pl.struct(*same, nth=pl.int_range(pl.len()).over("family", *same)).is_first_distinct()
 
 
-def _in_order(sightings: pl.DataFrame, rule: SequenceRule) -> pl.DataFrame:
-    if rule.per_file or rule.check == "chain" or sightings["path"].n_unique() == 1:
-        return sightings
+def _in_order(records: pl.DataFrame, rule: SequenceRule) -> pl.DataFrame:
+    if rule.per_file or rule.check == "chain" or records["path"].n_unique() == 1:
+        return records
     # Two workers can write the same line in the same second, and that may be the very fault.
     precise = pl.col("header").str.contains(r":[0-9]{2}[.,][0-9]").fill_null(False)
-    sightings = sightings.filter(_first_copy("side") | ~precise)
-    if sightings["timestamp"].null_count():
-        return sightings
+    records = records.filter(_first_copy("side") | ~precise)
+    if records["timestamp"].null_count():
+        return records
     # A file's own order is better proof than its clock.
-    return sightings.sort(pl.col("timestamp").cum_max().over("path"), maintain_order=True)
+    return records.sort(pl.col("timestamp").cum_max().over("path"), maintain_order=True)
 
 
 def _writers(services: pl.Series, family: str) -> pl.Expr:

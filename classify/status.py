@@ -1,4 +1,4 @@
-"""The guard's one word, and why."""
+"""Decides the status of a scan, and gives the reasons."""
 
 from lbs.results import CoverageGap, CriterionResult, Finding, Incident, Status
 
@@ -8,31 +8,30 @@ _NAMED = 3
 def decide(
     incidents: list[Incident],
     findings: list[Finding],
-    doubts: list[CoverageGap],
+    gaps: list[CoverageGap],
     criteria: list[CriterionResult],
     anything_read: bool,
 ) -> tuple[Status, list[str]]:
     problems = [finding.pattern for finding in findings if finding.severity == "missing_input"]
-    doubted = [doubt.reason for doubt in doubts]
+    gap_reasons = [gap.reason for gap in gaps]
     failed, environmental, warned = (_titles(incidents, each) for each in ("fail", "env_issue", "warning"))
     warned += [finding.excerpt or "" for finding in findings if finding.kind == "missing_success_signal"]
     failed += [
         f"Criterion not met: {each.name}. {each.evidence}" for each in criteria if each.status == "fail"
     ]
-    if not anything_read and not problems and not failed and not doubts:
+    if not anything_read and not problems and not failed and not gaps:
         return "not_run", ["No log was read. Name one with --backend-log, or in lbs.toml."]
     if problems or failed:
-        return "fail", problems + failed + environmental + doubted
+        return "fail", problems + failed + environmental + gap_reasons
     if environmental:
-        return "env_issue", environmental + doubted
-    if doubts:
-        return "inconclusive", doubted
+        return "env_issue", environmental + gap_reasons
+    if gaps:
+        return "inconclusive", gap_reasons
     if warned:
         return "warning", warned
     excused = sum(incident.count for incident in incidents)
-    return "pass", [
-        f"The logs hold no fault{f' but {excused} that was declared' if excused == 1 else f' but {excused} that were declared' if excused else ''}."
-    ]
+    exception = f" but {excused} that {'was' if excused == 1 else 'were'} declared" if excused else ""
+    return "pass", [f"The logs hold no fault{exception}."]
 
 
 def open_criteria(criteria: list[CriterionResult]) -> list[CoverageGap]:

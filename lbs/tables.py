@@ -213,24 +213,25 @@ ERROR_LEVELS = ["error", "critical"]
 
 
 def message() -> pl.Expr:
+    """Returns a line's or a record's text without its header."""
     return pl.col("text").str.strip_prefix(pl.col("header"))
 
 
 def with_fields(text: pl.Expr) -> pl.Expr:
-    """A structured record's other keys are searched like its text."""
+    """Appends a structured record's other keys to the text, so that they are searched too."""
     return pl.coalesce(
         pl.concat_str(pl.when(pl.col("fields").is_not_null()).then(text), "fields", separator="\n"), text
     )
 
 
 def group(groups: pl.Expr, pattern: str, name: str) -> pl.Expr:
-    """A named group of a pattern. Alternatives may repeat it as name_2, name_3."""
+    """Picks a named group from the result of `extract_groups`. Alternatives may repeat it as name_2, name_3."""
     names = re.findall(rf"\(\?P<({name}(?:_\d)?)>", pattern)
     return pl.coalesce(groups.struct.field(each) for each in names) if names else pl.lit(None, pl.String)
 
 
 def holds_any(text: pl.Expr, pieces: Sequence[str]) -> pl.Expr:
-    """Whether the text holds one of the pieces, in any case."""
+    """Tells whether the text holds one of the pieces, in any case."""
     cased = [piece for piece in pieces if any(not c.isascii() and c.lower() != c.upper() for c in piece)]
     found = text.str.contains_any(list(pieces), ascii_case_insensitive=True) if pieces else pl.lit(False)
     return found | text.str.contains("(?i)" + "|".join(map(pl.escape_regex, cased))) if cased else found
@@ -239,7 +240,10 @@ def holds_any(text: pl.Expr, pieces: Sequence[str]) -> pl.Expr:
 def update_where(
     frame: pl.DataFrame, where: pl.Expr, change: Callable[[pl.DataFrame], pl.DataFrame]
 ) -> pl.DataFrame:
-    """Changes only some rows, so that the rest cost nothing. `change` keeps their number and order. New columns are null in the rest."""
+    """Changes only some rows, so that the rest cost nothing.
+
+    `change` must keep their number and order. New columns are null in the other rows.
+    """
     chosen = frame.with_columns_seq(chosen=where.fill_null(False))["chosen"]
     if not chosen.any():
         return frame
@@ -264,7 +268,7 @@ def update_where(
 def map_distinct(
     frame: pl.DataFrame, inputs: Sequence[str], work: Callable[[pl.DataFrame], pl.DataFrame]
 ) -> pl.DataFrame:
-    """A fault repeats, so costly work on some columns is done once for each set of their values."""
+    """Adds the columns that `work` makes of the inputs. Faults repeat, so it sees each distinct row once."""
     if frame.height < _FEW_ROWS:
         return frame.with_columns(work(frame.select(inputs)))
     distinct = frame.select(inputs).with_row_index("place").group_by(inputs).agg("place")
@@ -273,7 +277,10 @@ def map_distinct(
 
 
 def padded(frame: pl.DataFrame, chosen: pl.Series | None = None) -> pl.DataFrame:
-    """The chosen rows, or all. Polars copies a lone row's texts at every step, so a huge one gets an empty row after it."""
+    """Returns the chosen rows, or all.
+
+    Polars copies a lone row's texts at every step, so a huge one gets an empty row after it.
+    """
     if (frame.height if chosen is None else chosen.sum()) != 1:
         return frame if chosen is None else frame.filter(chosen)
     twice = frame[[0 if chosen is None else chosen.arg_true().item()] * 2]
@@ -285,5 +292,5 @@ def padded(frame: pl.DataFrame, chosen: pl.Series | None = None) -> pl.DataFrame
 
 
 def compacted(frame: pl.DataFrame) -> pl.DataFrame:
-    """A text that was filtered or cut keeps its whole block in memory, until it is copied."""
+    """Copies the texts, because one that was filtered or cut keeps its whole block in memory."""
     return frame.with_columns(pl.col(pl.String) + "")

@@ -1,4 +1,4 @@
-"""The costly half of normalizing: from an outline to redacted records with their exceptions and requests."""
+"""Redacts raw records and parses their exceptions and requests. This is costly, so a scan does it for few records."""
 
 import polars as pl
 
@@ -17,22 +17,23 @@ _BROWSER_REQUEST = (
 
 
 def enrich(raw_records: pl.DataFrame, rules: Rules, redactor: Redactor) -> pl.DataFrame:
+    """Turns RAW_RECORDS into ENRICHED_RECORDS."""
     records = redacted(raw_records, redactor).with_columns(
         service=pl.col("service").replace("", None),
         secret_kinds=pl.lit([], pl.List(pl.String)),
     )
-    whole = with_fields(pl.col("text"))
+    text = with_fields(pl.col("text"))
     records = update_where(
         records,
-        whole.str.contains("[lbs-redacted:", literal=True),
-        lambda rows: rows.with_columns(secret_kinds=leak_shapes(whole)),
+        text.str.contains("[lbs-redacted:", literal=True),
+        lambda rows: rows.with_columns(secret_kinds=leak_shapes(text)),
     )
     records = records.with_columns(chat=is_chat(rules, pl.col("message")))
     return _with_requests(with_exceptions(records), rules)
 
 
 def with_may_leak(raw_records: pl.DataFrame, redactor: Redactor) -> pl.DataFrame:
-    """The search for secrets is the costliest of all, so a record carries its result."""
+    """Adds `may_leak` unless it is there, because the search for secrets is the costliest of all."""
     if "may_leak" in raw_records:
         return raw_records
     texts = [redactor.may_hold_secret(pl.col(name)) for name in _TEXTS]
@@ -44,6 +45,7 @@ def with_may_leak(raw_records: pl.DataFrame, redactor: Redactor) -> pl.DataFrame
 
 
 def redacted(raw_records: pl.DataFrame, redactor: Redactor) -> pl.DataFrame:
+    """Hides the secrets in all texts and names of the records."""
     source, may_leak = pl.col("source"), pl.col("may_leak")
     # What a browser sends with its own requests is hidden, but is no leak.
     own = (source == "network") | ((source == "console") & message().str.contains(_BROWSER_REQUEST))
@@ -62,14 +64,14 @@ def _with_requests(records: pl.DataFrame, rules: Rules) -> pl.DataFrame:
     records = records.with_columns(
         http_method=pl.lit(None, pl.String), http_status=pl.lit(None, pl.Int64), url=pl.lit(None, pl.String)
     )
-    opening = pl.col("message").str.extract(r"^.*", 0)
+    first_line = pl.col("message").str.extract(r"^.*", 0)
 
     def parse(rows: pl.DataFrame) -> pl.DataFrame:
         parts: dict[str, list[pl.Expr]] = {"method": [], "status": [], "url": []}
-        openings = rows.select(opening).to_series()
+        first_lines = rows.select(first_line).to_series()
         for pattern in rules.marked("request"):
-            if openings.str.contains(to_polars_regex(pattern)).any():
-                groups = pl.lit(openings.str.extract_groups(to_polars_regex(pattern)))
+            if first_lines.str.contains(to_polars_regex(pattern)).any():
+                groups = pl.lit(first_lines.str.extract_groups(to_polars_regex(pattern)))
                 for name, found in parts.items():
                     found.append(group(groups, pattern, name))
         method, status, url = (pl.coalesce(*found, pl.lit(None, pl.String)) for found in parts.values())
@@ -82,7 +84,7 @@ def _with_requests(records: pl.DataFrame, rules: Rules) -> pl.DataFrame:
 
 
 def _with_request_fields(records: pl.DataFrame) -> pl.DataFrame:
-    """A status is a request's where a path or a method stands beside it. A bare `code` needs the method."""
+    """Reads a request from JSON fields. A status needs a path or a method beside it, and a bare `code` a method."""
     term = terms()
     fields = pl.col("fields")
 

@@ -17,10 +17,10 @@ _text, _role, _format = pl.col("text"), pl.col("role"), pl.col("format")
 _PARTS = ("blank", "chain", "head", "frame", "exception", "indented")
 
 
-def is_chat(rules: Rules, said: pl.Expr) -> pl.Expr:
-    return (pl.col("level").is_in(QUIET_LEVELS) & said.str.contains(rules.any_marked("chat"))).fill_null(
-        False
-    )
+def is_chat(rules: Rules, text: pl.Expr) -> pl.Expr:
+    """Tells whether a record quotes a user or a model."""
+    quiet = pl.col("level").is_in(QUIET_LEVELS)
+    return (quiet & text.str.contains(rules.any_marked("chat"))).fill_null(False)
 
 
 class RecordAssembler:
@@ -33,7 +33,7 @@ class RecordAssembler:
         self._count = 0
 
     def open_records(self) -> dict[str, tuple[int, bool]]:
-        """For each service: the last row that is held, and whether it stops in the middle of a traceback."""
+        """Returns each service's last held row, and whether that is in the middle of a traceback."""
         if self._held is None:
             return {}
         last = self._held.filter(_role.ne_missing("blank") | pl.col("service").is_first_distinct()).unique(
@@ -45,6 +45,7 @@ class RecordAssembler:
         return {service: (row, unfinished) for service, row, unfinished in rows}
 
     def feed(self, lines: pl.DataFrame, final: bool, closing: Sequence[str] = ()) -> pl.DataFrame:
+        """Returns the records that these lines complete. See `RecordReader.feed`."""
         lines = self._with_roles(lines).with_columns(row=pl.int_range(pl.len()) + self._count)
         self._count += lines.height
         if self._held is not None:
@@ -71,7 +72,7 @@ class RecordAssembler:
         return records.sort("row") if several else records
 
     def _with_roles(self, lines: pl.DataFrame) -> pl.DataFrame:
-        """`role` is null on a header. A stamp alone is no header where it stands before part of a traceback."""
+        """Adds `role`, which is null on a header. A stamp alone before part of a traceback is no header."""
         stamp_only = [each.id for each in self._rules.formats if each.lines == "stamp-only"]
         lines = lines.with_columns(role=pl.lit(None, pl.String))
         return update_where(lines, _format.is_null() | _format.is_in(stamp_only), self._roles)
@@ -102,7 +103,8 @@ class RecordAssembler:
         )
 
     def _with_starts(self, lines: pl.DataFrame) -> pl.DataFrame:
-        rules = self._rules
+        """Sets `starts`. An anchor is a line that surely starts a record; the lines after it are judged by it."""
+        rules, columns = self._rules, lines.columns
         one_line = ["json", "logfmt", *(each.id for each in rules.formats if each.lines == "one")]
         headed, opener = _role.is_null(), _role.eq_missing("opener")
         chat = is_chat(rules, message())
@@ -126,7 +128,7 @@ class RecordAssembler:
             return pl.when("anchor").then(column).forward_fill()
 
         def earlier(flag: pl.Expr) -> pl.Expr:
-            """Whether the flag stood on an earlier line since the anchor."""
+            """Tells whether the flag was set on an earlier line since the anchor."""
             before = flag.cum_sum() - flag.cast(pl.UInt32)
             return before > of_anchor(before)
 
@@ -159,17 +161,7 @@ class RecordAssembler:
             .when(_role == "other").then(~in_text)
             .otherwise(False)
         )  # fmt: skip
-        scaffolding = (
-            "anchor",
-            "takes_lines",
-            "chat",
-            "announces",
-            "opens_trace",
-            "stack_intro",
-            "holds_head",
-            "labelled",
-        )
-        return lines.with_columns(starts=starts).drop(scaffolding)
+        return lines.with_columns(starts=starts).select(columns)
 
     def _folded(self, lines: pl.DataFrame) -> pl.DataFrame:
         records = lines.filter("starts").with_columns(end_line="line")

@@ -1,5 +1,7 @@
 """Takes each line apart: colour codes, container prefixes, and the header that starts a record."""
 
+from functools import partial
+
 import polars as pl
 
 from lbs.normalize import structured
@@ -40,7 +42,7 @@ def parse_lines(lines: pl.DataFrame, rules: Rules, source: str) -> pl.DataFrame:
 
 
 def _cleaned(lines: pl.DataFrame, formats: list[Format]) -> pl.DataFrame:
-    """Without escapes. A lone CR, or a writer that lost its newline, makes two lines with one number."""
+    """Removes escapes. A lone CR, or a writer that lost its newline, makes two lines with one number."""
     texts = lines["text"]
     # A log uses few colours, and a search for just those is faster than the pattern.
     colours = texts.head(_SAMPLE).str.extract_all(r"\x1b\[[0-9;]*m").explode().drop_nulls().unique()
@@ -70,7 +72,7 @@ def _peel(lines: pl.DataFrame, prefixes: list[Prefix], formats: list[Format]) ->
         found = _text.str.contains(to_polars_regex(prefix.pattern))
         if prefix.unless:
             found &= ~_text.str.contains(to_polars_regex(prefix.unless))
-        peeled = update_where(peeled, found, lambda rows, prefix=prefix: _without(rows, prefix))  # type: ignore[misc]
+        peeled = update_where(peeled, found, partial(_without, prefix=prefix))
     return peeled if peeled is lines else _cleaned(peeled, formats)
 
 
@@ -90,10 +92,11 @@ def _without(rows: pl.DataFrame, prefix: Prefix) -> pl.DataFrame:
 
 
 def _match_formats(lines: pl.DataFrame, formats: list[Format]) -> pl.DataFrame:
-    """Polars keeps few patterns compiled. So in a long log, one search rules out the formats that it lacks."""
+    """Gives each line the header of the first format that matches it."""
     texts, found = lines["text"], []
     places = pl.int_range(lines.height, eager=True)
     for number, each in enumerate(formats):
+        # Polars keeps few patterns compiled, so in a long log one search rules out the lines that none matches.
         if number == 1 and lines.height > _SAMPLE**2:
             possible = texts.str.contains(union([other.pattern for other in formats[1:]]))
             texts, places = texts.filter(possible), places.filter(possible)
@@ -113,19 +116,19 @@ def _match_formats(lines: pl.DataFrame, formats: list[Format]) -> pl.DataFrame:
 
 
 def _headers(texts: pl.Series, each: Format) -> pl.DataFrame | None:
-    """Null where the format does not match, and None if it matches nowhere."""
+    """Returns the header columns, null where the format does not match, or None if it matches nowhere."""
     pattern = to_polars_regex(each.pattern)
     if not (texts.head(_SAMPLE).str.contains(pattern).any() or texts.str.contains(pattern).any()):
         return None
     groups = pl.col("text")
-    header = whole = groups.struct.field("whole")
+    header = matched = groups.struct.field("whole")
     if "(?P<message" in each.pattern:
         header = header.str.strip_suffix(group(groups, each.pattern, "message").fill_null(""))
     return (
         texts.str.extract_groups(to_polars_regex(f"(?P<whole>{each.pattern})"))
         .to_frame()
         .select_seq(
-            format=pl.when(whole.is_not_null()).then(pl.lit(each.id)),
+            format=pl.when(matched.is_not_null()).then(pl.lit(each.id)),
             header=header,
             **{name: group(groups, each.pattern, name) for name in ("stamp", "level", "logger")},
         )

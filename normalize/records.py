@@ -1,4 +1,4 @@
-"""The cheap half of normalizing, which every record goes through: lines in, dated records out."""
+"""Turns lines into raw records. Every line of a log goes through this, so it is kept cheap."""
 
 from collections import Counter
 from collections.abc import Sequence
@@ -13,7 +13,7 @@ from lbs.tables import message, padded
 
 
 class RecordReader:
-    """Reads one file."""
+    """Turns the LINES of one file into RAW_RECORDS, block by block."""
 
     def __init__(self, source: str, name: str, rules: Rules, clock: TimestampResolver) -> None:
         self.clock = clock
@@ -24,12 +24,15 @@ class RecordReader:
         self._counts: Counter[str] = Counter()
 
     def parse(self, lines: pl.DataFrame) -> pl.DataFrame:
-        """Needs no other block, so blocks may be parsed in any order."""
+        """Reads the prefixes and headers. It needs no other block, so blocks may be parsed in any order."""
         return parse_lines(padded(lines), self._rules, self._source)
 
     def feed(self, parsed: pl.DataFrame, final: bool = False, closing: Sequence[str] = ()) -> pl.DataFrame:
-        """The records that these parsed lines complete. With `final`, also those still open; with `closing`, those of some services."""
-        records = self.clock.date(self.assembler.feed(parsed, final, closing)).drop("row")
+        """Returns the records that these parsed lines complete.
+
+        With `final`, it also returns those still open, and with `closing` the open ones of those services.
+        """
+        records = self.clock.resolve(self.assembler.feed(parsed, final, closing)).drop("row")
         counts = dict(records["service"].value_counts().iter_rows())
         before = pl.col("service").replace_strict(self._counts, default=0, return_dtype=pl.Int64)
         position = (
@@ -48,7 +51,7 @@ class RecordReader:
 
 
 def _follows_single() -> pl.Expr:
-    """Whether the record before is from the same logger and was printed once. Two handlers would repeat it."""
+    """Tells whether the record before is from the same logger and was printed once. Two handlers would repeat it."""
     text, logger = pl.col("text"), pl.col("logger")
     differs = (text != text.shift()).fill_null(pl.col("position") == 0)
     return (differs & differs.shift() & logger.eq_missing(logger.shift())).fill_null(False)

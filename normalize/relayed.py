@@ -1,4 +1,4 @@
-"""A traceback that was logged line by line, as happens where stderr is handed to a logger."""
+"""Rejoins a traceback that was logged line by line, as happens where stderr is handed to a logger."""
 
 import polars as pl
 

@@ -1,4 +1,4 @@
-"""JSON and logfmt lines, rewritten as a header, a message and the other fields.
+"""Rewrites JSON and logfmt lines as a header, a message and the other fields.
 
 Their keys differ from line to line and one bad row fails polars' JSON decoder, so msgspec reads each line.
 """
@@ -27,7 +27,7 @@ _COLUMNS = dict.fromkeys(("format", "header", "stamp", "level", "logger", "field
 
 
 def unwrap_docker(rows: pl.DataFrame) -> pl.DataFrame:
-    """Docker's json-file driver wraps each line of output."""
+    """Takes each line of output out of the JSON in which Docker's json-file driver wraps it."""
     text = pl.col("text")
     return rows.with_columns(
         text=pl.coalesce(text.str.json_path_match("$.log").str.strip_chars_end("\r\n"), text.str.slice(1)),
@@ -52,19 +52,17 @@ def _rewritten(rows: pl.DataFrame) -> pl.DataFrame:
 
 
 def _row(text: str) -> tuple[str | None, ...]:
+    """Returns the _COLUMNS of one line, which are all None if it is no log record."""
     try:
         is_json = text.startswith(("{", "data:"))
         fields = msgspec.json.decode(text.removeprefix("data:")) if is_json else _pairs(text)
         if isinstance(fields.get("record"), dict) and "text" in fields:
             fields = _from_loguru(fields)
-        stamp, level, logger, said = (_take(fields, keys) for keys in FIELD_NAMES.values())
-        if level is None and fields.get("type") in (
-            "error",
-            "assert",
-            "warning",
-        ):  # as a browser's console names it
+        stamp, level, logger, message_text = (_take(fields, keys) for keys in FIELD_NAMES.values())
+        # A browser's console calls the level `type`.
+        if level is None and fields.get("type") in ("error", "assert", "warning"):
             level = fields["type"]
-        has_header = not (stamp is None and level is None and said is None)
+        has_header = not (stamp is None and level is None and message_text is None)
         if not (has_header or text.startswith("data:") or _is_request(fields)):
             return (None,) * len(_COLUMNS)
         errors = [_error_text(fields.pop(key)) for key in _ERROR_KEYS if fields.get(key)]
@@ -74,7 +72,7 @@ def _row(text: str) -> tuple[str | None, ...]:
         if not errors and (level or "").lower() in ERROR_LEVELS:
             errors = _named_exception(fields)
         header = "".join(f"[{part}] " for part in (stamp, level) if part)
-        body = "\n".join(str(part) for part in (said, *errors) if part not in (None, ""))
+        body = "\n".join(str(part) for part in (message_text, *errors) if part not in (None, ""))
         rest = msgspec.json.encode(fields).decode() if fields else None
     except (msgspec.DecodeError, RecursionError, UnicodeError):
         return (None,) * len(_COLUMNS)  # It is then searched as plain text.
@@ -83,16 +81,18 @@ def _row(text: str) -> tuple[str | None, ...]:
 
 
 def _named_exception(fields: dict[str, Any]) -> list[str]:
-    """An exception's line, from a pair of fields such as exc_type and exc_message."""
+    """Builds an exception's line from a pair of fields such as exc_type and exc_message."""
     for key in _TYPE_KEYS:
         if isinstance(name := fields.get(key), str):
-            said = fields.get(key.replace("type", "message")) or fields.get(key.replace("type", "value"))
-            return [f"{name}: {said or ''}"]
+            message_text = fields.get(key.replace("type", "message")) or fields.get(
+                key.replace("type", "value")
+            )
+            return [f"{name}: {message_text or ''}"]
     return []
 
 
 def _tracebacks(fields: dict[str, Any], quiet: bool) -> list[str]:
-    """Takes out those under any other name. At a quiet level, a user's words may quote one."""
+    """Takes out the tracebacks under any other key. At a quiet level, a user's words may only quote one."""
     found = []
     for key, value in list(fields.items()):
         if quiet and re.search(terms()["chat_name"], key):
@@ -163,7 +163,7 @@ def _is_request(fields: dict[str, Any]) -> bool:
 
 
 def _error_text(error: Any) -> str:
-    """A traceback that was logged as data, in the form that Python prints."""
+    """Writes a traceback that was logged as data in the form that Python prints."""
     if isinstance(error, list) and all(isinstance(link, dict) and "exc_type" in link for link in error):
         chain = "\n\nDuring handling of the above exception, another exception occurred:\n\n"
         return chain.join(_link_text(link) for link in reversed(error))
@@ -171,9 +171,9 @@ def _error_text(error: Any) -> str:
         return "\n".join(line.rstrip("\n") for line in error)
     if isinstance(error, dict):
         rest = dict(error)
-        name, said = _take(rest, ("type", "name", "kind")), _take(rest, ("message", "value"))
+        name, message_text = _take(rest, ("type", "name", "kind")), _take(rest, ("message", "value"))
         lines = [_error_text(rest.pop(key)) for key in _ERROR_KEYS if rest.get(key)]
-        lines.insert(0, ": ".join(str(part) for part in (name, said) if part))
+        lines.insert(0, ": ".join(str(part) for part in (name, message_text) if part))
         return "\n".join([*lines, *([msgspec.json.encode(rest).decode()] if rest else [])]).strip()
     return "" if error is True else str(error).rstrip("\n")
 

@@ -1,4 +1,4 @@
-"""From a stamp as it is written to a moment in UTC."""
+"""Converts timestamps as logs write them to UTC."""
 
 import re
 from datetime import UTC, date, datetime, timedelta, tzinfo
@@ -35,7 +35,7 @@ class TimestampResolver:
         self._repeating = False
         self.assumptions: set[str] = set()
 
-    def date(self, records: pl.DataFrame) -> pl.DataFrame:
+    def resolve(self, records: pl.DataFrame) -> pl.DataFrame:
         """Adds `timestamp`, `timestamp_inferred`, `stamped`, and `whole_second` for a stamp without fractions.
 
         `uncertain` is false until a window finds that a record may lie on either side of its edge.
@@ -68,7 +68,7 @@ class TimestampResolver:
         )
 
     def _parsed(self, stamps: pl.Series) -> pl.DataFrame:
-        """Where all stamps end in seconds with a fraction of one length, each minute is read only once."""
+        """Parses the stamps. If all end in a fraction of one length, each minute is parsed only once."""
         ending = stamps.drop_nulls().head(1).str.extract(r":[0-9]{2}[.,][0-9]{1,6}$", 0).str.len_bytes().max()
         if not isinstance(ending, int):
             return self._any_spelling(stamps)
@@ -148,7 +148,7 @@ class TimestampResolver:
         return pl.when(today > end).then(today - _DAY).otherwise(today)
 
     def _end_of(self, period: timedelta) -> datetime:
-        """The end of the year, or of the day, in which stamps that name none are placed.
+        """Returns the end of the year, or of the day, in which stamps that name none are placed.
 
         It depends on no other stamp, so a step back is never taken for New Year, and the whole window is inside.
         """
@@ -195,7 +195,7 @@ class TimestampResolver:
         return stamps.select(pl.coalesce(stated, local)).to_series()
 
     def _across_clock_change(self, naive: pl.Series, zone: str) -> pl.Series:
-        """The hour that comes twice is the second one once the stamps have stepped back within it."""
+        """Converts to UTC. In the hour that comes twice, stamps are in the second one once they step back."""
 
         def in_utc(times: pl.Expr, which: str) -> pl.Expr:
             return times.dt.replace_time_zone(
@@ -224,7 +224,10 @@ class TimestampResolver:
 
 
 def inside(window: Window) -> pl.Expr:
-    """A stamp without fractions covers its whole second. A record without any time is inside."""
+    """Tells whether a record is in the window.
+
+    A stamp without fractions covers its whole second. A record without any time is inside.
+    """
     time, within = pl.col("timestamp"), pl.lit(True)
     if window.since:
         since = window.since.astimezone(UTC)

@@ -1,4 +1,4 @@
-"""The grammar of Python tracebacks and JavaScript stacks."""
+"""Recognises and parses Python tracebacks and JavaScript stacks."""
 
 import polars as pl
 
@@ -111,13 +111,13 @@ def _parsed(records: pl.DataFrame) -> pl.DataFrame:
 
 
 def _raised(text: pl.Expr) -> pl.Expr:
-    """The line of each exception of a chain, in the order printed."""
+    """Returns the line of each exception of a chain, in the order printed."""
     line = pl.element().str.replace(r"\n+(?:The above|During handling)$", "").str.extract(r".*$", 0)
     return text.str.extract_all(_RAISED).list.eval(line)
 
 
 def _branches(text: pl.Expr) -> pl.Expr:
-    """The separate faults in a chain or group of exceptions, without their frames, divided by BRANCH_END.
+    """Returns the separate faults in a chain or group of exceptions, without frames, divided by BRANCH_END.
 
     An exception and those raised `from` it are one fault. One that was being handled starts with HANDLED.
     """
@@ -139,7 +139,7 @@ def _unescaped(records: pl.DataFrame) -> pl.DataFrame:
 
 
 def _without_gutters(records: pl.DataFrame) -> pl.DataFrame:
-    """An exception group draws its members behind bars. `outer` keeps the outermost level alone."""
+    """Removes the bars that an exception group draws before its members. `outer` keeps only the outermost level."""
     text = pl.col("message_text")
     return records.with_columns(
         outer=text.str.replace_all(r"(?m)\n {4,}[|+].*", "").str.replace_all(r"(?m)^  \| ?", ""),

@@ -12,7 +12,7 @@ detections:
     keywords: [telemetry, posthog, sentry, 'Failed to export']
     pattern: '^(?i:Failed to (?:post|send|upload) (?:\w+ )?telemetry|(?:posthog|sentry)\W+(?:sdk\W+)?(?:error (?:upload|send)|fail\w* to (?:send|upload|flush|capture)))|^Failed to export (?:traces|spans?|metrics|logs)\b.* to '
     owns_traceback: '(?i)telemetry|posthog|sentry'
-    overrides: &side-errand [timeout, rate-limit, provider-auth, provider-request, failed-call, key-error, type-error, attribute-error, unhandled]
+    overrides: &caused-by-optional-work [timeout, rate-limit, provider-auth, provider-request, failed-call, key-error, type-error, attribute-error, unhandled]
     background: true
     examples: ["Failed to post telemetry to http://t: no\nTraceback (most recent call last):\n  File \"telemetry.py\", line 1, in send\nhttpx.ConnectError: no", 'Failed to export traces to localhost:4317, Read timed out']
     counterexamples: ['Telemetry is off']
@@ -24,7 +24,7 @@ detections:
     keywords: [release, version, update, 更新, 公告, 'cost map']
     pattern: '^(?i:(?:Failed|Unable|Could not) (?:to )?(?:fetch release|check (?:for )?(?:version|updates?)\s*(?:$|[:.,])|(?:check|fetch|get) (?:for )?(?:the )?(?:latest|new) (?:version|release|update)s?\s*(?:$|[:.,]|info|from))|(?:version|update) check (?:failed|error|timed out)|检查(?:版本)?更新(?:时出错|失败)|获取(?:发行列表|公告)(?:时出错|失败))|^(?i:Error (?:while )?checking (?:for )?(?:the )?(?:latest |new )?(?:version|updates?))\b|^.*Failed to fetch remote model cost map'
     owns_traceback: '(?i)version|updat|release|announce'
-    overrides: *side-errand
+    overrides: *caused-by-optional-work
     background: true
     examples: ['Failed to fetch release list: Read timed out.', '检查更新失败: no', 'Error checking for new version: Request timed out']
     counterexamples: ['Failed to update the pipeline', 'Failed to get version of document 7', 'Failed to fetch updates from Telegram']
@@ -36,21 +36,10 @@ detections:
     keywords: [heartbeat]
     levels: below-error
     pattern: '^.*(?i:heartbeat (?:failed|blocked|missed|timed out)|missed (?:a )?heartbeat)'
-    overrides: *side-errand
+    overrides: *caused-by-optional-work
     background: true
     examples: ['Plugin runtime heartbeat failed (1/3): Action __ping call timed out']
     counterexamples: ['heartbeat sent', 'ERROR: Heartbeat failed, shutting down']
-  - id: optional-langbot-service
-    kind: optional_service_failure
-    title: An optional service is not available
-    effect: warning
-    harmless_because: LangBot is built to run without it.
-    keywords: [LangBot Space, LangBot Box]
-    pattern: '^Failed to sync new models from LangBot Space|^LangBot Box backend .*(?:not available|unavailable)'
-    overrides: *side-errand
-    background: true
-    examples: ['LangBot Box backend "local" probed but not available']
-    counterexamples: ['LangBot Box backend is ready']
   - id: passlib-probe
     kind: library_notice
     title: passlib could not read the version of bcrypt
@@ -59,7 +48,7 @@ detections:
     keywords: [(trapped) error]
     pattern: '\(trapped\) error reading bcrypt version'
     owns_traceback: 'bcrypt\.py'
-    overrides: *side-errand
+    overrides: *caused-by-optional-work
     background: true
     examples: ['(trapped) error reading bcrypt version']
     counterexamples: ['error reading the password file']
@@ -360,24 +349,6 @@ detections:
     counterexamples: ['HTTP Request: POST https://shop.example.com/cart "HTTP/1.1 404 Not Found"']
 
   # Plugins, platforms and storage
-  - id: plugin-timeout
-    kind: plugin_runtime_timeout
-    title: The plugin runtime did not answer in time
-    keywords: [call timed out]
-    pattern: 'Action [a-z]\w* call timed out'
-    overrides: [timeout]
-    examples: ['Action list_tools call timed out']
-    counterexamples: ['Action __ping call timed out']
-  - id: plugin-runtime-down
-    kind: plugin_runtime_unavailable
-    title: The plugin runtime is not reachable
-    keywords: [plugin runtime]
-    pattern: '(?i)Plugin runtime (?:is not connected|unavailable|(?:re)?connection failed)|(?:Failed to connect to|Disconnected from) plugin runtime'
-    levels: raised
-    recovered_by: '^(?:C|Rec)onnected to .*plugin runtime'
-    retries: true
-    examples: ['Failed to connect to plugin runtime, trying to reconnect...']
-    counterexamples: ['use websocket to connect to plugin runtime']
   - id: plugin-error
     kind: plugin_error
     title: A plugin failed

@@ -36,11 +36,6 @@ prefixes:
     examples: ['Mar 01 10:00:00 host gunicorn[81]: up', '2026-03-01T10:00:00+0800 host app[81]: up']
     counterexamples: ['Mar 01 10:00:00 ERROR worker[1]: down']
 formats:
-  - id: langbot
-    pattern: '^\[(?P<stamp>[\d-]{5,10} [\d:.]{8,15})\] (?P<logger>[^ ]+) \(\d+\) - \[(?P<level>[A-Z]+)\] : ?'
-    glued: '\[[\d-]{5,10} [\d:.]{12}\] [\w.]+ \(\d+\) - \['
-    examples: ['[03-01 10:00:00.000] app.py (1) - [INFO] : up', '[2026-03-01 10:00:00.000] app.py (1) - [INFO] : up']
-    counterexamples: ['[03-01] app.py - up']
   - id: server-access
     pattern: '^\[(?P<stamp>{stamp})\] \[\d+\] \[(?P<level>INFO)\] '
     lines: one

@@ -5,13 +5,14 @@ from collections.abc import Iterator, Sequence
 from dataclasses import fields
 from functools import cache
 from pathlib import Path
+from typing import TypeVar
 
 import msgspec
 import yaml
 
 from lbs.errors import FileError
 from lbs.files import read_text
-from lbs.rules.model import Entry, RuleFile, Rules, Secret, to_polars_regex
+from lbs.rules.model import BuiltInRuleFile, Entry, RuleFile, Rules, Secret, to_polars_regex
 from lbs.yaml_files import check_cut_patterns, load_yaml
 
 BUILT_IN = Path(__file__).parent
@@ -29,45 +30,60 @@ PATTERN_FIELDS = (
     ),
     *("before", "secret", "after", "harmless", "harmless_after"),
 )
+File = TypeVar("File", bound=RuleFile)
 
 
 def load_rules(flagged: Sequence[Path] = (), configured: Sequence[Path] = ()) -> Rules:
-    """Users' entries are tried first, and replace a built-in one of the same id."""
-    rule_files = [_checked(_read(file)) for path in flagged for file in _files(path)]
+    """Loads all rules. Users' entries are tried first, and replace a built-in one of the same id."""
+    rule_files = [_checked(_read(file, RuleFile)) for path in flagged for file in _files(path)]
     for rule_file in rule_files:
         for rule in rule_file.sequences:
             rule.always = True
-    rule_files += [_checked(_read(file)) for path in configured for file in _files(path)]
-    rule_files += [built_in(file.stem) for file in _files(BUILT_IN) if file.stem != "terms"]
+    rule_files += [_checked(_read(file, RuleFile)) for path in configured for file in _files(path)]
     rules = Rules()
     for section in SECTIONS:
         entries: dict[str, Entry] = {}
-        for rule_file in rule_files:
-            for entry in getattr(rule_file, section):
-                entries.setdefault(entry.id, entry)
+        own = (entry for rule_file in rule_files for entry in getattr(rule_file, section))
+        for entry in (*own, *_built_in_entries(section)):
+            entries.setdefault(entry.id, entry)
         setattr(rules, section, list(entries.values()))
     return rules
 
 
+def _built_in_entries(section: str) -> list[Entry]:
+    """Returns a section of all built-in files, in the order of the files and of their `place_before`."""
+    rule_files = [built_in(file.stem) for file in _files(BUILT_IN) if file.stem != "terms"]
+    # A file that places its entries comes last, so that it has the others to place them among.
+    rule_files.sort(key=lambda each: bool(each.place_before))
+    entries: list[Entry] = []
+    for rule_file in rule_files:
+        for entry in getattr(rule_file, section):
+            successor = rule_file.place_before.get(entry.id)
+            entries.insert(
+                [each.id for each in entries].index(successor) if successor else len(entries), entry
+            )
+    return entries
+
+
 def own_secrets(paths: Sequence[Path]) -> list[Secret]:
-    """The secret rules of a project's rule files. Polars is loaded only if there are any."""
-    rule_files = (_read(file) for path in paths for file in _files(path))
+    """Returns the secret rules of a project's rule files. Polars is loaded only if there are any."""
+    rule_files = (_read(file, RuleFile) for path in paths for file in _files(path))
     return [rule for each in rule_files if each.secrets for rule in _checked(each).secrets]
 
 
 def built_in_secrets() -> list[Secret]:
-    """A vendor's own format comes first, since it names the key best."""
+    """Returns the built-in secret rules. A vendor's own format comes first, since it names the key best."""
     return [*built_in("keys").secrets, *built_in("secrets").secrets]
 
 
 @cache
-def built_in(name: str) -> RuleFile:
-    return _read(BUILT_IN / f"{name}.yaml")
+def built_in(name: str) -> BuiltInRuleFile:
+    return _read(BUILT_IN / f"{name}.yaml", BuiltInRuleFile)
 
 
 @cache
 def terms() -> dict[str, str]:
-    """The pieces that a pattern can name as {term}."""
+    """Returns the pieces that a pattern can name as {term}."""
     known: dict[str, str] = {}
     for name, pattern in yaml.load(read_text(BUILT_IN / "terms.yaml"), yaml.CBaseLoader).items():
         known[name] = _expand(pattern, known)
@@ -89,7 +105,7 @@ def _files(path: Path) -> list[Path]:
     return found
 
 
-def _read(path: Path) -> RuleFile:
+def _read(path: Path, file_type: type[File]) -> File:
     try:
         file = load_yaml(path, read_text(path), trusted=path.parent == BUILT_IN)
     except yaml.YAMLError as error:
@@ -98,7 +114,7 @@ def _read(path: Path) -> RuleFile:
             path, mark and mark.line + 1, f"is no valid YAML: {problem}. Fix that line."
         ) from error
     try:
-        rule_file = msgspec.convert(file.content if file.node else {}, RuleFile, strict=False)
+        rule_file = msgspec.convert(file.content if file.node else {}, file_type, strict=False)
     except msgspec.ValidationError as error:
         entry_place = re.search(r"\$\.(\w+\[\d+\])", str(error))
         line = file.lines.get(entry_place[1], 1) if entry_place else 1
@@ -130,6 +146,7 @@ def _patterns(entry: Entry) -> list[tuple[object, str, str]]:
 
 
 def _checked(rule_file: RuleFile) -> RuleFile:
+    """Compiles each pattern, so that a bad one is reported with its file and line."""
     import polars as pl
 
     for _, entry in _entries(rule_file):

@@ -1,11 +1,6 @@
 # Patterns that tell what a text is, without making it a fault. docs/rules.md explains the roles.
 format_version: 1
 markers:
-  - id: langbot-chat
-    role: chat
-    pattern: '^(?:Processing request from \S+ \(\d+\):|处理 \S+ 的请求\(\d+\):|(?:Conversation|Command)\(\d+\) (?:Streaming (?:started|chunk)|Response)|(?:对话|命令)\(\d+\)(?:流式)?(?:响应|返回)|命令返回|localagent req:|\[\w+\]发送消息:|回复\[)'
-    examples: ['Processing request from person_1 (0): hi', 'Conversation(3) Response: assistant: hi', '[person_1]发送消息:你好']
-    counterexamples: ['Conversation(3) Request Failed: no']
   - id: bot-chat
     role: chat
     pattern: '^(?:OneBot V1\d \d+ \| \[message|\[\w+(?:\([\w-]+\))?\] [^\s/]*/\w+: |Prepare to send - |(?i:(?:received |incoming )?(?:user|chat) (?:message|input|said|says|asked|prompt|query))(?:\b[^:\n]{0,60}: |$))'
@@ -187,8 +182,3 @@ markers:
     pattern: '(?:[Rr]unning on|Local Address:|Listening at:|development server at) (https?://[\w.:\[\]-]+)'
     examples: ['Running on http://0.0.0.0:5300', 'Listening at: http://127.0.0.1:8000 (7)']
     counterexamples: ['Running on Linux']
-  - id: langbot-packages
-    role: application
-    pattern: '(?:^|/)(?:langbot|langbot_plugin)/'
-    examples: ['langbot/pkg/core/app.py']
-    counterexamples: ['httpx/_client.py']

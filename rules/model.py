@@ -21,11 +21,15 @@ class Entry(Struct, kw_only=True, forbid_unknown_fields=True):
 
 
 class Prefix(Entry, kw_only=True):
+    """What a container runtime or a process manager puts before each line."""
+
     pattern: Text
     unless: Text | None = None
 
 
 class Format(Entry, kw_only=True):
+    """The header that starts a record."""
+
     pattern: Text
     lines: Literal["many", "one", "stamp-only"] = "many"
     sources: list[SourceName] = []
@@ -34,6 +38,8 @@ class Format(Entry, kw_only=True):
 
 
 class Hint(Entry, kw_only=True):
+    """A pattern that tells what a text is, without making it a fault. Rule files list these as `markers`."""
+
     role: Literal[
         "chat", "opener", "introducer", "request", "follow-up", "kill", "listening", "application",
         "retry", "recovery", "error-label", "no-error", "fetch-error", "request-id",
@@ -42,11 +48,15 @@ class Hint(Entry, kw_only=True):
 
 
 class Searching(Entry, kw_only=True):
+    """An entry whose patterns are tried only on records that hold one of its keywords."""
+
     keywords: list[Text] = []
     unless: Text | None = None
 
 
 class Detection(Searching, kw_only=True):
+    """A message that is a fault or a warning."""
+
     kind: Name
     title: Text
     pattern: str = ""
@@ -80,6 +90,8 @@ class Secret(Entry, kw_only=True):
 
 
 class Trouble(Searching, kw_only=True):
+    """A troubleshooting entry: how to recognise a known problem, and how to fix it."""
+
     title: Text
     category: str = "product"
     patterns: list[Text] = []
@@ -91,6 +103,8 @@ class Trouble(Searching, kw_only=True):
 
 
 class Selector(Struct, forbid_unknown_fields=True):
+    """Chooses the records of a sequence rule, and says where their key and values are."""
+
     pattern: Text | None = None
     where: dict[FieldName, str | list[str]] = {}
     key: FieldName | list[FieldName] = []
@@ -107,6 +121,8 @@ class Selector(Struct, forbid_unknown_fields=True):
 
 
 class SequenceRule(Entry, kw_only=True):
+    """A check across records."""
+
     check: Literal["pairing", "at-most-once", "same-value", "transitions", "chain"]
     title: Text
     records: Selector
@@ -161,8 +177,15 @@ class RuleFile(Struct, forbid_unknown_fields=True):
     sequences: list[SequenceRule] = []
 
 
+class BuiltInRuleFile(RuleFile):
+    # For an entry's id, the entry of another built-in file that it is tried just before.
+    place_before: dict[str, str] = {}
+
+
 @dataclass
 class Rules:
+    """The entries of all rule files, in the order in which they are tried."""
+
     prefixes: list[Prefix] = field(default_factory=list)
     formats: list[Format] = field(default_factory=list)
     markers: list[Hint] = field(default_factory=list)
@@ -172,14 +195,16 @@ class Rules:
     sequences: list[SequenceRule] = field(default_factory=list)
 
     def marked(self, role: str) -> list[str]:
-        return [marker.pattern for marker in self.markers if marker.role == role]
+        """Returns the patterns of the hints with this role."""
+        return [hint.pattern for hint in self.markers if hint.role == role]
 
     def any_marked(self, role: str) -> str:
+        """Returns one polars pattern for all hints with this role."""
         return union(self.marked(role))
 
 
 def union(patterns: list[str]) -> str:
-    """One polars pattern that matches where any of these does."""
+    """Returns one polars pattern that matches where any of these does."""
     unnamed = (re.sub(r"\(\?P<\w+>", "(?:", pattern) for pattern in patterns)
     return to_polars_regex("|".join(f"(?:{pattern})" for pattern in unnamed) or r"[^\s\S]")
 
@@ -188,5 +213,5 @@ _ASCII = {r"\w": "[[:word:]]", r"\W": "[[:^word:]]", r"\d": "[0-9]", r"\b": r"(?
 
 
 def to_polars_regex(pattern: str) -> str:
-    """The pattern for polars. ASCII classes are far faster, and see a word boundary beside Chinese text."""
+    """Makes a pattern's classes ASCII, which is far faster and sees a word boundary beside Chinese text."""
     return re.sub(r"\\.", lambda escape: _ASCII.get(escape[0], escape[0]), pattern)

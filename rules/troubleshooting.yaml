@@ -1,21 +1,6 @@
 # A workspace's entry of the same id adds its patterns to these, and its words replace these.
 format_version: 1
 troubleshooting:
-  - id: plugin-runtime-timeout
-    title: The plugin runtime does not answer in time
-    keywords: [call timed out]
-    pattern: 'Action [a-z]\w* call timed out'
-    # A provider that refuses the request also ends in a timed-out action, and needs another fix.
-    unless: '(?i)model_not_found|no available channel for model|invalid api key|当前分组上游负载已饱和'
-    likely_causes:
-      - The plugin runtime is stopped, hung, or busy with a plugin that blocks.
-      - An old runtime process still holds the ports, and LangBot talks to that one.
-    fix_steps:
-      - Stop LangBot and its plugin runtime, and check that no old runtime still listens (5400 and 5401 by default).
-      - Start both again, and wait for the backend to log that it is connected to the runtime.
-    verification: GET /api/v1/plugins answers 200 at once, and a Debug Chat message gets its reply.
-    examples: ['Action list_plugins call timed out']
-    counterexamples: ['Action __ping call timed out', 'Action invoke_llm call timed out: model_not_found']
   - id: proxy-env-mismatch
     title: Upper- and lowercase proxy variables disagree
     keywords: [_proxy]

@@ -113,11 +113,11 @@ def show_entry(ref: Ref) -> None:
     import msgspec
 
     from lbs.results import Advice
-    from lbs.rules.loader import built_in
+    from lbs.rules.loader import load_rules
     from lbs.workspace.assets import Trouble
 
     workspace = open_workspace()
-    entry = next((each for each in built_in("troubleshooting").troubleshooting if [each.id] == ref), None)
+    entry = next((each for each in load_rules().troubleshooting if [each.id] == ref), None)
     if entry and all(each.id != entry.id for each in workspace.troubleshooting):
         emit(msgspec.yaml.encode(msgspec.convert(entry, Advice, from_attributes=True)).decode())
     else:

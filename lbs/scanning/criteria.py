@@ -28,15 +28,17 @@ _NO_FOLDER: Answer = ("inconclusive", "There is no run folder. Give --evidence-d
 
 
 class Criteria:
+    """Takes raw records block by block, and keeps the first that holds each criterion's pattern."""
+
     def __init__(self, plan: ScanPlan) -> None:
-        self._settings = plan
+        self._plan = plan
         self._criteria = plan.options.case.criteria if plan.options.case else []
-        self._sightings: dict[tuple[str, str], str] = {}
+        self._found: dict[tuple[str, str], str] = {}
 
     def add(self, raw_records: pl.DataFrame) -> None:
         for each in self._criteria:
             for check in ("present", "absent"):
-                wanted = getattr(each, check) and (each.name, check) not in self._sightings
+                wanted = getattr(each, check) and (each.name, check) not in self._found
                 if wanted and _covers(each, raw_records["path"][0]):
                     self._seek(raw_records, each, check)
 
@@ -45,23 +47,23 @@ class Criteria:
         found = raw_records.filter(holds_any(text, patterns))
         if found.is_empty():
             return
-        found = enrich(found, self._settings.policy.rules, self._settings.redactor)
+        found = enrich(found, self._plan.policy.rules, self._plan.redactor)
         if check == "present":  # A traceback quotes source lines that may never have run.
-            said = pl.when("traced").then("message_text").otherwise("text")
-            found = found.filter(~pl.col("traced") | holds_any(with_fields(said), patterns))
-        for path, line, whole in found.head(1).select("path", "line", text).iter_rows():
-            quoted = _around(whole, patterns[0])
-            self._sightings[criterion.name, check] = f"{PurePath(path).name}:{line}: {quoted}"
+            searched = pl.when("traced").then("message_text").otherwise("text")
+            found = found.filter(~pl.col("traced") | holds_any(with_fields(searched), patterns))
+        for path, line, record in found.head(1).select("path", "line", text).iter_rows():
+            quoted = _around(record, patterns[0])
+            self._found[criterion.name, check] = f"{PurePath(path).name}:{line}: {quoted}"
 
     def results(
         self,
         file_stats: list[FileStats],
-        doubts: list[CoverageGap],
+        coverage_gaps: list[CoverageGap],
         sequences: list[SequenceResult],
         incidents: list[Incident],
     ) -> list[CriterionResult]:
-        gaps = [doubt.reason for doubt in doubts if doubt.kind in ("unreadable", "lost")]
-        folder = self._settings.options.evidence_dir
+        gaps = [gap.reason for gap in coverage_gaps if gap.kind in ("unreadable", "lost")]
+        folder = self._plan.options.evidence_dir
 
         def answers(criterion: Criterion) -> Iterator[Answer]:
             for check in ("present", "absent"):
@@ -80,8 +82,8 @@ class Criteria:
     def _of_pattern(
         self, criterion: Criterion, check: str, file_stats: list[FileStats], gaps: list[str]
     ) -> Answer:
-        if sighting := self._sightings.get((criterion.name, check)):
-            return "pass" if check == "present" else "fail", sighting
+        if quote := self._found.get((criterion.name, check)):
+            return "pass" if check == "present" else "fail", quote
         if gaps:
             return "inconclusive", gaps[0]
         searched = [stats for stats in file_stats if _covers(criterion, stats.file.name)]
@@ -89,8 +91,8 @@ class Criteria:
         quiet_browser = searched and all(stats.file.source in ("console", "network") for stats in searched)
         if not count and not quiet_browser:
             return "inconclusive", f"No record of {criterion.log or 'any log'} was read."
-        told = f'No record holds "{getattr(criterion, check)}". Records: {count}.'
-        return "fail" if check == "present" else "pass", told
+        detail = f'No record holds "{getattr(criterion, check)}". Records: {count}.'
+        return "fail" if check == "present" else "pass", detail
 
     def _of_json(self, criterion: Criterion, folder: Path) -> Answer:
         if not os.path.isfile(path := folder / criterion.json):
@@ -115,20 +117,20 @@ class Criteria:
         )
 
     def _shown(self, key: str, value: object, text: str) -> str:
-        """The value is tried with its key, so that a secret is known by its name too."""
+        """Returns the text to show for a value, which is tried with its key so that a secret's name counts too."""
         named = json.dumps({key: value}, ensure_ascii=False)
-        return _short(text) if self._settings.redactor.text(named) == named else HIDDEN
+        return _short(text) if self._plan.redactor.text(named) == named else HIDDEN
 
 
 def files_of(pattern: str, folder: Path) -> list[Path]:
-    """The run folder's files that a criterion names, without those that an earlier run left."""
+    """Returns the run folder's files that a criterion names, without those that an earlier run left."""
     paths = [folder / pattern] if not pattern or os.path.lexists(folder / pattern) else folder.glob(pattern)
     return sorted(path for path in paths if os.path.isfile(path) and folder / EARLIER not in path.parents)
 
 
 def _worst(name: str, answers: list[Answer]) -> CriterionResult:
     status = min((status for status, _ in answers), key=("fail", "inconclusive", "pass").index)
-    evidence = dict.fromkeys(told for each, told in answers if each == status)
+    evidence = dict.fromkeys(detail for each, detail in answers if each == status)
     return CriterionResult(name, status, " ".join(evidence))
 
 
@@ -147,7 +149,7 @@ def _short(text: str) -> str:
 
 
 def _around(text: str, pattern: str) -> str:
-    """The start of a record, or the part with the pattern if the start would not show it."""
+    """Returns the start of a record, or the part with the pattern if the start would not show it."""
     start = text.lower().find(pattern.lower())
     return (
         _short(text)
@@ -164,8 +166,8 @@ def _of_sequence(rule: SequenceResult, incidents: list[Incident], gaps: list[str
         return ("inconclusive", gaps[0]) if gaps else ("pass", held)
     own = [each for each in incidents if each.title.endswith(f"(rule {rule.id})")]
     proofs = [f" {PurePath(s.path).name}:{s.line}: {_short(s.text)}" for each in own for s in each.samples]
-    told = f"The rule {rule.id} is {rule.status}.{''.join(proofs[:1])}"
-    return "fail" if rule.status == "broken" else "inconclusive", told
+    detail = f"The rule {rule.id} is {rule.status}.{''.join(proofs[:1])}"
+    return "fail" if rule.status == "broken" else "inconclusive", detail
 
 
 def _of_processes(_: Criterion, folder: Path) -> Answer:
@@ -182,12 +184,12 @@ def _at(value: Any, steps: Sequence[str]) -> Any:
         return value
     if isinstance(value, list) and steps[0].isdecimal():
         return _at(value[int(steps[0])], steps[1:])
-    members, whole = value if isinstance(value, dict) else {}, ".".join(steps)
-    return members[whole] if whole in members else _at(members[steps[0]], steps[1:])
+    members, dotted = value if isinstance(value, dict) else {}, ".".join(steps)
+    return members[dotted] if dotted in members else _at(members[steps[0]], steps[1:])
 
 
 def _equal(held: object, wanted: str | None) -> bool:
-    """A case's values are all text. It is read as JSON where it can be, so that "false" is not false."""
+    """Compares a JSON value with a case's text, which is read as JSON if possible, so "false" is not false."""
     value: object = wanted
     with suppress(msgspec.DecodeError, RecursionError):
         value = msgspec.json.decode(wanted or "")
@@ -195,7 +197,7 @@ def _equal(held: object, wanted: str | None) -> bool:
 
 
 def _typed(value: object) -> object:
-    """In Python, True equals 1."""
+    """Tags each value with whether it is a boolean, because in Python True equals 1."""
     if isinstance(value, dict):
         return {key: _typed(item) for key, item in value.items()}
     return list(map(_typed, value)) if isinstance(value, list) else (isinstance(value, bool), value)

@@ -1,4 +1,4 @@
-"""Chains the stages: logs in, the guard's result or the records table out."""
+"""Chains the stages, from logs to a scan report or to the records table."""
 
 import time
 from collections.abc import Iterable, Iterator
@@ -39,10 +39,10 @@ _SMALL_BYTES = 2**19
 
 
 class Scan:
-    """Takes outline records block by block, and can say at any time what they amount to."""
+    """Takes raw records block by block, and can report on them at any time."""
 
     def __init__(self, plan: ScanPlan) -> None:
-        self._settings = plan
+        self._plan = plan
         self._gate = Gate(plan.policy)
         self._held: list[pl.DataFrame] = []
         self._hits = Hits(plan.policy)
@@ -52,12 +52,12 @@ class Scan:
         self._context = Context(list(plan.policy.success_patterns), partial(redacted, redactor=plan.redactor))
 
     def add(self, blocks: Iterable[pl.DataFrame]) -> bool:
-        """True if the outcome may have changed."""
+        """Takes blocks of raw records, and returns whether the outcome may have changed."""
         screened = in_parallel(self._screened, _small_ones_joined(blocks))
         return sum(self._add(part) for parts in screened for part in parts) > 0
 
     def _screened(self, blocks: list[pl.DataFrame]) -> list[pl.DataFrame]:
-        rows = with_may_leak(padded(pl.concat(blocks)), self._settings.redactor)
+        rows = with_may_leak(padded(pl.concat(blocks)), self._plan.redactor)
         suspect = self._gate.passes(rows) | rows["may_leak"]
         rows = rows.with_columns(suspect=suspect & (rows["path"] != ""))
         return rows.partition_by("path") if len(blocks) > 1 else [rows]
@@ -67,7 +67,7 @@ class Scan:
         self._held.append(with_neighbours(raw_records))
         # Seeking a recovery in vain costs little in a small block. In a large one, the hits must be known first.
         likely = self._recoveries.likely_rules(raw_records.filter("suspect"))
-        if _weight(self._held) > _BATCH_BYTES or (likely and _weight([raw_records]) > _SMALL_BYTES):
+        if _size(self._held) > _BATCH_BYTES or (likely and _size([raw_records]) > _SMALL_BYTES):
             self._examine()
         else:
             self._recoveries.watch(likely)
@@ -85,18 +85,18 @@ class Scan:
         return self._recoveries.add(raw_records) or raw_records["suspect"].any()
 
     def _examine(self) -> None:
-        """A close look costs much however few the records are, so several blocks and files share one."""
+        """Enriches and matches the held suspects. That has a high fixed cost, so several blocks share it."""
         if not self._held:
             return
         held, self._held = pl.concat(self._held, rechunk=True), []
-        suspects, plan = padded(held, held["suspect"]), self._settings
+        suspects, plan = padded(held, held["suspect"]), self._plan
         hits = self._hits.add(enrich(suspects, plan.policy.rules, plan.redactor)) if suspects.height else None
         if hits is not None:
             self._recoveries.watch_matched(self._hits.match_sets.table(hits))
         self._context.add(held, hits)
 
     def outcome(self, file_stats: list[FileStats]) -> Outcome:
-        plan = self._settings
+        plan = self._plan
         self._examine()
         end = plan.window.until or max((stats.span[1] for stats in file_stats if stats.span), default=None)
         breaches = [enrich(each, plan.policy.rules, plan.redactor) for each in self._sequences.breaches(end)]
@@ -111,7 +111,7 @@ class Scan:
         return judge(hits, matches, plan.policy, self._context.before, plan.zone)
 
     def guard(self, file_stats: list[FileStats], plan: ScanPlan) -> ScanReport:
-        """While logs are followed, `plan` knows of losses and files that the first plan did not."""
+        """Builds the report. While logs are followed, `plan` knows of losses and files that the first did not."""
         outcome = self.outcome(file_stats)
         signals = summary.first_signals(self._context.signals + outcome.signals, plan)
         findings = summary.input_findings(plan) + outcome.findings
@@ -120,18 +120,18 @@ class Scan:
         sequences, open_ends = self._sequences.results(
             outcome.hits, outcome.matches, plan.policy.asked_sequences
         )
-        doubts = doubts_of(file_stats, plan) + open_ends
-        criteria = self._criteria.results(file_stats, doubts, sequences, outcome.incidents)
-        doubts += status.open_criteria(criteria)
-        word, reasons = status.decide(outcome.incidents, findings, doubts, criteria, bool(file_stats))
+        gaps = doubts_of(file_stats, plan) + open_ends
+        criteria = self._criteria.results(file_stats, gaps, sequences, outcome.incidents)
+        gaps += status.open_criteria(criteria)
+        verdict, reasons = status.decide(outcome.incidents, findings, gaps, criteria, bool(file_stats))
         matched = dict.fromkeys(each.troubleshooting_id for each in findings if each.troubleshooting_id)
         sources = [summary.of_source(stats, plan) for stats in file_stats] + list(plan.absent)
-        scan = summary.of_scan(plan, file_stats)
-        scan.warnings += idle_rules(sequences, plan)
-        guard = ScanReport(
-            status=word,
+        scope = summary.of_scan(plan, file_stats)
+        scope.warnings += idle_rules(sequences, plan)
+        report = ScanReport(
+            status=verdict,
             reasons=reasons,
-            scan=scan,
+            scan=scope,
             sources=sorted(sources, key=lambda each: SOURCES.index(each.source)),
             success_signals=signals,
             findings=findings,
@@ -140,69 +140,69 @@ class Scan:
                 msgspec.convert(plan.policy.troubles[name], Advice, from_attributes=True) for name in matched
             ],
             declarations=outcome.declarations,
-            doubts=doubts,
+            doubts=gaps,
             left_out=outcome.left_out,
             sequences=sequences,
             criteria=criteria,
         )
         # Paths, patterns and advice are not yet redacted, and log text may hold a value that was found later.
-        return plan.redactor.many_texts(guard)
+        return plan.redactor.many_texts(report)
 
 
 def guard_of(plan: ScanPlan) -> ScanReport:
-    reading, scan = LogReader(plan), Scan(plan)
-    with closing(reading.blocks()) as blocks:  # On Ctrl-C, this ends the progress bar.
+    reader, scan = LogReader(plan), Scan(plan)
+    with closing(reader.blocks()) as blocks:  # On Ctrl-C, this ends the progress bar.
         scan.add(blocks)
-    return scan.guard(list(reading.file_stats.values()), plan)
+    return scan.guard(list(reader.file_stats.values()), plan)
 
 
-def run_scan(workspace: Workspace, request: ScanOptions) -> ScanReport:
+def run_scan(workspace: Workspace, options: ScanOptions) -> ScanReport:
     started = time.monotonic()
-    with resolve(workspace, request) as plan:
-        guard = guard_of(plan)
+    with resolve(workspace, options) as plan:
+        report = guard_of(plan)
     diagnostics.note(
         "scan done",
-        outcome=guard.status,
-        incidents=len(guard.incidents),
+        outcome=report.status,
+        incidents=len(report.incidents),
         seconds=round(time.monotonic() - started, 3),
     )
-    return guard
+    return report
 
 
-def record_blocks(workspace: Workspace, request: ScanOptions) -> Iterator[pl.DataFrame]:
-    """The records table. Input that cannot be read whole is an error, since no report could tell of it."""
-    with resolve(workspace, request) as plan, TemporaryDirectory(prefix="lbs-") as scratch:
+def record_blocks(workspace: Workspace, options: ScanOptions) -> Iterator[pl.DataFrame]:
+    """Yields the records table. Input that cannot be read whole is an error, since there is no report to say so."""
+    with resolve(workspace, options) as plan, TemporaryDirectory(prefix="lbs-") as scratch:
         require_sound(plan)
-        reading = LogReader(plan)
+        reader = LogReader(plan)
         redactor, parts = plan.redactor, []
         enriched = partial(enrich, rules=plan.policy.rules, redactor=redactor)
         # The last record may show that a word in the first is a secret, so the blocks wait on disk.
-        for number, records in enumerate(in_parallel(enriched, reading.blocks())):
+        for number, records in enumerate(in_parallel(enriched, reader.blocks())):
             parts.append(Path(scratch, f"{number}.arrow"))
             records.select(RECORDS.names()).write_ipc(parts[-1])
-        for doubt in doubts_of(list(reading.file_stats.values()), plan):
-            if doubt.kind == "unreadable":
-                raise LbsError(doubt.reason)
-        names = {name: redactor.text(name) for name in reading.file_stats}
+        for gap in doubts_of(list(reader.file_stats.values()), plan):
+            if gap.kind == "unreadable":
+                raise LbsError(gap.reason)
+        names = {name: redactor.text(name) for name in reader.file_stats}
         texts = pl.col(pl.String).exclude("source", "level", "path")
         for part in parts:
             records = pl.read_ipc(part.read_bytes())
             yield records.with_columns(redactor.hide_found(texts), pl.col("path").replace(names))
 
 
-def _weight(blocks: list[pl.DataFrame]) -> float:
+def _size(blocks: list[pl.DataFrame]) -> float:
     return sum(block["text"].estimated_size() for block in blocks)
 
 
 def _small_ones_joined(blocks: Iterable[pl.DataFrame]) -> Iterator[list[pl.DataFrame]]:
-    """Compiling the patterns takes longer than searching a small log, so the logs of a run share one search."""
+    """Groups small blocks, because compiling the patterns takes longer than searching a small log."""
     small: list[pl.DataFrame] = []
     for block in blocks:
-        if small and _weight([*small, block]) > _SMALL_BYTES:
+        if small and _size([*small, block]) > _SMALL_BYTES:
             yield small
             small = []
         small.append(block)
-        if _weight(small) > _SMALL_BYTES:
+        if _size(small) > _SMALL_BYTES:
             yield small
             small = []
     if small:

@@ -1,4 +1,4 @@
-"""What the guard makes of one line of a log."""
+"""Explains how a scan judges one line of a log."""
 
 from dataclasses import replace
 from pathlib import Path
@@ -33,16 +33,16 @@ _EFFECTS = {
 }
 
 
-def explain(workspace: Workspace, request: ScanOptions, path: Path, line: int) -> dict[str, Any]:
-    """The other logs of the request are read too, since they can join or excuse the record."""
-    if not any(Path(name).resolve() == path.resolve() for names in request.logs.values() for name in names):
+def explain(workspace: Workspace, options: ScanOptions, path: Path, line: int) -> dict[str, Any]:
+    """Describes the record at this line. The other logs are read too, since they can join or excuse it."""
+    if not any(Path(name).resolve() == path.resolve() for names in options.logs.values() for name in names):
         source = source_of(path.name)
-        request = replace(request, logs={**request.logs, source: [*request.logs.get(source, ()), str(path)]})
-    with resolve(workspace, request) as plan:
+        options = replace(options, logs={**options.logs, source: [*options.logs.get(source, ()), str(path)]})
+    with resolve(workspace, options) as plan:
         require_sound(plan)
         name = next((file.name for file in plan.files if file.path.resolve() == path.resolve()), None)
-        reading, scan, found = LogReader(plan), Scan(plan), None
-        for block in reading.blocks():
+        reader, scan, found = LogReader(plan), Scan(plan), None
+        for block in reader.blocks():
             scan.add([block])
             around = block.filter(pl.col("path") == name, pl.col("line") <= line, pl.col("end_line") >= line)
             if around.height and (found is None or around["line"][-1] > found["line"][0]):
@@ -50,7 +50,7 @@ def explain(workspace: Workspace, request: ScanOptions, path: Path, line: int) -
         if found is None:
             raise FileError(path, line, "is in no record: it is blank, past the end, or outside the window.")
         record = enrich(found, plan.policy.rules, plan.redactor).row(0, named=True)
-        outcome = scan.outcome(list(reading.file_stats.values()))
+        outcome = scan.outcome(list(reader.file_stats.values()))
     own = outcome.hits.filter(path=name, line=record["line"])
     events = [_event(hit, outcome, plan.policy) for hit in own.iter_rows(named=True)]
     shown = {name: record[name] for name in RECORDS} | {"timestamp": iso(record["timestamp"], plan.zone)}

@@ -6,6 +6,7 @@ import pytest
 from support.logs import TRACEBACK, entry, failing, invented, kinds, scanned, write
 
 from lbs import LbsError, scan
+from lbs.rules.loader import load_rules
 
 OWN_RULES = r"""format_version: 1
 formats:
@@ -37,6 +38,26 @@ def test_a_wrong_example_is_named_with_its_place(lbs):
         1,
         "FAIL: own.yaml:7: empty-till: counterexample 1 matches",
     )
+
+
+def test_examples_that_are_read_together_do_not_affect_each_other(lbs):
+    rules = r"""format_version: 1
+detections:
+  - {id: joined, kind: a, title: A, pattern: '(?s)first.*second', examples: ['ERROR: first:', '  second']}
+troubleshooting:
+  - {id: modes, title: A, disagree: '(?P<key>(?i:mode))=(?P<value>\w+)', examples: [MODE=a, mode=b]}
+"""
+    done = lbs("rules", "test", "--rules", write("own.yaml", rules))
+    assert [line.split(": ", 2)[2] for line in done.stdout.splitlines()[:-1]] == [
+        f"{name}: example {number} does not match" for name in ("joined", "modes") for number in (1, 2)
+    ]
+
+
+def test_langbots_entries_are_tried_in_their_places():
+    rules = load_rules()
+    ids = [rule.id for rule in rules.detections]
+    assert rules.formats[0].id == "langbot"
+    assert ids[ids.index("plugin-timeout") :][:3] == ["plugin-timeout", "plugin-runtime-down", "plugin-error"]
 
 
 @pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16"])
