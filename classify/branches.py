@@ -4,8 +4,9 @@ import polars as pl
 
 from lbs.classify.matches import Match, MatchType
 from lbs.classify.policy import Policy
+from lbs.frames import holds_any
 from lbs.rules.model import union
-from lbs.tables import BRANCH_END, HANDLED, holds_any
+from lbs.tables import BRANCH_END, HANDLED
 
 _branch = pl.col("branch")
 
@@ -47,7 +48,7 @@ def _is_named(match: str, policy: Policy) -> pl.Expr:
         return _branch.is_not_null()
     patterns = [rule.pattern for rule in policy.rules.detections if rule.kind == name and rule.pattern]
     pieces = [match]
-    if entry := policy.troubles.get(name):
+    if entry := policy.known_issues.get(name):
         patterns += [entry.pattern] if entry.pattern else []
         pieces += entry.patterns
     return holds_any(_branch, pieces) | _branch.str.strip_chars().str.contains(union(patterns))

@@ -26,22 +26,22 @@ def by_rule(hits: pl.DataFrame, rules: Rules) -> pl.DataFrame:
 
 def failed_starts(hits: pl.DataFrame, rules: Rules) -> pl.DataFrame:
     """Links a server's message that it could not start to the traceback that says why."""
-    gave_up = _ends_process(rules) & (_kind == "startup_failure") & ~pl.col("traced")
+    gave_up = _ends_process(rules) & (_kind == "startup_failure") & ~pl.col("has_traceback")
     if hits.filter(gave_up).is_empty():
         return NO_LINKS
-    return _soon_after(hits, pl.col("traced") & (pl.col("rank") <= Rank.FAILS), gave_up)
+    return _soon_after(hits, pl.col("has_traceback") & (pl.col("rank") <= Rank.FAILS), gave_up)
 
 
 def exits(hits: pl.DataFrame, rules: Rules) -> pl.DataFrame:
     """Links the notice of a process's exit to the crash that the process has just printed."""
-    ended = _ends_process(rules) & (_kind != "startup_failure") & ~pl.col("traced")
+    ended = _ends_process(rules) & (_kind != "startup_failure") & ~pl.col("has_traceback")
     if hits.filter(ended).is_empty():
         return NO_LINKS
-    fatal = (pl.col("traced") & pl.col("format").is_null()) | _kind.is_in(
+    fatal = (pl.col("has_traceback") & pl.col("format").is_null()) | _kind.is_in(
         ["process_crash", "startup_failure"]
     )
     # Nothing that a process prints leads to its being killed.
-    killed = pl.col("message_head").str.contains(rules.any_marked("kill"))
+    killed = pl.col("message_head").str.contains(rules.any_hint("kill"))
     return _soon_after(hits, ~ended & fatal & (pl.col("rank") <= Rank.FAILS), ended & ~killed)
 
 

@@ -7,8 +7,8 @@ from typing import Any
 import polars as pl
 
 from lbs.classify.hits import excerpt
+from lbs.frames import compacted, holds_any, with_fields
 from lbs.results import Excerpt, Signal
-from lbs.tables import compacted, holds_any, with_fields
 
 Redact = Callable[[pl.DataFrame], pl.DataFrame]
 _BEFORE = 2

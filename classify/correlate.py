@@ -85,7 +85,9 @@ def _with_reactions_lowered(hits: pl.DataFrame, links: pl.DataFrame) -> pl.DataF
 def _dated_by_twin(hits: pl.DataFrame) -> pl.DataFrame:
     """Gives a traceback without a stamp the time of its logged copy, in place of the previous record's."""
     key = ["source", "content_hash", "trace"]
-    numbered = hits.filter("traced").with_columns(nth=pl.int_range(pl.len()).over("file", "stamped", *key))
+    numbered = hits.filter("has_traceback").with_columns(
+        nth=pl.int_range(pl.len()).over("file", "stamped", *key)
+    )
     twins = numbered.filter("stamped").unique([*key, "nth"], keep="first").select(*key, "nth", twin=_moment)
     bare = numbered.filter(~pl.col("stamped")).join(twins, [*key, "nth"])
     bare = bare.filter(_moment.is_null() | (pl.col("twin") > _moment))

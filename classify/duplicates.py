@@ -17,7 +17,7 @@ _MIN_REPEAT = 12
 _COUNTERS = (
     r"(?i)(?:attempt|retry|try|in|after|第|重试中)\W{0,2}[0-9][0-9./]*|[0-9]+ ?(?:/|of) ?[0-9]+|[0-9.]+ ?秒"
 )
-_moment, _event, _traced, _kind = map(pl.col, ("moment", "event", "traced", "kind"))
+_moment, _event, _has_traceback, _kind = map(pl.col, ("moment", "event", "has_traceback", "kind"))
 
 
 def copies(hits: pl.DataFrame, rules: Rules) -> pl.DataFrame:
@@ -28,7 +28,7 @@ def copies(hits: pl.DataFrame, rules: Rules) -> pl.DataFrame:
     """
     hits = hits.with_columns(core=_innermost_stacks(hits), doubled=_is_doubled())
     key = ["source", "content_hash", "core"]
-    channel = ["burst", "layout_hash", "trace", pl.when(_traced).then("logger")]
+    channel = ["burst", "layout_hash", "trace", pl.when(_has_traceback).then("logger")]
     same_text = [*channel, "header_hash", "nth"]
     return (
         hits.select(
@@ -39,7 +39,7 @@ def copies(hits: pl.DataFrame, rules: Rules) -> pl.DataFrame:
             "layout_hash",
             "header_hash",
             "trace",
-            "traced",
+            "has_traceback",
             "logger",
             "doubled",
         )
@@ -67,7 +67,7 @@ def _is_doubled() -> pl.Expr:
 
 def _innermost_stacks(hits: pl.DataFrame) -> pl.Expr:
     """Gives one number to stacks that end alike. An exception that is raised again only gains callers."""
-    stacks = dict(hits.filter(_traced).select("trace", "stack").unique().sort("trace").iter_rows())
+    stacks = dict(hits.filter(_has_traceback).select("trace", "stack").unique().sort("trace").iter_rows())
     numbers = {stack: trace for trace, stack in stacks.items()}
 
     def shortest(stack: str) -> int:
@@ -88,9 +88,9 @@ def _new_run(key: list[str], gap: int) -> pl.Expr:
 def retries(hits: pl.DataFrame, rules: Rules) -> pl.DataFrame:
     """Links the tries at one thing. Without a rule's `key`, the message must say that it is a retry."""
     key = ["source", "rule_id", "subject", "request_id", "match_set"]
-    retry = pl.col("message_head").str.contains(rules.any_marked("retry"))
+    retry = pl.col("message_head").str.contains(rules.any_hint("retry"))
     subject = pl.when(retry).then(pl.col("first_line").str.replace_all(_COUNTERS, ""))
-    tries = hits.filter("retries", ~_traced).with_columns(subject=pl.coalesce("key", subject))
+    tries = hits.filter("retries", ~_has_traceback).with_columns(subject=pl.coalesce("key", subject))
     tries = tries.drop_nulls("subject").sort(*key, "moment")
     tries = tries.with_columns(run=_new_run(key, _RETRY_GAP).cum_sum())
     return tries.select("event", lead=_event.min().over("run"))
@@ -98,13 +98,13 @@ def retries(hits: pl.DataFrame, rules: Rules) -> pl.DataFrame:
 
 def echoes_of_tracebacks(hits: pl.DataFrame, rules: Rules) -> pl.DataFrame:
     """Links a line to the traceback beside it whose message it repeats."""
-    return _echoes(hits, leads=_traced, follows=~_traced)
+    return _echoes(hits, leads=_has_traceback, follows=~_has_traceback)
 
 
 def echoes_of_rule_hits(hits: pl.DataFrame, rules: Rules) -> pl.DataFrame:
     """Links a line to the failure beside it whose message it repeats, if a rule matched that failure."""
     by_rule = (pl.col("rank") <= Rank.FAILS) & (pl.col("rule_id") != NO_RULE)
-    return _echoes(hits, leads=~_traced & by_rule, follows=~_traced & ~by_rule)
+    return _echoes(hits, leads=~_has_traceback & by_rule, follows=~_has_traceback & ~by_rule)
 
 
 def _echoes(hits: pl.DataFrame, leads: pl.Expr, follows: pl.Expr) -> pl.DataFrame:
@@ -159,7 +159,7 @@ def logged_again(hits: pl.DataFrame, rules: Rules) -> pl.DataFrame:
     failures = hits.lazy().filter(
         pl.col("rank") <= Rank.FAILS, _kind != "secret_leak", pl.col("http_status").is_null()
     )
-    traced, template, signature = pl.col("traced"), pl.col("template"), pl.col("signature")
+    has_traceback, template, signature = pl.col("has_traceback"), pl.col("template"), pl.col("signature")
     first_line = pl.col("first_line")
 
     def same(*names: str) -> pl.Expr:
@@ -170,12 +170,12 @@ def logged_again(hits: pl.DataFrame, rules: Rules) -> pl.DataFrame:
         return (phrase.str.len_chars() >= _MIN_REPEAT) & long.str.contains(phrase, literal=True)
 
     reworded = (
-        ~traced
+        ~has_traceback
         & ~same("template")
         & (holds(first_line, first_line.shift()) | holds(first_line.shift(), first_line))
     )
     wrapped = (
-        traced
+        has_traceback
         & same("root_cause")
         & ~same("content_hash")
         & (signature.shift() != "")
@@ -183,7 +183,7 @@ def logged_again(hits: pl.DataFrame, rules: Rules) -> pl.DataFrame:
     )
     # Another writer's line may land in the middle of a traceback.
     resumed = (
-        traced
+        has_traceback
         & pl.col("exception_type").shift().is_null()
         & pl.col("format").is_null()
         & ~pl.col("excerpt").str.contains("Traceback|Exception in")
@@ -192,7 +192,7 @@ def logged_again(hits: pl.DataFrame, rules: Rules) -> pl.DataFrame:
     close = pl.when(_moment.is_null()).then(pl.col("position").diff() == 1).otherwise(_moment.diff() <= NEAR)
     one_request = same("request_id").fill_null(True)
     repeats = (
-        same("file", "service", "traced") & one_request & ((close & (reworded | wrapped)) | resumed)
+        same("file", "service", "has_traceback") & one_request & ((close & (reworded | wrapped)) | resumed)
     ).fill_null(False)
     # Where the same layer logs again, the next failure has begun.
     return (

@@ -6,7 +6,7 @@ from lbs.classify.fingerprints import SUFFIX_INPUTS, fingerprint, masked, suffix
 from lbs.classify.leaks import leak_suffix
 from lbs.classify.matches import ERROR_LEVEL, has
 from lbs.classify.severity import NO_RULE, Rank
-from lbs.tables import map_distinct, update_where
+from lbs.frames import map_distinct, update_where
 
 
 def leads_first(hits: pl.DataFrame) -> pl.DataFrame:
@@ -16,8 +16,8 @@ def leads_first(hits: pl.DataFrame) -> pl.DataFrame:
         pl.when(pl.col("breach").is_not_null()).then(pl.int_range(pl.len())),
         pl.col("rank") > Rank.FAILS,
         pl.col("is_reaction"),
-        ~pl.col("traced"),
-        pl.col("traced") & pl.col("exception_type").is_null(),
+        ~pl.col("has_traceback"),
+        pl.col("has_traceback") & pl.col("exception_type").is_null(),
         pl.col("kind").is_in(["error_log", "troubleshooting_pattern"]),
         pl.col("http_status").is_not_null(),
         side,
@@ -41,7 +41,7 @@ def events_of(hits: pl.DataFrame, matches: pl.DataFrame) -> pl.DataFrame:
 
     root_type = pl.col("root_cause").str.extract(r"^[^:]+", 0)
     own_event = (pl.col("kind") == "secret_leak") | pl.col("breach").is_not_null()
-    has_frames = pl.col("traced") & (pl.col("signature") != "") & ~own_event
+    has_frames = pl.col("has_traceback") & (pl.col("signature") != "") & ~own_event
     identity = (
         pl.when(pl.col("kind") == "secret_leak").then(joined("kind", "source", "leaks"))
         .when(pl.col("breach").is_not_null()).then(joined("kind", "rule_id"))
@@ -53,7 +53,7 @@ def events_of(hits: pl.DataFrame, matches: pl.DataFrame) -> pl.DataFrame:
     events = events.with_columns(
         identity=identity,
         # A rule that names an error must not undo what was declared for it before there was that rule.
-        plain_identity=pl.when(has(matches, ERROR_LEVEL) & ~pl.col("traced")).then(
+        plain_identity=pl.when(has(matches, ERROR_LEVEL) & ~pl.col("has_traceback")).then(
             joined(pl.lit(NO_RULE), "exception_type", "template")
         ),
         suffix=pl.lit(""),

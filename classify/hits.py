@@ -10,9 +10,9 @@ from lbs.classify.leaks import texts_of_leaks
 from lbs.classify.matches import Match, MatchSet, MatchType
 from lbs.classify.matching import Matcher
 from lbs.classify.policy import Policy
+from lbs.frames import padded, with_fields
 from lbs.rules.model import to_polars_regex
 from lbs.secrets.markers import REPEATED
-from lbs.tables import padded, with_fields
 
 EXCERPT_CHARACTERS = 300
 SAMPLE_CHARACTERS = 8000
@@ -66,7 +66,7 @@ class Hits:
             **dict.fromkeys(
                 ("exception_type", "exception_message", "root_cause", "key"), pl.lit(None, pl.String)
             ),
-            traced=False,
+            has_traceback=False,
             frames=pl.lit(""),
             stack=pl.lit(""),
             http_status=pl.lit(None, pl.Int64),
@@ -75,7 +75,7 @@ class Hits:
 
     def _trace_number(self, frames: str, stack: str, message: str) -> int:
         if (frames, stack) not in self._trace_numbers:
-            packages, app_paths = self._policy.rules.marked("application"), self._policy.app_paths
+            packages, app_paths = self._policy.rules.hints("application"), self._policy.app_paths
             self._trace_numbers[frames, stack] = len(self._traces)
             self._traces.append(read_trace(frames, stack, message, packages, app_paths))
         return self._trace_numbers[frames, stack]
@@ -96,7 +96,7 @@ class Hits:
         first_line_and_fields = with_fields(pl.col("text").str.head(2000).str.extract(r"^.*", 0))
         request_ids = [
             first_line_and_fields.str.extract(to_polars_regex(each))
-            for each in self._policy.rules.marked("request-id")
+            for each in self._policy.rules.hints("request-id")
         ]
         # Adding "" copies a cut text, which would otherwise keep its whole block in memory.
         return records.select(
@@ -104,7 +104,7 @@ class Hits:
             "stamped",
             "follows_single",
             "format",
-            "traced",
+            "has_traceback",
             "http_status",
             "match_set",
             "trace",
@@ -115,7 +115,7 @@ class Hits:
             leak_texts=pl.when(pl.col("secret_kinds").list.len() > 0).then(with_fields(pl.col("message"))),
             first_line=first_line + "",
             message_head=message_text.str.head(600) + "",
-            content_hash=pl.when("traced")
+            content_hash=pl.when("has_traceback")
             .then(exception)
             .otherwise(with_fields(pl.col("message").str.extract(r"\S.*", 0).fill_null("")))
             .str.strip_chars()

@@ -238,8 +238,8 @@ def _finding(label: Label, row: Row, policy: Policy) -> Finding:
         pattern=label.pattern,
         incident=row["fingerprint"] if row["severity"] else None,
         troubleshooting_id=label.known_issue,
-        troubleshooting_title=policy.troubles[label.known_issue].title if label.known_issue else None,
-        related_to_case=label.known_issue in policy.listed_troubles if label.known_issue else None,
+        troubleshooting_title=policy.known_issues[label.known_issue].title if label.known_issue else None,
+        related_to_case=label.known_issue in policy.listed_issues if label.known_issue else None,
     )
 
 

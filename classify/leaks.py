@@ -5,8 +5,8 @@ from collections.abc import Sequence
 import polars as pl
 
 from lbs.classify.fingerprints import digests, masked
+from lbs.frames import holds_any
 from lbs.secrets.markers import LEAK_PATTERN, REPEATED, leak_marker
-from lbs.tables import holds_any
 
 _PREFIX = "secret_leak:"
 _MIN_PIECE = 3

@@ -9,15 +9,16 @@ from lbs.classify import matches
 from lbs.classify.branches import partly_declared
 from lbs.classify.matches import Match, MatchSets, MatchType
 from lbs.classify.policy import Policy
+from lbs.frames import group, map_distinct, with_fields
 from lbs.rules.model import Detection, Searching, to_polars_regex
-from lbs.tables import ERROR_LEVELS, QUIET_LEVELS, group, map_distinct, with_fields
+from lbs.tables import ERROR_LEVELS, QUIET_LEVELS
 
 # A condition on records, for each match that they could have.
 Conditions = dict[Match, pl.Expr]
 _searched, _keywords = pl.col("searched"), pl.col("keywords")
 _not_chat = ~pl.col("chat")
 _INPUTS = (
-    *("message_text", "fields", "keywords", "source", "level", "chat", "traced", "stack"),
+    *("message_text", "fields", "keywords", "source", "level", "chat", "has_traceback", "stack"),
     *("exception_type", "http_status", "secret_kinds", "script_stack", "branches"),
 )
 
@@ -112,7 +113,7 @@ def _evaluate(records: pl.DataFrame, conditions: Conditions) -> dict[Match, pl.S
 def _checks(policy: Policy) -> Conditions:
     status = pl.col("http_status")
     return {
-        matches.TRACEBACK: pl.col("traced"),
+        matches.TRACEBACK: pl.col("has_traceback"),
         matches.ERROR_LEVEL: pl.col("level").is_in(ERROR_LEVELS),
         matches.ERROR_LABEL: _is_labelled(policy),
         matches.SCRIPT_STACK: pl.col("script_stack"),
@@ -145,8 +146,8 @@ def _is_labelled(policy: Policy) -> pl.Expr:
     first_line = (
         pl.when(pl.col("level").is_null()).then(pl.col("message_text").str.head(2000)).str.extract("^.*", 0)
     )
-    labelled = first_line.str.contains(policy.rules.any_marked("error-label"))
-    return labelled & ~pl.when(labelled).then(first_line).str.contains(policy.rules.any_marked("no-error"))
+    labelled = first_line.str.contains(policy.rules.any_hint("error-label"))
+    return labelled & ~pl.when(labelled).then(first_line).str.contains(policy.rules.any_hint("no-error"))
 
 
 def _keywords_in(text: pl.Expr, policy: Policy) -> pl.Expr:
@@ -183,14 +184,14 @@ def _rule_matches(rule: Detection) -> pl.Expr:
     applies = _not_chat
     if rule.levels == "raised":
         quiet = pl.col("level").is_in(QUIET_LEVELS).fill_null(False)
-        applies &= ~quiet | pl.col("traced") | pl.col("exception_type").is_not_null()
+        applies &= ~quiet | pl.col("has_traceback") | pl.col("exception_type").is_not_null()
     if rule.sources:
         applies &= pl.col("source").is_in(rule.sources)
     is_error = pl.col("level").is_in(ERROR_LEVELS).fill_null(False)
     applies_to_pattern = applies & ~is_error if rule.levels == "below-error" else applies
     found = _search(rule, rule.pattern, applies_to_pattern) if rule.pattern else pl.lit(False)
     if rule.error_pattern:
-        plain_error = is_error & ~pl.col("traced")
+        plain_error = is_error & ~pl.col("has_traceback")
         found |= _search(rule, rule.error_pattern, applies & plain_error)
     return _unless(rule, found)
 

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
-from lbs.rules.model import Detection, Rules, SequenceRule, Trouble
+from lbs.rules.model import Detection, KnownIssue, Rules, SequenceRule
 
 
 @dataclass(frozen=True)
@@ -25,7 +25,8 @@ class Policy:
     """The rules, together with what the case and the project add to them."""
 
     rules: Rules
-    listed_troubles: Sequence[str] = ()
+    # The troubleshooting entries that the case lists.
+    listed_issues: Sequence[str] = ()
     success_patterns: Sequence[str] = ()
     failure_patterns: Sequence[str] = ()
     declarations: Sequence[Declaration] = ()
@@ -39,5 +40,5 @@ class Policy:
         return {rule.id: rule for rule in self.rules.detections}
 
     @cached_property
-    def troubles(self) -> dict[str, Trouble]:
+    def known_issues(self) -> dict[str, KnownIssue]:
         return {entry.id: entry for entry in self.rules.troubleshooting}

@@ -4,8 +4,8 @@ import polars as pl
 
 from lbs.classify.matches import ERROR_LEVEL, MatchType, has
 from lbs.classify.policy import Policy
+from lbs.frames import group, with_fields
 from lbs.rules.model import Detection, to_polars_regex
-from lbs.tables import group, with_fields
 
 
 class Recoveries:
@@ -13,8 +13,8 @@ class Recoveries:
 
     def __init__(self, policy: Policy) -> None:
         self._rules = [rule for rule in policy.rules.detections if rule.recovered_by]
-        self._explicit = policy.rules.any_marked("recovery")
-        self._retry = policy.rules.any_marked("retry")
+        self._explicit = policy.rules.any_hint("recovery")
+        self._retry = policy.rules.any_hint("retry")
         self._watched: set[str] = set()
         self._found: dict[str, list[pl.DataFrame]] = {}
 

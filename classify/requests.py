@@ -8,8 +8,9 @@ import polars as pl
 
 from lbs.classify.duplicates import NEAR
 from lbs.classify.severity import NO_RULE, Rank
+from lbs.frames import group
 from lbs.rules.model import Rules, to_polars_regex, union
-from lbs.tables import NO_LINKS, group
+from lbs.tables import NO_LINKS
 
 _NEAR_RECORDS = 4
 _NEIGHBOURS = 8
@@ -39,7 +40,7 @@ def same_request(hits: pl.DataFrame, rules: Rules) -> pl.DataFrame:
     """Links the records of one request. An event takes at most one from each side of the request."""
     source, status = pl.col("source"), pl.col("http_status")
     on_server = source.is_in(["backend", "frontend"])
-    answered = (status >= 400) & ~pl.col("traced")
+    answered = (status >= 400) & ~pl.col("has_traceback")
     refused = ~on_server & pl.col("key").is_not_null() & pl.col("route").is_not_null() & status.is_null()
     causes = on_server & ~answered.fill_null(False)
     # A fault outside any request explains no 5xx. Nor may an event that does not fail hide one.
@@ -99,7 +100,7 @@ def page_reactions(hits: pl.DataFrame, rules: Rules) -> pl.DataFrame:
     )
     is_request = (status >= 400).fill_null(False) | unanswered
     without_rule = (_rule_id == NO_RULE) | (_kind == "troubleshooting_pattern")
-    patterns = rules.marked("follow-up")
+    patterns = rules.hints("follow-up")
     named_statuses = (
         group(first_line.str.extract_groups(to_polars_regex(each)), each, "status") for each in patterns
     )
@@ -108,7 +109,7 @@ def page_reactions(hits: pl.DataFrame, rules: Rules) -> pl.DataFrame:
         rejected=first_line.str.contains(union(patterns)),
     )
     named_status, rejected, fails = pl.col("named_status"), pl.col("rejected"), pl.col("rank") <= Rank.FAILS
-    vague = without_rule & first_line.str.contains(rules.any_marked("fetch-error"))
+    vague = without_rule & first_line.str.contains(rules.any_hint("fetch-error"))
     # A request that only warns takes an error that names its status or its kind of failure, and that was caught.
     pairings = (
         (rejected & named_status.is_not_null() & without_rule, is_request, ["named_status"]),
@@ -130,7 +131,7 @@ def page_reactions(hits: pl.DataFrame, rules: Rules) -> pl.DataFrame:
 
 
 def _records(hits: pl.DataFrame) -> list[_Record]:
-    survived = pl.col("traced") & (pl.col("kind") != "process_crash") & (pl.col("source") == "backend")
+    survived = pl.col("has_traceback") & (pl.col("kind") != "process_crash") & (pl.col("source") == "backend")
     rows = hits.with_columns(
         pl.col("route", "request_id").drop_nulls().first().over("event"),
         answers_500=(survived & ~pl.col("message_head").str.contains(r"\b50[234]\b")).all().over("event"),

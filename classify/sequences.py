@@ -9,9 +9,10 @@ import polars as pl
 
 from lbs.classify.matches import Match, MatchType, has
 from lbs.classify.sequence_checks import check, still_open
+from lbs.frames import compacted, group
 from lbs.results import CoverageGap, SequenceResult
 from lbs.rules.model import Selector, SequenceRule, to_polars_regex
-from lbs.tables import FIELD_NAMES, compacted, group
+from lbs.tables import FIELD_NAMES
 
 _CHECK_COLUMNS = ("number", "side", "family", "scope", "key", "value", "previous")
 

@@ -80,7 +80,7 @@ def _with_leaks_apart(hits: pl.DataFrame, sets: MatchSets) -> pl.DataFrame:
     has_leak = has(sets.table(hits), LEAK)
     leaks = without_repeats(hits.filter(has_leak)).with_columns(
         *(pl.lit(None, hits.schema[name]).alias(name) for name in _NOT_OF_A_LEAK),
-        traced=False,
+        has_traceback=False,
         content_hash=pl.col("content_hash") // 2,
     )
     others = sets.change(hits, has_leak, lambda found: tuple(each for each in found if each != LEAK))
@@ -159,7 +159,7 @@ def _rule_label(rule: Detection, found: list[Match]) -> Label:
 
 
 def _issue_label(match: Match, only_warns: bool, policy: Policy) -> Label:
-    entry, listed = policy.troubles[match.id], match.id in policy.listed_troubles
+    entry, listed = policy.known_issues[match.id], match.id in policy.listed_issues
     rank = Rank.FAILS_THE_CASE if listed else Rank.REMARK
     if entry.category == "env_issue" and (listed or not only_warns):
         rank = Rank.ENV_ISSUE

@@ -5,9 +5,6 @@ lines -> raw records -> enriched records -> hits and their matches -> links -> e
 A table has exactly the declared columns, in any order.
 """
 
-import re
-from collections.abc import Callable, Sequence
-
 import polars as pl
 
 TIME = pl.Datetime("us", "UTC")
@@ -83,7 +80,7 @@ ENRICHED_RECORDS = pl.Schema(
         **RECORDS,
         "may_leak": pl.Boolean(),  # A quick search found something that could be a secret.
         "chat": pl.Boolean(),  # It quotes a user or a model.
-        "traced": pl.Boolean(),  # It holds a Python traceback.
+        "has_traceback": pl.Boolean(),  # It holds a Python traceback.
         "script_stack": pl.Boolean(),  # It holds a JavaScript error with its stack.
         "message_text": pl.String(),  # The message without frames and source lines.
         "frames": pl.String(),  # The lines that name a frame, outermost first.
@@ -111,7 +108,9 @@ HITS = pl.Schema(
         **_columns(
             RECORDS, "exception_type", "exception_message", "root_cause", "http_method", "http_status"
         ),
-        **_columns(ENRICHED_RECORDS, "position", "stamped", "follows_single", "format", "traced", "stack"),
+        **_columns(
+            ENRICHED_RECORDS, "position", "stamped", "follows_single", "format", "has_traceback", "stack"
+        ),
         "match_set": pl.UInt32(),  # Its rows in MATCHES.
         "key": pl.String(),  # What the hit is about, by the group `key` of a rule's pattern.
         "breach": pl.UInt32(),  # As in BREACHES. Null unless a sequence rule found the hit.
@@ -206,91 +205,5 @@ FIELD_NAMES = {
     "logger": ("logger", "logger_name", "name", "log.logger"),
     "message": ("message", "msg", "event", "text", "@m", "Message", "@message"),
 }
-_HUGE_BYTES = 2**20
-_FEW_ROWS = 100
 QUIET_LEVELS = ["debug", "info"]
 ERROR_LEVELS = ["error", "critical"]
-
-
-def message() -> pl.Expr:
-    """Returns a line's or a record's text without its header."""
-    return pl.col("text").str.strip_prefix(pl.col("header"))
-
-
-def with_fields(text: pl.Expr) -> pl.Expr:
-    """Appends a structured record's other keys to the text, so that they are searched too."""
-    return pl.coalesce(
-        pl.concat_str(pl.when(pl.col("fields").is_not_null()).then(text), "fields", separator="\n"), text
-    )
-
-
-def group(groups: pl.Expr, pattern: str, name: str) -> pl.Expr:
-    """Picks a named group from the result of `extract_groups`. Alternatives may repeat it as name_2, name_3."""
-    names = re.findall(rf"\(\?P<({name}(?:_\d)?)>", pattern)
-    return pl.coalesce(groups.struct.field(each) for each in names) if names else pl.lit(None, pl.String)
-
-
-def holds_any(text: pl.Expr, pieces: Sequence[str]) -> pl.Expr:
-    """Tells whether the text holds one of the pieces, in any case."""
-    cased = [piece for piece in pieces if any(not c.isascii() and c.lower() != c.upper() for c in piece)]
-    found = text.str.contains_any(list(pieces), ascii_case_insensitive=True) if pieces else pl.lit(False)
-    return found | text.str.contains("(?i)" + "|".join(map(pl.escape_regex, cased))) if cased else found
-
-
-def update_where(
-    frame: pl.DataFrame, where: pl.Expr, change: Callable[[pl.DataFrame], pl.DataFrame]
-) -> pl.DataFrame:
-    """Changes only some rows, so that the rest cost nothing.
-
-    `change` must keep their number and order. New columns are null in the other rows.
-    """
-    chosen = frame.with_columns_seq(chosen=where.fill_null(False))["chosen"]
-    if not chosen.any():
-        return frame
-    if chosen.all():
-        return change(frame)
-    rows, places = padded(frame, chosen), chosen.arg_true()
-
-    def merged(new: pl.Series) -> pl.Series:
-        old = frame[new.name].clone() if new.name in frame else new.clear(frame.height)
-        if new.dtype.is_nested():
-            order = pl.int_range(frame.height, eager=True)
-            return old.append(new)[order.scatter(places, pl.int_range(new.len(), eager=True) + frame.height)]
-        return old.scatter(places, new)
-
-    return frame.with_columns(
-        merged(new.head(places.len()))
-        for new in change(rows)
-        if new.name not in rows or not new.equals(rows[new.name])
-    )
-
-
-def map_distinct(
-    frame: pl.DataFrame, inputs: Sequence[str], work: Callable[[pl.DataFrame], pl.DataFrame]
-) -> pl.DataFrame:
-    """Adds the columns that `work` makes of the inputs. Faults repeat, so it sees each distinct row once."""
-    if frame.height < _FEW_ROWS:
-        return frame.with_columns(work(frame.select(inputs)))
-    distinct = frame.select(inputs).with_row_index("place").group_by(inputs).agg("place")
-    places = distinct.select("place").with_row_index("number").explode("place").sort("place")
-    return frame.with_columns(work(padded(distinct.drop("place")))[places["number"]])
-
-
-def padded(frame: pl.DataFrame, chosen: pl.Series | None = None) -> pl.DataFrame:
-    """Returns the chosen rows, or all.
-
-    Polars copies a lone row's texts at every step, so a huge one gets an empty row after it.
-    """
-    if (frame.height if chosen is None else chosen.sum()) != 1:
-        return frame if chosen is None else frame.filter(chosen)
-    twice = frame[[0 if chosen is None else chosen.arg_true().item()] * 2]
-    if twice.estimated_size() < _HUGE_BYTES:
-        return twice.head(1)
-    return twice.with_columns(
-        each.scatter(1, "") for each in twice if each.dtype == pl.String and not each.has_nulls()
-    )
-
-
-def compacted(frame: pl.DataFrame) -> pl.DataFrame:
-    """Copies the texts, because one that was filtered or cut keeps its whole block in memory."""
-    return frame.with_columns(pl.col(pl.String) + "")

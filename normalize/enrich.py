@@ -2,13 +2,13 @@
 
 import polars as pl
 
+from lbs.frames import group, message, update_where, with_fields
 from lbs.normalize.folding import is_chat
 from lbs.normalize.tracebacks import with_exceptions
 from lbs.rules.loader import terms
 from lbs.rules.model import Rules, to_polars_regex
 from lbs.secrets.columns import as_no_leak, leak_shapes
 from lbs.secrets.redactor import Redactor
-from lbs.tables import group, message, update_where, with_fields
 
 _TEXTS, _NAMES = ("text", "fields"), ("logger", "service")
 _BROWSER_REQUEST = (
@@ -69,7 +69,7 @@ def _with_requests(records: pl.DataFrame, rules: Rules) -> pl.DataFrame:
     def parse(rows: pl.DataFrame) -> pl.DataFrame:
         parts: dict[str, list[pl.Expr]] = {"method": [], "status": [], "url": []}
         first_lines = rows.select(first_line).to_series()
-        for pattern in rules.marked("request"):
+        for pattern in rules.hints("request"):
             if first_lines.str.contains(to_polars_regex(pattern)).any():
                 groups = pl.lit(first_lines.str.extract_groups(to_polars_regex(pattern)))
                 for name, found in parts.items():
@@ -78,7 +78,7 @@ def _with_requests(records: pl.DataFrame, rules: Rules) -> pl.DataFrame:
         return rows.with_columns(http_method=method, http_status=status.cast(pl.Int64, strict=False), url=url)
 
     records = update_where(
-        records, ~pl.col("chat") & pl.col("message").str.contains(rules.any_marked("request")), parse
+        records, ~pl.col("chat") & pl.col("message").str.contains(rules.any_hint("request")), parse
     )
     return update_where(records, pl.col("fields").is_not_null(), _with_request_fields)
 

@@ -6,10 +6,11 @@ from operator import methodcaller
 import polars as pl
 
 from lbs.errors import FileError
+from lbs.frames import message, update_where
 from lbs.normalize import tracebacks
 from lbs.normalize.relayed import without_relay_headers
 from lbs.rules.model import Rules, union
-from lbs.tables import ERROR_LEVELS, QUIET_LEVELS, message, update_where
+from lbs.tables import ERROR_LEVELS, QUIET_LEVELS
 
 MAX_RECORD_BYTES = 128 * 2**20
 _PAUSE_SECONDS = 2
@@ -20,7 +21,7 @@ _PARTS = ("blank", "chain", "head", "frame", "exception", "indented")
 def is_chat(rules: Rules, text: pl.Expr) -> pl.Expr:
     """Tells whether a record quotes a user or a model."""
     quiet = pl.col("level").is_in(QUIET_LEVELS)
-    return (quiet & text.str.contains(rules.any_marked("chat"))).fill_null(False)
+    return (quiet & text.str.contains(rules.any_hint("chat"))).fill_null(False)
 
 
 class RecordAssembler:
@@ -39,8 +40,8 @@ class RecordAssembler:
         last = self._held.filter(_role.ne_missing("blank") | pl.col("service").is_first_distinct()).unique(
             "service", keep="last"
         )
-        traced = self._held.filter(_role.is_in(["head", "frame"]))["service"].implode()
-        midway = _role.is_in(["head", "frame", "chain", "indented"]) & pl.col("service").is_in(traced)
+        in_traceback = self._held.filter(_role.is_in(["head", "frame"]))["service"].implode()
+        midway = _role.is_in(["head", "frame", "chain", "indented"]) & pl.col("service").is_in(in_traceback)
         rows = last.select("service", "row", midway.fill_null(False)).iter_rows()
         return {service: (row, unfinished) for service, row, unfinished in rows}
 
@@ -85,10 +86,10 @@ class RecordAssembler:
             "chain": tracebacks.CHAIN_LINE,
             "head": tracebacks.HEAD_LINE,
             "frame": tracebacks.FRAME_LINE,
-            "opener": self._rules.any_marked("opener"),
+            "opener": self._rules.any_hint("opener"),
             "exception": tracebacks.EXCEPTION_LINE,
             "indented": r"^(?:\s\s|\t|[│╰])",
-            "error-label": union([*self._rules.marked("error-label"), *exits]),
+            "error-label": union([*self._rules.hints("error-label"), *exits]),
         }
         roles = (
             pl.when(_text.str.contains(pattern)).then(pl.lit(role)) for role, pattern in patterns.items()
@@ -109,7 +110,7 @@ class RecordAssembler:
         headed, opener = _role.is_null(), _role.eq_missing("opener")
         chat = is_chat(rules, message())
         announces = ~pl.col("level").is_in(QUIET_LEVELS).fill_null(True) | message().str.contains(
-            rules.any_marked("introducer")
+            rules.any_hint("introducer")
         )
         # Where lines carry their arrival, what comes after a pause is not the rest of the record before it.
         arrival = pl.col("prefix_stamp").str.head(19).str.to_datetime("%Y-%m-%dT%H:%M:%S", strict=False)

@@ -4,9 +4,9 @@ from functools import partial
 
 import polars as pl
 
+from lbs.frames import group, update_where
 from lbs.normalize import structured
 from lbs.rules.model import Format, Prefix, Rules, to_polars_regex, union
-from lbs.tables import group, update_where
 
 # Colour and cursor codes, also as JSON and journald spell them, and a BOM left by joining files.
 ESCAPES = r"(?:\x1b|\\u001[bB]|#033)\[[0-9;:?]*[A-Za-z]|\x1b\][^\x07\x1b]*(?:\x07|\x1b\\)|[\x00\x{feff}]"

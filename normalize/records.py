@@ -5,11 +5,11 @@ from collections.abc import Sequence
 
 import polars as pl
 
+from lbs.frames import message, padded
 from lbs.normalize.folding import RecordAssembler
 from lbs.normalize.headers import parse_lines
 from lbs.normalize.timestamps import TimestampResolver
 from lbs.rules.model import Rules
-from lbs.tables import message, padded
 
 
 class RecordReader:

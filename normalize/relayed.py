@@ -2,8 +2,9 @@
 
 import polars as pl
 
+from lbs.frames import message, update_where
 from lbs.normalize import tracebacks
-from lbs.tables import ERROR_LEVELS, message, update_where
+from lbs.tables import ERROR_LEVELS
 
 _LINES_PER_FRAME = 8
 _role, _part, _body = pl.col("role"), pl.col("part"), pl.col("body")

@@ -11,8 +11,9 @@ from typing import Any
 import msgspec
 import polars as pl
 
+from lbs.frames import message, update_where
 from lbs.rules.loader import terms
-from lbs.tables import ERROR_LEVELS, FIELD_NAMES, QUIET_LEVELS, message, update_where
+from lbs.tables import ERROR_LEVELS, FIELD_NAMES, QUIET_LEVELS
 
 DOCKER_LINE = r'^\{"log":".*"stream":"std(?:out|err)".*"time":"[^"]*"\}$'
 _LOGFMT = r'^(?:[\w.@-]+=(?:"(?:[^"\\]|\\.)*"|\S*) +)*(?:level|lvl|msg|event)=.* [\w.@-]+=|^(?:time|ts|timestamp)=.* (?:level|lvl|msg|event)='

@@ -2,8 +2,9 @@
 
 import polars as pl
 
+from lbs.frames import map_distinct, update_where
 from lbs.rules.model import to_polars_regex
-from lbs.tables import BRANCH_END, ERROR_LEVELS, HANDLED, map_distinct, update_where
+from lbs.tables import BRANCH_END, ERROR_LEVELS, HANDLED
 
 _HEAD = r"Traceback \(most recent call last\)"
 _TYPE = r"(?:(?:[\w<>]+\.)+\w+|_?[A-Z]\w*)"
@@ -40,10 +41,10 @@ _FRAME_LINES = rf'(?m)\n(?:[ >│╭╰].*|\S+ @ \S+)|^ +File ".*|{_HEAD}:?'
 
 
 def with_exceptions(records: pl.DataFrame) -> pl.DataFrame:
-    """Adds the exception columns, `traced`, `script_stack`, `frames`, `stack`, `branches` and `message_text`."""
+    """Adds the exception columns, `has_traceback`, `script_stack`, `frames`, `stack`, `branches` and `message_text`."""
     records = records.with_columns(
         **dict.fromkeys(("exception_type", "exception_message", "root_cause"), pl.lit(None, pl.String)),
-        traced=False,
+        has_traceback=False,
         script_stack=False,
         branches=pl.lit(None, pl.String),
         frames=pl.lit(""),
@@ -85,7 +86,7 @@ def _parsed(records: pl.DataFrame) -> pl.DataFrame:
     )
     mention = pl.when(pl.col("level").is_in(ERROR_LEVELS)).then(text.str.extract(r"^.*", 0))
     records = records.with_columns(
-        traced=text.str.contains(_TRACEBACK) | (raised.list.len() > 0) | cut_off,
+        has_traceback=text.str.contains(_TRACEBACK) | (raised.list.len() > 0) | cut_off,
         script_stack=text.str.contains(_SCRIPT_STACK),
         branches=pl.when(raised.list.len() > 1).then(_branches(text)),
         mentioned=pl.coalesce(thrown, mention).str.extract_groups(_MENTION),

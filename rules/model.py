@@ -89,7 +89,7 @@ class Secret(Entry, kw_only=True):
     shape: Name | None = None
 
 
-class Trouble(Searching, kw_only=True):
+class KnownIssue(Searching, kw_only=True):
     """A troubleshooting entry: how to recognise a known problem, and how to fix it."""
 
     title: Text
@@ -173,7 +173,7 @@ class RuleFile(Struct, forbid_unknown_fields=True):
     markers: list[Hint] = []
     detections: list[Detection] = []
     secrets: list[Secret] = []
-    troubleshooting: list[Trouble] = []
+    troubleshooting: list[KnownIssue] = []
     sequences: list[SequenceRule] = []
 
 
@@ -191,16 +191,16 @@ class Rules:
     markers: list[Hint] = field(default_factory=list)
     detections: list[Detection] = field(default_factory=list)
     secrets: list[Secret] = field(default_factory=list)
-    troubleshooting: list[Trouble] = field(default_factory=list)
+    troubleshooting: list[KnownIssue] = field(default_factory=list)
     sequences: list[SequenceRule] = field(default_factory=list)
 
-    def marked(self, role: str) -> list[str]:
+    def hints(self, role: str) -> list[str]:
         """Returns the patterns of the hints with this role."""
         return [hint.pattern for hint in self.markers if hint.role == role]
 
-    def any_marked(self, role: str) -> str:
+    def any_hint(self, role: str) -> str:
         """Returns one polars pattern for all hints with this role."""
-        return union(self.marked(role))
+        return union(self.hints(role))
 
 
 def union(patterns: list[str]) -> str:

@@ -13,12 +13,12 @@ import polars as pl
 
 from lbs.errors import FileError
 from lbs.files import read_text
+from lbs.frames import holds_any, with_fields
 from lbs.normalize.enrich import enrich
 from lbs.results import CoverageGap, CriterionResult, Incident, SequenceResult
 from lbs.scanning.file_reader import FileStats
 from lbs.scanning.plan import ScanPlan
 from lbs.secrets.markers import HIDDEN
-from lbs.tables import holds_any, with_fields
 from lbs.workspace.assets import Criterion
 from lbs.workspace.run_folder import EARLIER, RECORD, read_run_result
 
@@ -49,8 +49,8 @@ class Criteria:
             return
         found = enrich(found, self._plan.policy.rules, self._plan.redactor)
         if check == "present":  # A traceback quotes source lines that may never have run.
-            searched = pl.when("traced").then("message_text").otherwise("text")
-            found = found.filter(~pl.col("traced") | holds_any(with_fields(searched), patterns))
+            searched = pl.when("has_traceback").then("message_text").otherwise("text")
+            found = found.filter(~pl.col("has_traceback") | holds_any(with_fields(searched), patterns))
         for path, line, record in found.head(1).select("path", "line", text).iter_rows():
             quoted = _around(record, patterns[0])
             self._found[criterion.name, check] = f"{PurePath(path).name}:{line}: {quoted}"

@@ -13,13 +13,14 @@ import polars as pl
 from lbs import diagnostics
 from lbs.classify import status
 from lbs.classify.context import Context, with_neighbours
-from lbs.classify.gate import Gate
 from lbs.classify.hits import Hits
 from lbs.classify.incidents import Outcome, judge, no_faults
+from lbs.classify.prefilter import Prefilter
 from lbs.classify.recoveries import Recoveries
 from lbs.classify.sequences import Sequences
 from lbs.classify.severity import complete_matches
 from lbs.errors import LbsError
+from lbs.frames import compacted, padded
 from lbs.ingest.names import family_of
 from lbs.normalize.enrich import enrich, redacted, with_may_leak
 from lbs.results import SOURCES, Advice, ScanReport
@@ -30,7 +31,7 @@ from lbs.scanning.file_reader import FileStats
 from lbs.scanning.options import ScanOptions
 from lbs.scanning.plan import ScanPlan, require_sound, resolve
 from lbs.scanning.reader import LogReader
-from lbs.tables import RECORDS, compacted, padded
+from lbs.tables import RECORDS
 from lbs.threads import in_parallel
 from lbs.workspace.project import Workspace
 
@@ -43,7 +44,7 @@ class Scan:
 
     def __init__(self, plan: ScanPlan) -> None:
         self._plan = plan
-        self._gate = Gate(plan.policy)
+        self._prefilter = Prefilter(plan.policy)
         self._held: list[pl.DataFrame] = []
         self._hits = Hits(plan.policy)
         self._recoveries = Recoveries(plan.policy)
@@ -58,7 +59,7 @@ class Scan:
 
     def _screened(self, blocks: list[pl.DataFrame]) -> list[pl.DataFrame]:
         rows = with_may_leak(padded(pl.concat(blocks)), self._plan.redactor)
-        suspect = self._gate.passes(rows) | rows["may_leak"]
+        suspect = self._prefilter.passes(rows) | rows["may_leak"]
         rows = rows.with_columns(suspect=suspect & (rows["path"] != ""))
         return rows.partition_by("path") if len(blocks) > 1 else [rows]
 
@@ -110,7 +111,7 @@ class Scan:
         )
         return judge(hits, matches, plan.policy, self._context.before, plan.zone)
 
-    def guard(self, file_stats: list[FileStats], plan: ScanPlan) -> ScanReport:
+    def report(self, file_stats: list[FileStats], plan: ScanPlan) -> ScanReport:
         """Builds the report. While logs are followed, `plan` knows of losses and files that the first did not."""
         outcome = self.outcome(file_stats)
         signals = summary.first_signals(self._context.signals + outcome.signals, plan)
@@ -137,7 +138,8 @@ class Scan:
             findings=findings,
             incidents=outcome.incidents,
             troubleshooting=[
-                msgspec.convert(plan.policy.troubles[name], Advice, from_attributes=True) for name in matched
+                msgspec.convert(plan.policy.known_issues[name], Advice, from_attributes=True)
+                for name in matched
             ],
             declarations=outcome.declarations,
             doubts=gaps,
@@ -149,17 +151,18 @@ class Scan:
         return plan.redactor.many_texts(report)
 
 
-def guard_of(plan: ScanPlan) -> ScanReport:
+def run_plan(plan: ScanPlan) -> ScanReport:
+    """Reads the logs of a resolved plan to their end, and reports on them."""
     reader, scan = LogReader(plan), Scan(plan)
     with closing(reader.blocks()) as blocks:  # On Ctrl-C, this ends the progress bar.
         scan.add(blocks)
-    return scan.guard(list(reader.file_stats.values()), plan)
+    return scan.report(list(reader.file_stats.values()), plan)
 
 
 def run_scan(workspace: Workspace, options: ScanOptions) -> ScanReport:
     started = time.monotonic()
     with resolve(workspace, options) as plan:
-        report = guard_of(plan)
+        report = run_plan(plan)
     diagnostics.note(
         "scan done",
         outcome=report.status,

@@ -139,5 +139,5 @@ def note_addresses(block: pl.DataFrame, stats: FileStats, plan: ScanPlan) -> Non
     """Notes where the backend listens, so that the browser's requests to it can be recognised."""
     browser_logs = any(file.source in ("console", "network") for file in plan.files)
     if stats.file.source == "backend" and browser_logs and not plan.backend_url:
-        for pattern in plan.policy.rules.marked("listening"):
+        for pattern in plan.policy.rules.hints("listening"):
             stats.addresses.update(block["text"].str.extract(to_polars_regex(pattern)).drop_nulls().unique())

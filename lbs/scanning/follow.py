@@ -181,7 +181,7 @@ class Watch:
         return self._unreported(at_once=True), guard
 
     def _guard(self) -> ScanReport:
-        return self._scan.guard(self.follower.file_stats, self.follower.plan)
+        return self._scan.report(self.follower.file_stats, self.follower.plan)
 
     def _unreported(self, at_once: bool) -> list[Incident]:
         now, unreported = time.monotonic(), []

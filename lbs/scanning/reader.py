@@ -11,7 +11,7 @@ from typing import cast
 import polars as pl
 
 from lbs import diagnostics, progress
-from lbs.classify.gate import Gate
+from lbs.classify.prefilter import Prefilter
 from lbs.errors import FileError
 from lbs.ingest.files import LogFile, tail_start
 from lbs.ingest.lines import is_read_as_har
@@ -99,10 +99,10 @@ class LogReader:
                 )
 
     def _note_suspects(self, stats: FileStats) -> None:
-        gate = Gate(self._plan.policy)
+        prefilter = Prefilter(self._plan.policy)
         with suppress(FileError):  # The first reading has reported it.
             for block in self._raw_records(FileStats(stats.file)):
-                times = block["timestamp"].filter(gate.passes(block)).drop_nulls()
+                times = block["timestamp"].filter(prefilter.passes(block)).drop_nulls()
                 stats.suspect_minutes.update(times.dt.truncate("1m").unique())
 
     def _windowed(self, file: LogFile) -> Iterator[pl.DataFrame]:

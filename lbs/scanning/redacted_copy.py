@@ -4,6 +4,7 @@ from collections.abc import Callable
 
 import polars as pl
 
+from lbs.frames import update_where
 from lbs.ingest.lines import LineSplitter, open_lines
 from lbs.normalize.enrich import redacted
 from lbs.normalize.headers import ESCAPES
@@ -12,7 +13,6 @@ from lbs.scanning.reader import LogReader
 from lbs.secrets.columns import as_no_leak
 from lbs.secrets.markers import LEAK_PATTERN, leak_marker
 from lbs.secrets.redactor import Redactor
-from lbs.tables import update_where
 
 _text, _before = pl.col("text"), pl.col("before")
 _ITEM = r"""^(?P<start> *- ["']?| +["']){}(?P<end>["']?,?\s*)$"""

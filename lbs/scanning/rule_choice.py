@@ -8,7 +8,7 @@ import msgspec
 from lbs.classify.policy import Declaration, Policy
 from lbs.errors import LbsError
 from lbs.rules.loader import load_rules
-from lbs.rules.model import Rules, Trouble
+from lbs.rules.model import KnownIssue, Rules
 from lbs.scanning.options import ScanOptions
 from lbs.workspace.config import Config
 from lbs.workspace.project import Workspace
@@ -19,7 +19,7 @@ def all_rules(workspace: Workspace, config: Config, options: ScanOptions) -> Rul
     rules = load_rules([*map(Path, options.rules)], [workspace.root / each for each in config.rules])
     entries = {entry.id: entry for entry in rules.troubleshooting}
     for own in workspace.troubleshooting:
-        known = entries.get(own.id) or Trouble(id=own.id, title=own.id, examples=[])
+        known = entries.get(own.id) or KnownIssue(id=own.id, title=own.id, examples=[])
         words = {
             name: getattr(own, name) or getattr(known, name)
             for name in ("title", "category", "likely_causes", "fix_steps", "verification")

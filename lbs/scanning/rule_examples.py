@@ -8,10 +8,10 @@ from uuid import UUID
 
 import polars as pl
 
-from lbs.classify.gate import Gate
 from lbs.classify.matches import MatchType
 from lbs.classify.matching import Matcher
 from lbs.classify.policy import Policy
+from lbs.classify.prefilter import Prefilter
 from lbs.classify.sequences import Sequences
 from lbs.normalize.enrich import enrich
 from lbs.normalize.headers import parse_lines
@@ -22,11 +22,11 @@ from lbs.rules.model import (
     Entry,
     Format,
     Hint,
+    KnownIssue,
     Prefix,
     Rules,
     Secret,
     SequenceRule,
-    Trouble,
     to_polars_regex,
 )
 from lbs.secrets.columns import redact_shapes
@@ -167,12 +167,12 @@ def _matches_found(raw_records: pl.DataFrame, rules: Rules) -> dict[type, set[tu
     """Returns the examples' numbers with the ids of the detections and troubleshooting entries that match."""
     policy = Policy(rules)
     matcher = Matcher(policy)
-    records = enrich(raw_records.filter(Gate(policy).passes(raw_records)), rules, Redactor())
+    records = enrich(raw_records.filter(Prefilter(policy).passes(raw_records)), rules, Redactor())
     records = matcher.with_disagreements(matcher.with_matches(records))
     found = records.select("example", "match_set").join(matcher.sets.table(records), "match_set")
     return {
         entry_type: set(found.filter(type=match_type.value).select("example", "id").rows())
-        for entry_type, match_type in ((Detection, MatchType.RULE), (Trouble, MatchType.KNOWN_ISSUE))
+        for entry_type, match_type in ((Detection, MatchType.RULE), (KnownIssue, MatchType.KNOWN_ISSUE))
     }
 
 

@@ -5,8 +5,9 @@ from datetime import UTC, datetime, timedelta
 
 import polars as pl
 
+from lbs.frames import compacted
 from lbs.normalize.timestamps import inside
-from lbs.tables import TIME, compacted
+from lbs.tables import TIME
 from lbs.times import Window
 
 # Records wait for the next stamp of their service. Past this size, they are placed as if the file ended.

@@ -8,7 +8,7 @@ from hypothesis import strategies as st
 from support.logs import TRACEBACK, entry, events, invented, scanned, write
 
 from lbs import LbsError, read_logs, scan
-from lbs.classify.gate import Gate
+from lbs.classify.prefilter import Prefilter
 from lbs.report import render
 
 seeded = settings(
@@ -63,12 +63,12 @@ def test_any_block_size_gives_the_same_result(text, size, window, interleaved):
 @seeded
 @given(logs(), windows)
 def test_the_shortcuts_lose_nothing_that_a_plain_reading_finds(text, window):
-    with patch("lbs.tables._FEW_ROWS", 0):
+    with patch("lbs.frames._FEW_ROWS", 0):
         tuned = scanned(text, failure_patterns="LATE", **window)
     with (
-        patch.object(Gate, "passes", lambda _, records: records["line"] > 0),
+        patch.object(Prefilter, "passes", lambda _, records: records["line"] > 0),
         patch("lbs.scanning.reader.tail_start", return_value=0),
-        patch("lbs.tables._FEW_ROWS", 10**9),
+        patch("lbs.frames._FEW_ROWS", 10**9),
     ):
         assert essence(scanned(text, failure_patterns="LATE", **window)) == essence(tuned)
 

@@ -11,6 +11,7 @@ from pathlib import Path
 import polars as pl
 
 from lbs.errors import FileError, LbsError
+from lbs.frames import with_fields
 from lbs.ingest.files import LogFile
 from lbs.ingest.lines import LineSplitter, open_lines
 from lbs.ingest.names import COMPRESSED
@@ -22,7 +23,6 @@ from lbs.scanning.reader import LogReader
 from lbs.scanning.redacted_copy import LineRedactor
 from lbs.secrets.markers import leak_marker
 from lbs.secrets.redactor import Redactor
-from lbs.tables import with_fields
 from lbs.times import Window
 from lbs.workspace.run_folder import is_result
 

@@ -33,7 +33,7 @@ from lbs.qa.bundle.verify import Summary, summary_of
 from lbs.qa.reports import build_report, recorded_options
 from lbs.qa.runs import write_json
 from lbs.results import Report, ScanReport, VerdictStatus
-from lbs.scanning.engine import guard_of
+from lbs.scanning.engine import run_plan
 from lbs.scanning.options import ScanOptions
 from lbs.scanning.plan import ScanPlan, missing_message, resolve
 from lbs.scanning.run_options import result_folder
@@ -58,7 +58,7 @@ def pack(workspace: Workspace, options: ScanOptions, output: Path) -> Summary:
     with _new_folder(output) as folder, resolve(workspace, recorded_options(workspace, options)) as plan:
         if plan.bad_options:
             raise LbsError(" ".join(plan.bad_options))
-        original = build_report(workspace, options, guard=guard_of(plan))
+        original = build_report(workspace, options, guard=run_plan(plan))
         if not plan.files and original.run_result["status"] in ("missing", "not_provided"):
             raise LbsError(
                 "There is no log and no result to pack. Give --evidence-dir the folder of one run."

@@ -26,7 +26,7 @@ from lbs.qa.reports import result_of
 from lbs.qa.verdict import decide
 from lbs.results import ScanReport, Verdict
 from lbs.rules.loader import load_rules
-from lbs.scanning.engine import guard_of
+from lbs.scanning.engine import run_plan
 from lbs.scanning.options import ScanOptions
 from lbs.scanning.plan import ScanPlan
 from lbs.scanning.run_error import error_log
@@ -51,7 +51,7 @@ def replay(folder: Path, scan: StoredPlan) -> Replay:
         name = f"{RUN}/{FINAL}"
         errors, _ = error_log(folder / RUN, Path(scratch))
         errors = [replace(file, name=name, family=name) for file in errors]
-        guard = guard_of(replace(plan, files=[*plan.files, *errors]))
+        guard = run_plan(replace(plan, files=[*plan.files, *errors]))
     case = plan.options.case
     result = result_of(folder / RUN, case)
     verdict = decide(case, result, guard)

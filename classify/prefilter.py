@@ -3,16 +3,17 @@
 import polars as pl
 
 from lbs.classify.policy import Policy
+from lbs.frames import holds_any, with_fields
 from lbs.rules.loader import terms
 from lbs.rules.model import union
-from lbs.tables import QUIET_LEVELS, holds_any, with_fields
+from lbs.tables import QUIET_LEVELS
 
 _FOLDED_OR_THROWN = r"\n|^\W*(?:Uncaught (?:\(in promise\) )?)?[\w.]*(?:Error|Exception)"
 _FAILED_IN_FIELDS = rf'(?:{terms()["status_name"]}|code)":"? *[45]'
 _text, _message = with_fields(pl.col("text")), pl.col("message")
 
 
-class Gate:
+class Prefilter:
     def __init__(self, policy: Policy) -> None:
         rules = policy.rules
         # Rules for raised levels need no place here: every such record passes.
@@ -27,7 +28,7 @@ class Gate:
         self._literals += [piece for entry in rules.troubleshooting for piece in entry.patterns]
         self._keywords = sorted({*self._literals, *(word for keywords, _ in searches for word in keywords)})
         self._after_keyword = union([pattern for keywords, pattern in searches if keywords])
-        failed_requests = [each.replace(terms()["status"], r"[45]\d\d") for each in rules.marked("request")]
+        failed_requests = [each.replace(terms()["status"], r"[45]\d\d") for each in rules.hints("request")]
         self._keywordless = [pattern for keywords, pattern in searches if not keywords]
         self._anywhere = union(
             [
