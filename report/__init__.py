@@ -1,35 +1,39 @@
-"""A result as text, in each format."""
+"""Turns results into text. `document` describes how pages and their renderers fit together."""
 
-from importlib import import_module
 from pathlib import Path
 from typing import Literal
 
 import msgspec
 
-from lbs.report.escape import inert_json, line, visible
-from lbs.results import Incident, Report, ScanReport
+from lbs.report.escape import inert_json
+from lbs.results import Report, ScanReport
 
 Format = Literal["json", "markdown", "html", "junit"]
 
 
-def render_incident(incident: Incident) -> str:
-    """One incident, whole, as plain text for a terminal or a pipe."""
-    sample = incident.samples[0]
-    facts = {
-        "Root cause": incident.root_cause,
-        "Place": incident.location,
-        "Log": f"{sample.path}:{sample.line}",
-    }
-    rows = [f"{incident.severity.upper()} {line(incident.title)}"]
-    rows += [f"  {name}: {line(text)}" for name, text in facts.items() if text]
-    rows += [f"  | {each}" for each in visible(sample.text).split("\n")]
-    return "\n".join(rows) + "\n\n"
-
-
 def render(result: ScanReport | Report, format: Format, folder: Path = Path()) -> str:
-    """`folder` is where the report will lie, for the links in it."""
+    """Writes a run's report. Links in it are relative to `folder`, where the report will be stored."""
+    # Each format is imported on demand, because imports are most of the time of a small scan.
     if format == "json":
         return inert_json(msgspec.json.format(msgspec.json.encode(result), indent=2).decode()) + "\n"
-    renderer = import_module(f"lbs.report.{format}")
-    text: str = renderer.render(result, folder) if format == "html" else renderer.render(result)
-    return text
+    if format == "junit":
+        from lbs.report import junit
+
+        return junit.render([result])
+    from lbs.report.run_page import run_page
+
+    if format == "html":
+        from lbs.report import html
+
+        return html.render(run_page(result, "html", folder))
+    from lbs.report import markdown
+
+    return markdown.render(run_page(result, "markdown"))
+
+
+def render_terminal(result: ScanReport | Report, *, colour: bool, width: int) -> str:
+    """Writes the short view of a run's report, which is about one screen long."""
+    from lbs.report import terminal
+    from lbs.report.run_page import run_page
+
+    return terminal.render(run_page(result, "terminal"), colour=colour, width=width)

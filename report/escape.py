@@ -1,4 +1,4 @@
-"""Untrusted text stays text: in a terminal, in Markdown, in XML and in a suggested command."""
+"""Shortens and escapes untrusted text, so that it is only ever shown and never obeyed."""
 
 import re
 from collections.abc import Iterable, Sequence
@@ -15,7 +15,7 @@ _LINKED = re.compile(r"((?:\b[a-z]{2,8}://|\bwww\.|[\w.+-]{0,64}@)[^\s`|]*[^\s`|
 
 
 def visible(text: str) -> str:
-    """Spells out each character that would act instead of show. Safe for a terminal, and for XML."""
+    """Spells out each character that a terminal, an XML parser or a CI system would act on."""
     return without_ci_commands(_HIDDEN.sub(lambda hit: ascii(hit[0])[1:-1], text.replace("\r\n", "\n")))
 
 
@@ -26,18 +26,31 @@ def without_ci_commands(text: str) -> str:
 
 
 def inert_json(text: str) -> str:
-    """The same JSON, in which no CI system finds a command."""
+    """Returns equivalent JSON in which no CI system finds a command."""
     return _CI_COMMAND.sub(r"#\\u0023", text)
 
 
 def line(text: object, limit: int = 400) -> str:
-    """One visible line of at most `limit` characters."""
+    """Returns one visible line of at most `limit` characters."""
     flat = visible(" ".join(str(text).split()))
     return flat if len(flat) <= limit else flat[: limit - 1] + "…"
 
 
+def fold(text: str, max_lines: int, width: int = 300) -> str:
+    """Leaves out the middle of a long text. It keeps more of the end, where a traceback names its cause."""
+    lines = [each if len(each) <= width else each[: width - 1] + "…" for each in text.rstrip().split("\n")]
+    if len(lines) > max_lines + 1:
+        head = max(1, max_lines // 3)
+        lines[head : len(lines) - (max_lines - head)] = [f"… {len(lines) - max_lines:,} lines left out …"]
+    return "\n".join(lines)
+
+
+def counted(number: int, noun: str) -> str:
+    return f"{number:,} {noun}{'' if number == 1 else 's'}"
+
+
 def prose(text: object, limit: int = 400) -> str:
-    """Markdown that reads as `text` in a paragraph, a heading, a list item or a table cell."""
+    """Returns Markdown that reads as `text` in a paragraph, a heading, a list item or a table cell."""
     pieces = _LINKED.split(line(text, limit))
     pieces[::2] = [_MARKUP.sub(r"\\\g<0>", piece) for piece in pieces[::2]]
     pieces[1::2] = [f"`{piece}`" for piece in pieces[1::2]]
@@ -45,7 +58,7 @@ def prose(text: object, limit: int = 400) -> str:
 
 
 def code(text: object, limit: int = 400) -> str:
-    """A Markdown code span. In a table, use `prose`."""
+    """Returns a Markdown code span. In a table, use `prose`."""
     flat = line(text, limit)
     ticks = _longer_ticks(flat, 1)
     padding = " " if "`" in flat or not flat else ""
@@ -53,13 +66,13 @@ def code(text: object, limit: int = 400) -> str:
 
 
 def fence(text: str, language: str = "text") -> str:
-    """A Markdown code block that `text` cannot close."""
+    """Returns a Markdown code block that `text` cannot close."""
     ticks = _longer_ticks(text, 3)
     return f"{ticks}{language}\n{visible(text)}\n{ticks}"
 
 
 def table(header: Sequence[str], rows: Iterable[Sequence[object]]) -> str:
-    """A Markdown table of plain values."""
+    """Returns a Markdown table of plain values."""
     cells = ([prose("" if cell is None else cell) for cell in row] for row in rows)
     return "\n".join(f"| {' | '.join(row)} |" for row in [header, ["---"] * len(header), *cells])
 

@@ -1,89 +1,136 @@
-"""A result as one screen of a terminal."""
+"""Draws a page for a terminal, or as plain text."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 
-from lbs.report import outline as say
-from lbs.report.escape import line, visible
-from lbs.results import FAILING, Incident, Report, ScanReport
+from lbs.report.document import (
+    Banner,
+    Block,
+    Card,
+    Cards,
+    Checklist,
+    Facts,
+    Heading,
+    KnownProblem,
+    Line,
+    Page,
+    Paragraph,
+    Table,
+    Verbatim,
+    label,
+)
+from lbs.report.escape import counted, fold, line, visible
 
-MAX_INCIDENTS = 12
+MAX_REASONS = 10
 MAX_DETAILED = 5
-_COLOURS = {"fail": "31", "pass": "32", "ignored_expected_issue": "36"}
 _BOLD, _DIM, _PLAIN = "1", "2", ""
+_COLOURS = {"fail": "31", "pass": "32", "ignored_expected_issue": "36"}
+_CELL_STYLES = {"FAIL": "bold red", "ERROR": "bold red", "PASS": "green", "EXPECTED": "cyan"} | dict.fromkeys(
+    ("WARNING", "ENV ISSUE", "INCONCLUSIVE", "BLOCKED", "FLAKY", "NOT RUN"), "yellow"
+)
 
-Row = list[tuple[str, str]]  # pieces of (style, text)
+Row = list[tuple[str, str]]  # The pieces of one line, each with its ANSI style.
 
 
-def render(result: ScanReport | Report, *, colour: bool, width: int) -> str:
+def render(page: Page, *, colour: bool = False, width: int = 80) -> str:
     def paint(style: str, text: str) -> str:
         return f"\x1b[{style}m{visible(text)}\x1b[0m" if colour and style else visible(text)
 
-    return "".join("".join(paint(*piece) for piece in row) + "\n" for row in _rows(result, max(width, 60)))
+    def draw(block: Block) -> str:
+        match block:
+            case Heading() | Paragraph() | Table() | Verbatim(quoted=False):
+                return _with_rich(block, colour, width)
+        return "".join("".join(paint(*piece) for piece in row) + "\n" for row in _rows(block, max(width, 60)))
+
+    return "".join(map(draw, page.blocks))
 
 
-def _rows(result: ScanReport | Report, width: int) -> Iterator[Row]:
-    page = say.outline(result)
-    guard = page.guard
-    yield [_status(page.status), (_BOLD, f"  {line(page.subject)}"), (_DIM, f"  {say.tally(guard)}")]
-    yield from ([(_PLAIN, f"  {line(reason, 600)}")] for reason in page.reasons[:10])
-    if len(page.reasons) > 10:
-        yield [(_DIM, f"  {say.counted(len(page.reasons) - 10, 'more reason')} left out here.")]
-    for each in guard.criteria:
-        yield [(_PLAIN, "  "), _status(each.status), (_PLAIN, f" {line(f'{each.name}: {each.evidence}')}")]
-    for number, incident in enumerate(guard.incidents[:MAX_INCIDENTS]):
-        detailed = incident.severity in FAILING and number < MAX_DETAILED
-        if (
-            detailed
-            or number == 0
-            or (number <= MAX_DETAILED and guard.incidents[number - 1].severity in FAILING)
-        ):
+def _with_rich(block: Block, colour: bool, width: int) -> str:
+    """Wraps text and lays out tables. A scan's report has no such block, which spares it the import of rich."""
+    from rich import table
+    from rich.console import Console
+    from rich.text import Text
+
+    console = Console(highlight=False, no_color=not colour, width=width)
+    with console.capture() as drawn:
+        match block:
+            case Heading(text, level):
+                console.print(Text("\n" * (level > 1) + line(text), "bold"))
+            case Paragraph(text):
+                console.print(Text(line(text, 1000)))
+            case Verbatim(text):
+                console.print(Text(visible(text), "dim"), soft_wrap=True)
+            case Table(header, rows) if rows:
+                grid = table.Table(box=None, pad_edge=False, header_style="dim")
+                for name in header:
+                    grid.add_column(name, overflow="fold", max_width=70 if name in block.wrapping else None)
+                for row in rows:
+                    cells = (line("" if cell is None else cell, 160) for cell in row)
+                    grid.add_row(*(Text(cell, _CELL_STYLES.get(cell, "")) for cell in cells))
+                console.print(grid)
+    return drawn.get()
+
+
+def _rows(block: Block, width: int) -> Iterator[Row]:
+    match block:
+        case Line(text, prefix):
+            yield [(_PLAIN, prefix + line(text))]
+        case Verbatim(text):
+            yield from ([(_PLAIN, f"  | {each}")] for each in visible(text).split("\n"))
+        case Facts(items):
+            yield from ([(_DIM, f"{fact.name}: {line(fact.text)}")] for fact in items)
+        case Banner(status, subject, reasons, totals):
+            yield [_status(status), (_BOLD, f"  {line(subject)}"), (_DIM, f"  {totals}")]
+            yield from ([(_PLAIN, f"  {line(reason, 600)}")] for reason in reasons[:MAX_REASONS])
+            if len(reasons) > MAX_REASONS:
+                yield [(_DIM, f"  {counted(len(reasons) - MAX_REASONS, 'more reason')} left out here.")]
+        case Checklist(_, checks):
+            for each in checks:
+                text = line(f"{each.name}: {each.evidence}")
+                yield [(_PLAIN, "  "), _status(each.status), (_PLAIN, f" {text}")]
+        case KnownProblem():
+            yield _field("Known as", block.id)
+            yield from (_field("Fix", step) for step in block.fix_steps[:4])
+        case Cards(_, cards):
+            yield from _cards(cards, width)
+
+
+def _cards(cards: Sequence[Card], width: int) -> Iterator[Row]:
+    """Shows the first failing cards in full, between blank lines, and the others in two lines each."""
+    needs_gap = True
+    for number, card in enumerate(cards):
+        detailed = card.failing and number < MAX_DETAILED
+        if detailed or needs_gap:
             yield []
-        yield from _incident(guard, incident, detailed, width)
-    yield []
-    yield from ([(_PLAIN, note)] for note in say.left_out(guard, MAX_INCIDENTS))
-    facts = (
-        [fact for fact in say.run_facts(page.report) if fact[0] in ("Browser result", "Expected verdict")]
-        if page.report
-        else []
-    )
-    rows = map(say.source_row, guard.sources[:10])
-    facts += [
-        (source, ", ".join(filter(None, (path, read, levels)))) for source, path, read, levels, *_ in rows
-    ]
-    facts += [fact for fact in say.scan_facts(guard) if not fact[0].endswith(" errors")][:20]
-    yield from ([(_DIM, f"{name}: {line(text)}")] for name, text in facts)
-    yield [(_DIM, "The full report: --format markdown, or --output report.html")]
+        needs_gap = detailed
+        tags = (f" ×{card.count:,}" if card.count > 1 else "") + (
+            f" [{card.novelty}]" if card.novelty else ""
+        )
+        title = line(card.title, 240 if detailed else width - 12 - len(tags))
+        yield [_status(card.status), (_BOLD, tags), (_BOLD if detailed else _PLAIN, f" {title}")]
+        if detailed:
+            yield from _details(card, width)
+        elif card.place:
+            yield [(_DIM, f"  {line(card.place)}")]
 
 
-def _incident(guard: ScanReport, incident: Incident, detailed: bool, width: int) -> Iterator[Row]:
-    count = f" ×{incident.count:,}" if incident.count > 1 else ""
-    state = f" [{state}]" if (state := say.novelty(incident)) else ""
-    title = line(incident.title, 240 if detailed else width - 12 - len(count + state))
-    yield [
-        _status(incident.severity),
-        (_BOLD, f"{count}{state}"),
-        (_BOLD if detailed else _PLAIN, f" {title}"),
-    ]
-    if not detailed:
-        yield from ([(_DIM, f"  {line(say.place(sample))}")] for sample in incident.samples[:1])
-        return
-    facts = say.incident_facts(incident)
-    for sample in say.samples(incident)[:1]:
-        facts += [
-            ("Also", line(f"{each.source}: {each.text}", width - 14)) for each in say.related(sample)[:3]
-        ]
-    for advice in say.advice_for(guard, incident)[:2]:
-        facts += [("Known as", advice.id), *(("Fix", step) for step in advice.fix_steps[:4])]
-    if declared := say.declaration(incident):
-        facts.append(("If meant", f"{declared[0]} in the case, or {declared[1]}"))
-    yield from ([(_DIM, f"  {name:<12}"), (_PLAIN, line(text))] for name, text in facts)
-    for sample in say.samples(incident)[:1]:
-        text = say.fold(sample.text, 6, width - 4)
+def _details(card: Card, width: int) -> Iterator[Row]:
+    yield from (_field(fact.name, fact.text) for fact in card.facts)
+    yield from (_field("Also", line(f"{each.source}: {each.text}", width - 14)) for each in card.related[:3])
+    for problem in card.known_problems[:2]:
+        yield from _rows(problem, width)
+    if card.declaration:
+        yield _field("If meant", " in the case, or ".join(card.declaration))
+    if card.samples:
+        text = fold(card.samples[0].text, 6, width - 4)
         yield from ([(_DIM, "  │ "), (_PLAIN, each)] for each in text.split("\n"))
-    if incident.allow_entry:
+    if card.allow_entry:
         yield [(_DIM, "  If this is harmless, add it to lbs.toml:")]
-        yield from ([(_PLAIN, f"  {each}")] for each in incident.allow_entry.split("\n"))
+        yield from ([(_PLAIN, f"  {each}")] for each in card.allow_entry.split("\n"))
+
+
+def _field(name: str, text: str) -> Row:
+    return [(_DIM, f"  {name:<12}"), (_PLAIN, line(text))]
 
 
 def _status(status: str) -> tuple[str, str]:
-    return f"1;{_COLOURS.get(status, '33')}", say.label(status)
+    return f"1;{_COLOURS.get(status, '33')}", label(status)

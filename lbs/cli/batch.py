@@ -12,7 +12,7 @@ from lbs.cli.output import choose, show_page
 from lbs.history.options import HistoryOptions
 from lbs.qa.batch import report_folders, run_folders
 from lbs.report import Format
-from lbs.report.batch import summary
+from lbs.report.summary_pages import batch_page
 from lbs.results import STRICT_EXIT, Batch
 from lbs.scanning.options import ScanOptions
 from lbs.workspace.project import Workspace
@@ -40,16 +40,12 @@ def show_batch(batch: Batch, json: bool, output: Path | None, format: Format | N
     if chosen == "json":
         emit(to_json(batch), output)
     elif chosen == "junit":
-        from lbs.report.junit import render_all
+        from lbs.report import junit
 
         errors = {run.evidence_dir: run.error for run in batch.runs if run.error}
-        emit(render_all([run.report for run in batch.runs if run.report], errors), output)
-    elif chosen == "html":
-        from lbs.report.html import render_tables
-
-        emit(render_tables(summary(batch)), output)
+        emit(junit.render([run.report for run in batch.runs if run.report], errors), output)
     else:
-        show_page(summary(batch), output, format)
+        show_page(lambda _: batch_page(batch), output, format)
 
 
 def exit_status(batch: Batch, strict: bool) -> int:

@@ -13,9 +13,9 @@ from lbs.cli.output import choose, show_page
 from lbs.errors import LbsError
 from lbs.history.options import DEFAULT_FOLDER
 from lbs.history_results import RunList, Snapshot
-from lbs.report import past
+from lbs.report import history_pages
+from lbs.report.document import Page
 from lbs.report.escape import line
-from lbs.report.tables import Section
 
 if TYPE_CHECKING:
     from lbs.history.store import Contents
@@ -45,7 +45,10 @@ def list_runs(
     contents = _select(history, case, suite, label)
     runs = saved_runs(contents.runs.reverse()[:last])
     _show(
-        RunList(runs=runs, total=contents.runs.height, skipped=contents.skipped), past.run_list, json, output
+        RunList(runs=runs, total=contents.runs.height, skipped=contents.skipped),
+        history_pages.list_page,
+        json,
+        output,
     )
 
 
@@ -54,7 +57,7 @@ def show(
     run: Reference, history: Folder = None, case: Case = None, json: Json = False, output: Output = None
 ) -> None:
     """Show one run with its incidents."""
-    _show(_snapshots([run], history, case)[0], past.one_run, json, output)
+    _show(_snapshots([run], history, case)[0], history_pages.saved_run_page, json, output)
 
 
 @app.command()
@@ -77,12 +80,12 @@ def trend(
 
     chosen = choose(json, output, format)
     found = trend(_select(history, case, suite, label, last), top)
-    if chosen == "html":
-        from lbs.report.html import render_trend
-
-        emit(render_trend(open_workspace().redactor.texts(found)), output)
+    found = open_workspace().redactor.texts(found)
+    if chosen == "json":
+        emit(to_json(found), output)
     else:
-        _show(found, past.trends, json, output, format)
+        _require_format(chosen, "markdown", "html")
+        show_page(lambda medium: history_pages.trend_page(found, medium), output, format)
 
 
 @app.command()
@@ -97,7 +100,7 @@ def diff(
     """Incidents that are new, gone, and more or less frequent in the second run."""
     from lbs.history.queries import diff
 
-    _show(diff(*_snapshots([before, after], history, case)), past.difference, json, output)
+    _show(diff(*_snapshots([before, after], history, case)), history_pages.diff_page, json, output)
 
 
 @app.command()
@@ -155,20 +158,17 @@ def _snapshots(references: list[str], history: Path | None, case: str | None) ->
     return [of_file(Path(each)) if names_file(each) else find(contents, each) for each in references]
 
 
-def _show(
-    answer: Any,
-    page: Callable[[Any], list[Section]],
-    json: bool,
-    output: Path | None,
-    format: Literal["json", "markdown", "html"] | None = None,
-) -> None:
-    chosen, answer = choose(json, output, format), open_workspace().redactor.texts(answer)
+def _show(answer: Any, build: Callable[[Any], Page], json: bool, output: Path | None) -> None:
+    chosen, answer = choose(json, output, None), open_workspace().redactor.texts(answer)
     if chosen == "json":
         emit(to_json(answer), output)
-    elif chosen == "markdown":
-        skipped = [Section("Skipped files", answer.skipped[:20])] if answer.skipped else []
-        show_page(page(answer) + skipped, output, format)
     else:
+        _require_format(chosen, "markdown")
+        show_page(lambda _: build(answer), output, None)
+
+
+def _require_format(chosen: str, *offered: str) -> None:
+    if chosen not in offered:
         raise typer.BadParameter(f"This command does not write {chosen}. End --output in .md or .json.")
 
 

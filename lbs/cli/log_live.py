@@ -10,7 +10,6 @@ import msgspec
 import typer
 from typer import Option
 
-from lbs import report
 from lbs.cli import scan_flags
 from lbs.cli.common import Json, Output, emit, group, open_workspace, to_json
 from lbs.cli.log import CaseId, Strict, for_case
@@ -56,6 +55,8 @@ def watch(
 ) -> None:
     """Follow logs, and show each incident as it happens."""
     from lbs.capture.signals import interruptions
+    from lbs.report import terminal
+    from lbs.report.record_pages import incident_page
     from lbs.scanning.follow import Watch
     from lbs.scanning.plan import resolve
 
@@ -68,7 +69,11 @@ def watch(
 
     def tell(incidents: list[Incident]) -> bool:
         for incident in () if json else incidents:
-            emit(msgspec.json.encode(incident).decode() + "\n" if jsonl else report.render_incident(incident))
+            emit(
+                msgspec.json.encode(incident).decode() + "\n"
+                if jsonl
+                else terminal.render(incident_page(incident))
+            )
         sys.stdout.flush()
         return any(incident.severity in FAILING for incident in incidents)
 

@@ -3,7 +3,7 @@
 import sys
 from dataclasses import replace
 from pathlib import Path
-from typing import Annotated, Any
+from typing import Annotated
 
 import typer
 
@@ -12,7 +12,7 @@ from lbs.cli.common import Json, Output, announce, emit, group, open_workspace, 
 from lbs.cli.log import CaseId, for_case
 from lbs.cli.scan_flags import takes_scan_options
 from lbs.files import replacing
-from lbs.report.escape import line, visible
+from lbs.report.escape import visible
 from lbs.scanning.options import ScanOptions
 
 app = group("")
@@ -27,6 +27,8 @@ def explain(
     json: Json = False,
 ) -> None:
     """Show the record that holds a line, the rules that match it, and what excuses it."""
+    from lbs.report import terminal
+    from lbs.report.record_pages import explanation_page
     from lbs.scanning.explain import explain
 
     name, _, number = place.rpartition(":")
@@ -38,29 +40,7 @@ def explain(
     found["events"] = redactor.data(found["events"])
     found["record"]["path"] = redactor.text(found["record"]["path"])
     found = redactor.hide_known(found)
-    emit(to_json(found) if json else _explanation(found))
-
-
-def _explanation(found: dict[str, Any]) -> str:
-    record = dict(found["record"])
-    rows = [
-        f"{record.pop('path')}:{record.pop('line')}-{record.pop('end_line')}",
-        f"format: {found['format'] or 'none, so it has no header'}",
-    ]
-    text = record.pop("message")
-    rows += [f"{name}: {value}" for name, value in record.items() if value]
-    rows += [found["note"]] if found["note"] else []
-    for event in found["events"]:
-        rows += [f"matched: {each['kind']}, by {each['by']}; {each['effect']}" for each in event["matches"]]
-        rows += [
-            f"set aside: rule {name}; another rule or a traceback says more" for name in event["set_aside"]
-        ]
-        if excuse := event["excused_by"]:
-            rows.append(f"excused by: {excuse['match']} ({excuse['origin']}) {excuse['reason']}")
-        rows += [f"same event: {place}" for place in event["same_event"]]
-        rows += [f"incident: {event['fingerprint']}, {event['severity']}"] if event["severity"] else []
-    quoted = (f"  | {each}" for each in visible(text).split("\n"))
-    return "\n".join([*map(line, rows), "", *quoted]) + "\n"
+    emit(to_json(found) if json else terminal.render(explanation_page(found)))
 
 
 @app.command()

@@ -19,7 +19,7 @@ from lbs.cli.assets import (
 )
 from lbs.cli.common import Json, Output, emit, group, open_workspace, to_json
 from lbs.cli.history_flags import takes_history
-from lbs.cli.output import Format, choose
+from lbs.cli.output import Format, choose, show_page
 from lbs.cli.scan_flags import takes_scan_options
 from lbs.cli.test import RUN_FLAGS, DryRun, Headed, RunId, Strict, Timeout
 from lbs.history.options import HistoryOptions
@@ -210,10 +210,15 @@ def _show(
     workspace: Workspace, template: str, data: dict[str, Any], format: str, output: Path | None
 ) -> None:
     from lbs.qa.text import markdown
-    from lbs.report.suite import render
 
     data = workspace.redactor.data(data)
-    if format in ("html", "junit"):
-        emit(render(data.get("report", data), format), output)
+    if format == "html":
+        from lbs.report.summary_pages import suite_page
+
+        show_page(lambda _: suite_page(data.get("report", data)), output, "html")
+    elif format == "junit":
+        from lbs.report import junit
+
+        emit(junit.render_suite(data.get("report", data)), output)
     else:
         emit(to_json(data) if format == "json" else markdown(template, data), output)

@@ -114,9 +114,9 @@ class Windows:
             return self._workspace.reloaded().safe_message(f"lbs cannot check the logs. {error}")
         if not guard or not STRICT_EXIT[guard.status]:
             return None
-        from lbs.report import terminal
+        from lbs.report import render_terminal
 
-        return terminal.render(guard, colour=False, width=_REPORT_WIDTH)
+        return render_terminal(guard, colour=False, width=_REPORT_WIDTH)
 
     def _options(self, logs: Logs | None = None) -> ScanOptions:
         logs = logs or self._logs

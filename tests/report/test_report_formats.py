@@ -17,7 +17,7 @@ from markdown_it import MarkdownIt
 from support.past_runs import fault, scan, write_log, write_run
 from support.paths import FIXTURES, LBS, ROOT
 
-from lbs.report import escape, render, terminal
+from lbs.report import escape, render, render_terminal
 from lbs.results import CriterionResult, ScanReport
 
 MARKUP = "<script>document.title='owned'</script> <img src=//x.invalid/a> ``` | [a](b) ]]> **b**"
@@ -96,7 +96,7 @@ def test_reports_stay_bounded_and_say_what_they_left_out(lbs, odd_log):
     guard.left_out = {"incidents": 77}
     guard.criteria = [CriterionResult("replies", "inconclusive", "no record")]
     texts = {format: render(guard, format) for format in ("markdown", "html", "junit")}
-    texts["terminal"] = terminal.render(guard, colour=False, width=100)
+    texts["terminal"] = render_terminal(guard, colour=False, width=100)
     limits = {
         "markdown": (960, 30_000),
         "html": (900, 300_000),

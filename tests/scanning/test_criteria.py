@@ -12,7 +12,7 @@ from support.workspaces import TRACEBACK, add_case, add_suite
 
 from lbs import LbsError
 from lbs.qa.reports import build_report
-from lbs.report import render, terminal
+from lbs.report import render, render_terminal
 from lbs.scanning.options import ScanOptions
 from lbs.workspace.project import Workspace
 
@@ -80,7 +80,7 @@ def test_a_criterion_counts_in_the_verdict_and_shows_in_every_format(criterion, 
         or verdict == "pass"
     )
     assert 'name="criterion: Mail went"' in render(report, "junit")
-    rows = terminal.render(report, colour=False, width=200).splitlines()
+    rows = render_terminal(report, colour=False, width=200).splitlines()
     assert any(row.split()[:1] == [word] and "Mail went" in row for row in rows)
 
 

@@ -1,0 +1,180 @@
+"""Builds the page of one run: the verdict and its reasons, then the incidents, then what was read."""
+
+import os
+from base64 import b64encode
+from collections.abc import Iterator
+from pathlib import Path
+from urllib.parse import quote
+
+from lbs.report import wording
+from lbs.report.document import (
+    Block,
+    Card,
+    Cards,
+    Check,
+    Checklist,
+    Fact,
+    Facts,
+    Heading,
+    Image,
+    KnownProblem,
+    Line,
+    Link,
+    Medium,
+    Page,
+    Paragraph,
+    Record,
+    Table,
+    label,
+)
+from lbs.report.escape import line
+from lbs.results import FAILING, Advice, Excerpt, Incident, Report, ScanReport
+
+MAX_CARDS: dict[Medium, int] = {"terminal": 12, "markdown": 10, "html": 100}
+MAX_LOGS: dict[Medium, int] = {"terminal": 10, "markdown": 30, "html": 100}
+MAX_LISTED = 40  # Markdown lists the incidents after the cards in a table, up to this number.
+MAX_SCREENSHOT_BYTES = 8 * 2**20
+_IMAGE_TYPES = {b"\x89PNG": "png", b"\xff\xd8\xff": "jpeg"}
+
+
+def run_page(result: ScanReport | Report, medium: Medium, folder: Path = Path()) -> Page:
+    """The `medium` decides how much the page holds. Links are relative to `folder`."""
+    report, scan = wording.report_and_scan(result)
+    banner = wording.banner(result)
+    blocks: list[Block] = [banner]
+    if scan.criteria:
+        checks = [Check(each.status, each.name, each.evidence) for each in scan.criteria]
+        blocks.append(Checklist("Criteria", checks))
+    if medium == "html":
+        from lbs.report.timeline import timeline
+
+        blocks += timeline(scan, scan.incidents[: MAX_CARDS[medium]])
+    screenshot, omissions = _screenshot(report, folder) if report and medium == "html" else ([], [])
+    blocks += _incidents(scan, medium, omissions)
+    blocks += screenshot
+    blocks += _footer(report, scan) if medium == "terminal" else _run_and_logs(report, scan, medium)
+    return Page(f"{label(banner.status)}: {line(banner.subject)}", blocks)
+
+
+def _incidents(scan: ScanReport, medium: Medium, omissions: list[str]) -> Iterator[Block]:
+    """`omissions` are further notes on what the page leaves out."""
+    cards: list[Card] = []
+    explained: set[str] = set()
+    for incident in scan.incidents[: MAX_CARDS[medium]]:
+        advice, facts = wording.advice_for(scan, incident), wording.incident_facts(incident)
+        if medium == "markdown":
+            # To stay short, Markdown spells out each entry once and only names it afterwards.
+            advice = [each for each in advice if each.id not in explained]
+            spelled_out = {each.id for each in advice}
+            if named := [id for id in incident.troubleshooting if id not in spelled_out]:
+                facts.append(Fact("Troubleshooting", ", ".join(named)))
+            explained |= spelled_out
+        else:
+            explained.update(incident.troubleshooting)
+        cards.append(_card(incident, facts, advice))
+    yield Cards("Incidents", cards)
+    if medium == "terminal":
+        yield from map(Line, ["", *wording.left_out(scan, len(cards))])
+        return
+    listed = scan.incidents[len(cards) : MAX_LISTED]
+    if listed:
+        yield Heading("Further incidents", 3)
+        rows = [_listed_row(number, each) for number, each in enumerate(listed, len(cards) + 1)]
+        yield Table(("No.", "Severity", "Count", "Incident", "Log"), rows)
+    for note in wording.left_out(scan, len(cards) + len(listed)) + omissions:
+        yield Paragraph(note, quiet=True)
+    if others := [each for each in scan.troubleshooting if each.id not in explained]:
+        yield Heading("Troubleshooting")
+        yield from map(_known_problem, others if medium == "html" else others[:5])
+
+
+def _card(incident: Incident, facts: list[Fact], advice: list[Advice]) -> Card:
+    # The sample that most sources saw comes first, because it joins the browser's side to the backend's.
+    samples = sorted(incident.samples, key=lambda one: -len({each.source for each in (one, *one.related)}))
+    related: list[Excerpt] = []
+    if samples:
+        related = sorted(samples[0].related, key=lambda each: each.source == samples[0].source)
+    return Card(
+        status=incident.severity,
+        failing=incident.severity in FAILING,
+        title=incident.title,
+        count=incident.count,
+        novelty=wording.novelty(incident),
+        place=wording.place(*incident.samples[:1]),
+        facts=facts,
+        known_problems=[_known_problem(each) for each in advice],
+        declaration=wording.declaration(incident),
+        allow_entry=incident.allow_entry,
+        sample_title="Traceback" if incident.exception_type else "Log text",
+        samples=[_record(each) for each in samples],
+        related=[_record(each) for each in related],
+        before=[_record(each) for sample in samples[:1] for each in sample.before],
+    )
+
+
+def _record(excerpt: Excerpt) -> Record:
+    return Record(excerpt.source, wording.place(excerpt), excerpt.text)
+
+
+def _known_problem(advice: Advice) -> KnownProblem:
+    return KnownProblem(advice.id, advice.title, wording.advice_facts(advice), advice.fix_steps)
+
+
+def _listed_row(number: int, incident: Incident) -> tuple[object, ...]:
+    novelty = wording.novelty(incident)
+    severity = label(incident.severity) + (f" ({novelty})" if novelty else "")
+    places = map(wording.place, incident.samples[:1])
+    return number, severity, incident.count, line(incident.title, 160), *places
+
+
+def _screenshot(report: Report, folder: Path) -> tuple[list[Block], list[str]]:
+    """Returns the section with the run's screenshot, or else a note on why it is left out."""
+    path = Path(report.evidence_dir or "", "screenshot.png")
+    if not report.evidence_dir:
+        return [], []
+    if any("secret_leak" in each.kinds for each in report.log_guard.incidents):
+        url = f"./{quote(Path(os.path.relpath(path, folder)).as_posix())}"
+        why = (
+            "is linked and not embedded, because this run leaked a secret and an image cannot be redacted. "
+            "Look at it before you share it."
+        )
+        return [Heading("Screenshot"), Link(url, path.name, why)] if os.path.isfile(path) else [], []
+    try:
+        if not path.is_file():
+            return [], []
+        with path.open("rb") as file:
+            data = file.read(MAX_SCREENSHOT_BYTES + 1)
+    except OSError as error:
+        return [], [f"{path} is left out: {error.strerror}."]
+    kind = next((kind for magic, kind in _IMAGE_TYPES.items() if data.startswith(magic)), None)
+    if not kind or len(data) > MAX_SCREENSHOT_BYTES:
+        why = f"it is no image of up to {MAX_SCREENSHOT_BYTES // 2**20} MiB"
+        return [], [f"{path} is left out: {why}."]
+    url = f"data:image/{kind};base64,{b64encode(data).decode()}"
+    return [Heading("Screenshot"), Image(url, "The browser at the end of the run")], []
+
+
+def _run_and_logs(report: Report | None, scan: ScanReport, medium: Medium) -> Iterator[Block]:
+    if report:
+        yield Heading("Run")
+        yield Facts(wording.run_facts(report))
+    yield Heading("Logs")
+    rows = [wording.source_row(each) for each in scan.sources[: MAX_LOGS[medium]]]
+    yield Table(("Source", "Log", "Read", "Records by level", "From", "To"), rows)
+    if more := len(scan.sources) - len(rows):
+        note = (
+            wording.more_in_json(more, "log") if medium == "markdown" else f"--json lists {more} more logs."
+        )
+        yield Paragraph(note, quiet=True)
+    yield Facts(wording.scan_facts(scan))
+
+
+def _footer(report: Report | None, scan: ScanReport) -> Iterator[Block]:
+    """The few lines to which a terminal shortens the sections on the run and its logs."""
+    if report:
+        wanted = ("Browser result", "Expected verdict")
+        yield Facts([fact for fact in wording.run_facts(report) if fact.name in wanted])
+    rows = map(wording.source_row, scan.sources[: MAX_LOGS["terminal"]])
+    yield Facts([Fact(source, ", ".join(filter(None, cells[:3]))) for source, *cells in rows])
+    yield Facts([fact for fact in wording.scan_facts(scan) if not fact.name.endswith(" errors")][:20])
+    yield Facts([Fact("The full report", "--format markdown, or --output report.html")])
