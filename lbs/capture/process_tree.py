@@ -16,10 +16,11 @@ _KILL_AFTER_SECONDS = 2
 _PR_SET_CHILD_SUBREAPER = 36
 
 
-def adopt_orphans() -> None:
-    """On Linux, makes a daemon that detaches itself our child instead of init's."""
+def adopt_orphans() -> set[psutil.Process]:
+    """On Linux, makes a daemon that detaches itself our child instead of init's. Returns our descendants so far."""
     if sys.platform == "linux":
         ctypes.CDLL(None).prctl(_PR_SET_CHILD_SUBREAPER, 1, 0, 0, 0)
+    return set(psutil.Process().children(recursive=True))
 
 
 @contextmanager
@@ -44,12 +45,12 @@ def ended_with_us(group: int) -> Iterator[None]:
 class ProcessTree:
     """Remembers descendants, because browsers leave the process group and orphans leave the tree.
 
-    With `only_child`, any other child of ours is an adopted orphan of this tree.
+    If `earlier` lists the processes that we had before, any other child of ours is an orphan of this tree.
     """
 
-    def __init__(self, child: "subprocess.Popen[bytes]", only_child: bool = False) -> None:
+    def __init__(self, child: "subprocess.Popen[bytes]", earlier: set[psutil.Process] | None = None) -> None:
         self._child = child
-        self._only_child = only_child
+        self._earlier = earlier
         self._members = {psutil.Process(child.pid)}
         self._next_refresh = 0.0
 
@@ -76,7 +77,7 @@ class ProcessTree:
         return sorted(member.pid for member in self._members)
 
     def _refresh(self) -> None:
-        for orphan in psutil.Process().children() if self._only_child else ():
+        for orphan in () if self._earlier is None else _children_since(self._earlier):
             if _alive(orphan):
                 self._members.add(orphan)
             elif orphan.pid != self._child.pid:
@@ -94,20 +95,21 @@ class Leftovers:
     """Finds what scripts leave running. Create it before they start, so that their orphans become our children."""
 
     def __init__(self, wanted: bool) -> None:
-        self._watching = wanted and sys.platform == "linux"
-        if self._watching:
-            adopt_orphans()
-            self._earlier = set(psutil.Process().children(recursive=True))
+        self._earlier = adopt_orphans() if wanted and sys.platform == "linux" else None
 
     def names(self) -> list[str] | None:
         """The name and id of each process. None if they were not wanted, or the system cannot tell."""
-        if not self._watching:
+        if self._earlier is None:
             return None
         names = []
-        for process in filter(_alive, set(psutil.Process().children()) - self._earlier):
+        for process in filter(_alive, _children_since(self._earlier)):
             with suppress(psutil.Error):
                 names.append(f"{process.name()} (pid {process.pid})")
         return sorted(names)
+
+
+def _children_since(earlier: set[psutil.Process]) -> set[psutil.Process]:
+    return set(psutil.Process().children()) - earlier
 
 
 def _alive(process: psutil.Process) -> bool:

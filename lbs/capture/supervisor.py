@@ -27,7 +27,7 @@ class Supervisor:
 
     The caller must read `streams.batches()` to the end. By then the process is over, and the attributes say how.
 
-    A `foreground` command reads our stdin, and every other child of ours is taken for its orphan.
+    A `foreground` command reads our stdin, and every further child that we get is taken for its orphan.
     With `keep_leftovers`, whatever the command started stays if it exits by itself, or if lbs is killed.
     """
 
@@ -51,8 +51,7 @@ class Supervisor:
         self._keep_leftovers = keep_leftovers
         self._survivors: list[int] = []
         self._over = threading.Event()
-        if foreground:
-            adopt_orphans()
+        earlier = adopt_orphans() if foreground else None
         self._child = subprocess.Popen(
             command,
             bufsize=0,
@@ -67,7 +66,7 @@ class Supervisor:
         self._watchdog = ExitStack()
         if not keep_leftovers:
             self._watchdog.enter_context(ended_with_us(self._child.pid))
-        self._tree = ProcessTree(self._child, only_child=foreground)
+        self._tree = ProcessTree(self._child, earlier)
         self.streams = Streams(self._child, encoding)
         # A thread keeps the deadline, so that a slow reader of the output cannot delay it.
         threading.Thread(target=self._supervise, daemon=True).start()

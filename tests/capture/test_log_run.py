@@ -152,6 +152,12 @@ else:
     assert not is_alive(Path("pid").read_text())
 
 
+def test_a_process_that_lbs_had_as_a_child_before_the_command_stays(run):
+    with subprocess.Popen(["cat"], stdin=subprocess.PIPE) as earlier:
+        assert run("pass").json["status"] == "pass"
+        assert earlier.poll() is None
+
+
 def test_no_secret_is_shown_or_stored(run):
     key, own, body = "sk-" + "Zq7Lm2Xv9B" * 4, "horse-battery-" + "9173", "MIIEvQIBADANBgkq" * 4
     code = f"""

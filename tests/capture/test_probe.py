@@ -51,6 +51,11 @@ logging.captureWarnings(True)
 }
 
 
+@pytest.fixture(autouse=True)
+def short_quiet_period():
+    Path("lbs.toml").write_text("quiet_seconds = 0.1")
+
+
 def program(set_up):
     Path("app.py").write_text(f"import asyncio, logging, os, sys, threading, warnings\n{set_up}\n{FAULTS}")
     return [PYTHON, "app.py"]

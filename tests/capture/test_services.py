@@ -7,11 +7,13 @@ import pytest
 from support.processes import SERVER, counts, free_port, is_alive
 from support.workspaces import add_case, add_suite, write
 
+QUIET = "quiet_seconds = 0.3"
+
 
 def configure(more="", **fields):
     """After the cases, since adding one rewrites lbs.toml."""
     lines = "".join(f"{key} = {json.dumps(value)}\n" for key, value in fields.items())
-    write("lbs.toml", f"{more}\n[services.shop]\n{lines}")
+    write("lbs.toml", f"{more or QUIET}\n[services.shop]\n{lines}")
 
 
 def python(code):
@@ -64,7 +66,7 @@ def test_a_run_passes_and_a_later_report_agrees(lbs):
 def test_the_configured_log_is_read_beside_the_captured_output(lbs, port):
     add_case(script=f"try:\n    {visit('/fail')}\nexcept OSError:\n    result('pass')")
     command = [*SERVER, str(port), "app.log"]
-    configure("logs.backend = 'app.log'", command=command, ready_pattern="ready")
+    configure(f"{QUIET}\nlogs.backend = 'app.log'", command=command, ready_pattern="ready")
     assert lbs("test", "run", "order", "--output", "run").returncode == 1
     assert counts(report()["log_guard"]) == [("key_error", 1)]
 
@@ -78,7 +80,7 @@ def test_each_case_gets_its_own_bytes_of_a_log_that_the_service_keeps_or_empties
     add_case("c", append("INFO:shop:served"))
     add_suite("a", "b", "c")
     command = python(f"open('app.log', '{mode}'); print('ready'); time.sleep(60)")
-    configure("logs.backend = 'app.log'", command=command, ready_pattern="ready")
+    configure(f"{QUIET}\nlogs.backend = 'app.log'", command=command, ready_pattern="ready")
     lbs("suite", "run", "daily", "--evidence-dir", "run")
     assert [report(f"run/{id}")["verdict"]["status"] for id in "abc"] == ["pass", "fail", "pass"]
 

@@ -91,12 +91,13 @@ def test_a_rule_breaks_when_its_defence_is_off(defence, case, count, broken):
     assert (result["status"], invoices("run")) == ("fail", count)
 
 
-def test_the_smoke_suite_is_no_go_broken_and_go_fixed(lbs):
+def test_the_smoke_suite_is_no_go_broken_and_go_fixed(lbs, monkeypatch):
+    def run(template):
+        monkeypatch.setenv("TEMPLATE", template)
+        return lbs("suite", "run", "smoke", "--run-id", template)
+
     copy_example("agent-smoke")
-    broken, fixed = (
-        lbs("suite", "run", "smoke", "--run-id", template, env=os.environ | {"TEMPLATE": template})
-        for template in ("broken", "fixed")
-    )
+    broken, fixed = run("broken"), run("fixed")
     assert (
         broken.returncode == 1
         and broken.stdout.startswith("# NO-GO")

@@ -202,6 +202,16 @@ def test_format_1_opens_and_duckdb_agrees():
     )
 
 
+def test_the_columns_are_those_of_format_1(lbs):
+    """They are derived from the structs, so a changed field would change the stored format."""
+    save(lbs, "a", "disk")
+    for table in ("runs", "incidents"):
+        released, written = (
+            pl.read_parquet_schema(min(each.glob(f"{table}/*/*"))) for each in (FORMAT_1, STORE)
+        )
+        assert released.items() <= written.items()
+
+
 def test_a_folder_without_history_is_refused(lbs):
     with pytest.raises(LbsError, match="--save"):
         History("nowhere")

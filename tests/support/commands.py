@@ -2,8 +2,10 @@
 
 import io
 import json
+import os
 import subprocess
 from contextlib import redirect_stderr, redirect_stdout
+from unittest.mock import patch
 
 from support.paths import LBS
 
@@ -22,7 +24,8 @@ def in_process(*arguments):
     stdout, stderr = (
         io.TextIOWrapper(io.BytesIO(), "utf-8", "replace", write_through=True) for _ in range(2)
     )
-    with redirect_stdout(stdout), redirect_stderr(stderr):
+    # As with a process of its own, the variables that a command sets do not outlast it.
+    with redirect_stdout(stdout), redirect_stderr(stderr), patch.dict(os.environ):
         try:
             run(words)
         except SystemExit as exit:
