@@ -1,23 +1,27 @@
-"""A bar on the terminal while a large log is read. Off, and free of rich's import, until `enable` is called."""
+"""Shows a bar on the terminal while a large log is read. rich is imported only then."""
 
-import threading
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from contextvars import ContextVar
 
 _LARGE_BYTES = 32 * 2**20
-_enabled = False
+_enabled = ContextVar("progress", default=False)
 
 
-def enable() -> None:
-    global _enabled
-    _enabled = True
+@contextmanager
+def enabled() -> Iterator[None]:
+    """Shows a bar for what this thread reads inside the block. Other threads show none, so bars never overlap."""
+    token = _enabled.set(True)
+    try:
+        yield
+    finally:
+        _enabled.reset(token)
 
 
 @contextmanager
 def of_reading(total: int, packed: bool) -> Iterator[Callable[[int], None]]:
-    """Yields a function that takes the number of bytes just read. What a packed file holds is not known."""
-    in_batch = threading.current_thread() is not threading.main_thread()
-    if not _enabled or in_batch or total * (10 if packed else 1) < _LARGE_BYTES:
+    """Yields a function that takes the number of bytes just read. A packed file has no known total."""
+    if not _enabled.get() or total * (10 if packed else 1) < _LARGE_BYTES:
         yield lambda _: None
         return
     from rich.console import Console

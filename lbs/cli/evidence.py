@@ -7,14 +7,24 @@ from typing import TYPE_CHECKING, Annotated
 import msgspec
 import typer
 
-from lbs.cli.assets import complete_ids, id_and_skill
-from lbs.cli.common import Json, emit, group, open_workspace, to_json
-from lbs.cli.scan_flags import takes_scan_options
+from lbs.cli.invocation import open_workspace
+from lbs.cli.options import (
+    Json,
+    OptionalRef,
+    group,
+    id_and_skill,
+    takes_scan_options,
+)
+from lbs.cli.output import (
+    emit,
+    to_json,
+)
 from lbs.report.escape import line
 from lbs.scanning.options import ScanOptions
 
 if TYPE_CHECKING:
     from lbs.qa.bundle.verify import Summary
+
 
 app = group("Pack a run's evidence, and verify it elsewhere.")
 MAX_PROBLEMS = 50
@@ -23,24 +33,17 @@ MAX_PROBLEMS = 50
 @app.command()
 @takes_scan_options()
 def pack(
-    request: ScanOptions,
+    scan_options: ScanOptions,
     output: Annotated[Path, typer.Option(metavar="DIR", help="The bundle: a new folder.")],
-    ref: Annotated[
-        list[str] | None,
-        typer.Argument(
-            metavar="[[SKILL] ID]",
-            help="Default: the case that the result names.",
-            autocompletion=complete_ids,
-        ),
-    ] = None,
+    ref: OptionalRef = None,
     json: Json = False,
 ) -> None:
     """Write a run's reports, redacted logs, case and checksums into a folder."""
     from lbs.qa.bundle.pack import pack
 
     workspace = open_workspace()
-    request = replace(request, case=workspace.case(*id_and_skill(ref)) if ref else None)
-    _show("PACKED", pack(workspace, request, output), json)
+    scan_options = replace(scan_options, case=workspace.case(*id_and_skill(ref)) if ref else None)
+    _show("PACKED", pack(workspace, scan_options, output), json)
 
 
 @app.command()

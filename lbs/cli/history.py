@@ -1,4 +1,4 @@
-"""`lbs history`: questions about saved runs."""
+"""`lbs history`: list, compare and export saved runs."""
 
 import sys
 from collections.abc import Callable, Sequence
@@ -7,9 +7,15 @@ from typing import TYPE_CHECKING, Annotated, Any, Literal
 
 import typer
 
-from lbs.cli.common import Json, Output, announce, emit, group, open_workspace, to_json
-from lbs.cli.history_flags import Folder, parse_labels
-from lbs.cli.output import choose, show_page
+from lbs.cli.invocation import open_workspace
+from lbs.cli.options import (
+    Json,
+    Output,
+    Store,
+    group,
+    parse_labels,
+)
+from lbs.cli.output import announce, choose, emit, show_page, to_json
 from lbs.errors import LbsError
 from lbs.history.options import DEFAULT_FOLDER
 from lbs.history_results import RunList, Snapshot
@@ -19,6 +25,7 @@ from lbs.report.escape import line
 
 if TYPE_CHECKING:
     from lbs.history.store import Contents
+
 
 app = group("Look at saved runs: what is new, and since when.")
 
@@ -31,7 +38,7 @@ Reference = Annotated[str, typer.Argument(help="A saved run's id, or a JSON repo
 
 @app.command("list")
 def list_runs(
-    history: Folder = None,
+    history: Store = None,
     case: Case = None,
     suite: Suite = None,
     label: Labels = None,
@@ -54,7 +61,7 @@ def list_runs(
 
 @app.command()
 def show(
-    run: Reference, history: Folder = None, case: Case = None, json: Json = False, output: Output = None
+    run: Reference, history: Store = None, case: Case = None, json: Json = False, output: Output = None
 ) -> None:
     """Show one run with its incidents."""
     _show(_snapshots([run], history, case)[0], history_pages.saved_run_page, json, output)
@@ -62,7 +69,7 @@ def show(
 
 @app.command()
 def trend(
-    history: Folder = None,
+    history: Store = None,
     case: Case = None,
     suite: Suite = None,
     label: Labels = None,
@@ -92,7 +99,7 @@ def trend(
 def diff(
     before: Reference,
     after: Reference,
-    history: Folder = None,
+    history: Store = None,
     case: Case = None,
     json: Json = False,
     output: Output = None,
@@ -107,7 +114,7 @@ def diff(
 def export(
     output: Annotated[Path, typer.Option(help="A file that ends in .parquet or .csv.")],
     table: Annotated[Literal["runs", "incidents", "records"], typer.Option(help="What to write.")] = "runs",
-    history: Folder = None,
+    history: Store = None,
     case: Case = None,
     suite: Suite = None,
     label: Labels = None,
@@ -130,7 +137,6 @@ def export(
 
 
 def _folder(history: Path | None) -> Path:
-
     return history or open_workspace().root / DEFAULT_FOLDER
 
 

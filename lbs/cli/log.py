@@ -1,40 +1,112 @@
-"""`lbs log scan` and `lbs log export`."""
+"""`lbs log`: scan, export, explain and redact logs. `watch` and `guard` are in `log_live`."""
 
+import os
+import sys
 from dataclasses import replace
 from pathlib import Path
 from typing import Annotated
 
 import typer
+from typer import Argument, Option
 
-from lbs.cli import scan_flags
-from lbs.cli.common import Json, Output, announce, group, open_workspace
-from lbs.cli.history_flags import takes_history
-from lbs.cli.output import Format, show
-from lbs.cli.scan_flags import takes_scan_options
+from lbs.cli import log_live
+from lbs.cli.invocation import open_workspace
+from lbs.cli.options import (
+    LOGS,
+    NAMED_LOGS,
+    PATTERNS,
+    READING,
+    WINDOW,
+    CaseId,
+    Format,
+    Json,
+    Output,
+    StrictScan,
+    group,
+    takes_history,
+    takes_scan_options,
+    with_case,
+)
+from lbs.cli.output import (
+    announce,
+    choose,
+    emit,
+    show,
+    to_json,
+)
+from lbs.files import replacing
 from lbs.history.options import HistoryOptions
-from lbs.results import STRICT_EXIT
+from lbs.report.escape import visible
+from lbs.results import STRICT_EXIT, Source
 from lbs.scanning.options import ScanOptions
 from lbs.scanning.run_options import with_run_window
-from lbs.workspace.project import Workspace
 
-app = group("")
+app = group("Read logs.")
+# --help lists an app's own commands first, and then those of the apps that were added to it.
+single_file = typer.Typer()
+app.add_typer(log_live.app)
+app.add_typer(single_file)
 
-CaseId = Annotated[str | None, typer.Option(metavar="ID", help="Use this case's patterns and declarations.")]
-Strict = Annotated[bool, typer.Option("--strict", help="Exit 1 on a failure, and 3 if nothing can be said.")]
 
+@app.command(context_settings={"allow_interspersed_args": False})
+@takes_history(saves=True)
+@takes_scan_options(NAMED_LOGS | READING | PATTERNS)
+def run(
+    command: Annotated[list[str], Argument(metavar="-- COMMAND...", help="The command and its arguments.")],
+    scan_options: ScanOptions,
+    history_options: HistoryOptions,
+    source: Annotated[Source, Option(help="What the command's output is.")] = "backend",
+    evidence_dir: Annotated[
+        Path | None,
+        Option(metavar="DIR", help="Where the output is stored. Default: reports/evidence/<run id>."),
+    ] = None,
+    no_probe: Annotated[bool, Option("--no-probe", help="Keep the probe out of Python processes.")] = False,
+    case: CaseId = None,
+    json: Json = False,
+    output: Output = None,
+    format: Format = None,
+) -> None:
+    """Run a command, store its output, and say whether that holds a fault."""
+    from lbs.history.writer import HistoryWriter
+    from lbs.qa.evidence_redaction import redacting_evidence
+    from lbs.qa.log_run import Command, exit_status, run_command
+    from lbs.qa.runs import Run
 
-def for_case(workspace: Workspace, request: ScanOptions, case: str | None) -> ScanOptions:
-    return with_run_window(replace(request, case=workspace.case(case) if case else None))
+    choose(json, output, format)
+    workspace, this_run = open_workspace(), Run.new("log-run")
+    writer = HistoryWriter(workspace.root, replace(history_options, run_id=this_run.id))
+    scan_options = with_case(workspace, scan_options, case)
+    # A report that a program reads has stdout to itself.
+    shared = sys.stderr if (json or format) and not output else sys.stdout
+    folder = (evidence_dir or workspace.root / this_run.folder).absolute()
+    code, scan_options = run_command(
+        workspace,
+        scan_options,
+        Command(
+            words=command,
+            source=source,
+            folder=folder,
+            probe=not no_probe,
+            env=os.environ,
+            echo={"stdout": shared.buffer, "stderr": sys.stderr.buffer},
+        ),
+    )
+    with redacting_evidence(workspace, folder, this_run.started, scan_options):
+        scanned = writer.judge(workspace, scan_options)
+    show(scanned, json, output, format)
+    if code:
+        print(f"The command exited with code {code}.", file=sys.stderr)
+    raise typer.Exit(exit_status(scanned, code))
 
 
 @app.command()
 @takes_history(saves=False)
 @takes_scan_options()
 def scan(
-    request: ScanOptions,
+    scan_options: ScanOptions,
     history_options: HistoryOptions,
     case: CaseId = None,
-    strict: Strict = False,
+    strict: StrictScan = False,
     json: Json = False,
     output: Output = None,
     format: Format = None,
@@ -43,22 +115,78 @@ def scan(
     from lbs.history.writer import HistoryWriter
 
     workspace = open_workspace()
-    guard = HistoryWriter(workspace.root, history_options).judge(
-        workspace, for_case(workspace, request, case)
-    )
-    show(guard, json, output, format)
-    raise typer.Exit(STRICT_EXIT[guard.status] if strict else 0)
+    writer = HistoryWriter(workspace.root, history_options)
+    scanned = writer.judge(workspace, with_run_window(with_case(workspace, scan_options, case)))
+    show(scanned, json, output, format)
+    raise typer.Exit(STRICT_EXIT[scanned.status] if strict else 0)
 
 
 @app.command()
-@takes_scan_options(scan_flags.LOGS | scan_flags.WINDOW | scan_flags.READING)
+@takes_scan_options(LOGS | WINDOW | READING)
 def export(
-    request: ScanOptions, output: Annotated[Path, typer.Option(help="The parquet file to write.")]
+    scan_options: ScanOptions, output: Annotated[Path, typer.Option(help="The parquet file to write.")]
 ) -> None:
     """Write the records of the logs, redacted, as parquet."""
     from lbs.scanning.engine import record_blocks
     from lbs.scanning.export import write_records
 
     workspace = open_workspace()
-    write_records(record_blocks(workspace, with_run_window(request)), output, workspace.logs)
+    write_records(record_blocks(workspace, with_run_window(scan_options)), output, workspace.logs)
     announce(output)
+
+
+@single_file.command()
+@takes_scan_options()
+def explain(
+    place: Annotated[str, typer.Argument(metavar="FILE:LINE")],
+    scan_options: ScanOptions,
+    case: CaseId = None,
+    json: Json = False,
+) -> None:
+    """Show the record that holds a line, the rules that match it, and what excuses it."""
+    from lbs.report import terminal
+    from lbs.report.record_pages import explanation_page
+    from lbs.scanning.explain import explain
+
+    name, _, number = place.rpartition(":")
+    if not (name and number.isascii() and number.isdigit() and len(number) < 15):
+        raise typer.BadParameter("Give a file and a line, such as backend.log:120.")
+    workspace = open_workspace()
+    found = explain(
+        workspace, with_run_window(with_case(workspace, scan_options, case)), Path(name), int(number)
+    )
+    redactor = workspace.redactor
+    found["events"] = redactor.data(found["events"])
+    found["record"]["path"] = redactor.text(found["record"]["path"])
+    found = redactor.hide_known(found)
+    emit(to_json(found) if json else terminal.render(explanation_page(found)))
+
+
+@single_file.command()
+@takes_scan_options({name: READING[name] for name in ("encoding", "rules")})
+def redact(
+    file: Annotated[str, typer.Argument(help="A log, or - for stdin.")],
+    scan_options: ScanOptions,
+    output: Output = None,
+) -> None:
+    """Write a copy of a log without its secrets."""
+    from lbs.ingest.names import source_of
+    from lbs.scanning.plan import require_sound, resolve
+    from lbs.scanning.redacted_copy import copy_clean
+
+    scan_options = replace(scan_options, logs={source_of(Path(file).name): [file]}, auto_log=False)
+    workspace = open_workspace()
+    with resolve(workspace, scan_options) as plan:
+        require_sound(plan)
+        if output:
+            with (
+                replacing(output, workspace.logs) as scratch,
+                scratch.open("w", encoding="utf-8", newline="") as target,
+            ):
+                summary = copy_clean(plan, target.write)
+            announce(output)
+        else:
+            summary = copy_clean(
+                plan, lambda text: sys.stdout.write(visible(text) if sys.stdout.isatty() else text)
+            )
+    print(summary, file=sys.stderr)

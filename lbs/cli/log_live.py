@@ -1,20 +1,35 @@
-"""`lbs log watch` and `lbs log guard`: reading what is written from now on."""
+"""`lbs log watch` and `lbs log guard`, which read what is written to logs from now on."""
 
 import sys
 import time
-from dataclasses import replace
+from datetime import datetime
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any
 
 import msgspec
 import typer
 from typer import Option
 
-from lbs.cli import scan_flags
-from lbs.cli.common import Json, Output, emit, group, open_workspace, to_json
-from lbs.cli.log import CaseId, Strict, for_case
-from lbs.cli.output import Format, choose, show
-from lbs.cli.scan_flags import takes_scan_options
+from lbs.cli.invocation import open_workspace
+from lbs.cli.options import (
+    FOUND_LOGS,
+    PATTERNS,
+    READING,
+    CaseId,
+    Format,
+    Json,
+    Output,
+    StrictScan,
+    group,
+    takes_scan_options,
+    with_case,
+)
+from lbs.cli.output import (
+    choose,
+    emit,
+    show,
+    to_json,
+)
 from lbs.cli.streams import stdout_has_no_reader
 from lbs.errors import FileError, LbsError
 from lbs.qa.commands import Commands
@@ -22,24 +37,24 @@ from lbs.qa.late_logs import await_late_logs
 from lbs.qa.runs import Run
 from lbs.qa.sessions import SESSIONS, Session
 from lbs.report.escape import line
-from lbs.results import FAILING, STRICT_EXIT, Incident
+from lbs.results import FAILING, STRICT_EXIT, Incident, ScanReport
 from lbs.scanning.options import ScanOptions
+from lbs.scanning.run_options import with_run_window
 from lbs.times import local, now
 from lbs.workspace import langbot
 
-app = group("")
+app = typer.Typer()
 guard_app = group("Scan exactly what is written between two moments.")
 app.add_typer(guard_app, name="guard")
 
-_FILES = {name: flag for name, flag in scan_flags.LOGS.items() if name != "evidence_dir"}
-RunId = Annotated[str | None, Option(metavar="ID", help="The session's name.")]
+SessionName = Annotated[str | None, Option(metavar="ID", help="The session's name.")]
 OutputDir = Annotated[Path, Option(metavar="DIR", help="The folder of sessions and their reports.")]
 
 
 @app.command()
-@takes_scan_options(_FILES | scan_flags.READING | scan_flags.PATTERNS)
+@takes_scan_options(FOUND_LOGS | READING | PATTERNS)
 def watch(
-    request: ScanOptions,
+    scan_options: ScanOptions,
     case: CaseId = None,
     interval_ms: Annotated[int, Option(min=1, help="The pause between two looks.")] = 200,
     duration_ms: Annotated[
@@ -49,7 +64,7 @@ def watch(
     fail_fast: Annotated[
         bool, Option("--fail-fast", help="Stop at the first failing incident, and exit 1.")
     ] = False,
-    strict: Strict = False,
+    strict: StrictScan = False,
     json: Json = False,
     jsonl: Annotated[bool, Option("--jsonl", help="Print each incident as one line of JSON.")] = False,
 ) -> None:
@@ -60,14 +75,15 @@ def watch(
     from lbs.scanning.follow import Watch
     from lbs.scanning.plan import resolve
 
-    if (json and jsonl) or any("-" in names for names in request.logs.values()):
+    if (json and jsonl) or any("-" in names for names in scan_options.logs.values()):
         raise typer.BadParameter(
             "Give files, and one of --json and --jsonl. For a stream, use `lbs log run`."
         )
     workspace, started = open_workspace(), now()
-    request = replace(request, case=workspace.case(case) if case else None)
+    scan_options = with_case(workspace, scan_options, case)
 
-    def tell(incidents: list[Incident]) -> bool:
+    def print_incidents(incidents: list[Incident]) -> bool:
+        """Returns whether one of them fails the run."""
         for incident in () if json else incidents:
             emit(
                 msgspec.json.encode(incident).decode() + "\n"
@@ -77,7 +93,7 @@ def watch(
         sys.stdout.flush()
         return any(incident.severity in FAILING for incident in incidents)
 
-    with interruptions() as stop, resolve(workspace, request) as plan:
+    with interruptions() as stop, resolve(workspace, scan_options) as plan:
         awaited = [each.path for each in plan.absent if not each.path.startswith(langbot.REPO)]
         if not plan.files and not awaited:
             raise LbsError("There is no log to watch. Name one with --backend-log, or in lbs.toml.")
@@ -89,39 +105,26 @@ def watch(
             flush=True,
         )
         deadline = time.monotonic() + (float("inf") if duration_ms is None else duration_ms / 1000)
-        while not (tell(watching.poll()) and fail_fast) and (left := deadline - time.monotonic()) > 0:
+        while (
+            not (print_incidents(watching.poll()) and fail_fast) and (left := deadline - time.monotonic()) > 0
+        ):
             if stdout_has_no_reader() or stop.wait(min(interval_ms / 1000, left)):
                 break
-        last, guard = watching.finish()
-        tell(last)
-    quiet = (guard.status == "pass" and not guard.success_signals) or (
-        guard.status == "inconclusive" and all(each.kind in ("idle", "silent") for each in guard.doubts)
-    )
-    summary = {
-        "mode": "watch",
-        "status": "no_activity" if quiet else guard.status,
-        "guard_status": guard.status,
-        "path": guard.sources[0].path,
-        "started_at_local": local(started),
-        "finished_at_local": local(now()),
-        "bytes_read": watching.follower.bytes_read,
-    }
+        last, scanned = watching.finish()
+        print_incidents(last)
     if json:
-        emit(to_json(summary | msgspec.to_builtins(guard) | summary))
+        emit(to_json(_watch_summary(scanned, started, watching.follower.bytes_read)))
     else:
-        print(
-            line(f"{guard.status.upper()}: {' '.join(guard.reasons)}", 1000),
-            file=sys.stderr if jsonl else sys.stdout,
-        )
+        print(_status_line(scanned), file=sys.stderr if jsonl else sys.stdout)
     never_there = not watching.follower.file_stats
-    raise typer.Exit(1 if never_there else STRICT_EXIT[guard.status] if strict or fail_fast else 0)
+    raise typer.Exit(1 if never_there else STRICT_EXIT[scanned.status] if strict or fail_fast else 0)
 
 
 @guard_app.command()
-@takes_scan_options(_FILES)
+@takes_scan_options(FOUND_LOGS)
 def start(
-    request: ScanOptions,
-    run_id: RunId = None,
+    scan_options: ScanOptions,
+    run_id: SessionName = None,
     output_dir: OutputDir = SESSIONS,
     case: CaseId = None,
     json: Json = False,
@@ -130,7 +133,7 @@ def start(
     workspace = open_workspace()
     run = Run.new("", run_id) if run_id else Run.new("x")
     name = run_id or f"log-guard-{run.id.removesuffix('-x')}"
-    session = Session.start(workspace, replace(request, case=workspace.case(case) if case else None), name)
+    session = Session.start(workspace, with_case(workspace, scan_options, case), name)
     path = Session.path(output_dir, name)
     if earlier := Session.still_open(path):
         if not earlier.covers(session):
@@ -153,8 +156,8 @@ def start(
 @guard_app.command()
 @takes_scan_options()
 def stop(
-    request: ScanOptions,
-    run_id: RunId = None,
+    scan_options: ScanOptions,
+    run_id: SessionName = None,
     session_file: Annotated[
         Path | None, Option("--session", metavar="FILE", help="The session's file.")
     ] = None,
@@ -172,14 +175,35 @@ def stop(
         raise typer.BadParameter("Give either --run-id or --session.")
     path = session_file or Session.path(output_dir, run_id or "")
     workspace, session = open_workspace(), Session.load(path)
-    request = for_case(workspace, request, case)
-    if not (request.until or session.finished_at_local):
-        await_late_logs(workspace, session.resume(workspace, request))
-    guard = run_scan(workspace, session.resume(workspace, request))
+    scan_options = with_run_window(with_case(workspace, scan_options, case))
+    if not (scan_options.until or session.finished_at_local):
+        await_late_logs(workspace, session.resume(workspace, scan_options))
+    scanned = run_scan(workspace, session.resume(workspace, scan_options))
     if choose(json, output, format) == "json":
-        emit(to_json({"session": workspace.redactor.data(session.described()), "result": guard}), output)
+        emit(to_json({"session": workspace.redactor.data(session.described()), "result": scanned}), output)
     else:
-        print(line(f"{guard.status.upper()}: {' '.join(guard.reasons)}", 1000), file=sys.stderr)
-        show(guard, json, output or (None if format else path.with_suffix(".md")), format)
+        print(_status_line(scanned), file=sys.stderr)
+        show(scanned, json, output or (None if format else path.with_suffix(".md")), format)
     Session.note_stopped(path)
-    raise typer.Exit(0 if no_strict else STRICT_EXIT[guard.status])
+    raise typer.Exit(0 if no_strict else STRICT_EXIT[scanned.status])
+
+
+def _status_line(scanned: ScanReport) -> str:
+    return line(f"{scanned.status.upper()}: {' '.join(scanned.reasons)}", 1000)
+
+
+def _watch_summary(scanned: ScanReport, started: datetime, bytes_read: int) -> dict[str, Any]:
+    quiet = (scanned.status == "pass" and not scanned.success_signals) or (
+        scanned.status == "inconclusive" and all(each.kind in ("idle", "silent") for each in scanned.doubts)
+    )
+    summary = {
+        "mode": "watch",
+        "status": "no_activity" if quiet else scanned.status,
+        "guard_status": scanned.status,
+        "path": scanned.sources[0].path,
+        "started_at_local": local(started),
+        "finished_at_local": local(now()),
+        "bytes_read": bytes_read,
+    }
+    # The summary's keys come first, and its `status` replaces the scan's.
+    return {**summary, **msgspec.to_builtins(scanned), **summary}

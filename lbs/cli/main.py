@@ -13,23 +13,12 @@ import typer
 
 from lbs import diagnostics, progress
 from lbs.cli import streams
-from lbs.cli.common import GLOBALS, group, open_workspace
+from lbs.cli.invocation import current_invocation, new_invocation, open_workspace
+from lbs.cli.options import group
 from lbs.errors import LbsError, LbsWarning, explained
 
-# Each first word, and where in lbs.cli its commands are.
-_GROUPS = {
-    "log": "log_group:app",
-    "rules": "rules:app",
-    "history": "history:app",
-    "test": "test:app",
-    "suite": "suite:app",
-    "evidence": "evidence:app",
-    "case": "catalogue:case",
-    "trouble": "catalogue:trouble",
-    "fixture": "catalogue:fixture",
-    "env": "workspace:env",
-    None: "workspace:app",
-}
+# Each first word has a module of its name in lbs.cli. The commands without one are in `workspace`.
+_FIRST_WORDS = ("log", "rules", "history", "test", "suite", "evidence", "case", "trouble", "fixture", "env")
 _SWITCHES = ("-v", "--verbose")
 _VALUED = ("--root", "--log-format")
 
@@ -43,6 +32,7 @@ def _print_version(asked: bool) -> None:
 
 
 def _configure(
+    context: typer.Context,
     root: Annotated[
         Path | None,
         typer.Option(exists=True, file_okay=False, help="The workspace. Default: found from here upward."),
@@ -53,11 +43,11 @@ def _configure(
         bool, typer.Option("--version", callback=_print_version, is_eager=True, help="Print the version.")
     ] = False,
 ) -> None:
-    GLOBALS.root, GLOBALS.workspace = root, None
+    current_invocation().root = root
     if verbose:
-        diagnostics.enable(as_json=log_format == "json")
+        context.with_resource(diagnostics.enabled(as_json=log_format == "json"))
     elif sys.stderr.isatty():
-        progress.enable()
+        context.with_resource(progress.enabled())
 
 
 def build_app(first_word: str = "") -> typer.Typer:
@@ -66,14 +56,13 @@ def build_app(first_word: str = "") -> typer.Typer:
         "Says whether anything went wrong behind the UI of a test run, what it was, and whether it is new."
     )
     app.callback()(_configure)
-    for name in [first_word] if first_word in _GROUPS else _GROUPS:
-        module, _, commands = _GROUPS[name].partition(":")
-        app.add_typer(getattr(import_module(f"lbs.cli.{module}"), commands), name=name)
+    for word in [first_word] if first_word in _FIRST_WORDS else [*_FIRST_WORDS, None]:
+        app.add_typer(import_module(f"lbs.cli.{word or 'workspace'}").app, name=word)
     return app
 
 
 def _globals_and_rest(arguments: list[str]) -> tuple[list[str], list[str]]:
-    """Global flags may stand anywhere before `--`."""
+    """Picks out the global flags, which may stand anywhere before `--`."""
     front: list[str] = []
     rest: list[str] = []
     words = iter(arguments)
@@ -106,8 +95,7 @@ def run(arguments: list[str]) -> None:
             shown.add(text)
             print(f"WARN: {_without_secrets(text)}", file=sys.stderr)
 
-    GLOBALS.root = GLOBALS.workspace = None
-    with warnings.catch_warnings():
+    with new_invocation(), warnings.catch_warnings():
         warnings.simplefilter("default", LbsWarning)
         warnings.showwarning = show_warning
         try:
@@ -119,7 +107,7 @@ def run(arguments: list[str]) -> None:
 
 
 def _without_secrets(message: str) -> str:
-    """A message may quote a path, an id or a piece of the user's file."""
+    """Redacts a message, because it may quote a path, an id or a piece of the user's file."""
     from lbs.report.escape import visible
     from lbs.workspace.project import Workspace
 

@@ -1,27 +1,51 @@
-"""Choosing a report's format, and showing the report."""
+"""Chooses the format of what a command says, and prints it or writes it to `--output`."""
 
 import os
 import shutil
 import sys
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
+from json import dumps
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any
+from typing import TYPE_CHECKING, Any
 
+import msgspec
 import typer
 
 from lbs import report
-from lbs.cli.common import emit
+from lbs.cli.invocation import current_invocation
+from lbs.files import is_stream, read_text, write_text
+from lbs.report.escape import line, visible
 from lbs.results import Report, ScanReport
 
 if TYPE_CHECKING:
     from lbs.report.document import Medium, Page
-
-Format = Annotated[
-    report.Format | None,
-    typer.Option(help="Default: by the extension of --output, else Markdown, or a short view on a terminal."),
-]
+    from lbs.workspace.project import Workspace
 
 _BY_EXTENSION: dict[str, report.Format] = {".json": "json", ".html": "html", ".htm": "html", ".xml": "junit"}
+
+
+def to_json(value: object) -> str:
+    try:
+        data = msgspec.json.encode(value)
+    except UnicodeEncodeError:  # It holds a name or a variable that is no UTF-8.
+        data = dumps(msgspec.to_builtins(value), ensure_ascii=False).encode(errors="replace")
+    return msgspec.json.format(data, indent=2).decode() + "\n"
+
+
+def emit(text: str, output: Path | None = None) -> None:
+    """Prints the text, or writes it to `output` and prints that path."""
+    if output:
+        workspace = current_invocation().workspace
+        write_text(output, text, workspace.logs if workspace else ())
+        announce(output)
+    else:
+        sys.stdout.write(text)
+
+
+def announce(output: Path) -> None:
+    """Prints the path of a written file. A stream may be stdout itself, where the path would spoil the data."""
+    if not is_stream(output):
+        sys.stdout.write(f"{output.absolute()}\n")
 
 
 def choose(json: bool, output: Path | None, format: report.Format | None) -> report.Format:
@@ -57,3 +81,22 @@ def show_page(build: "Callable[[Medium], Page]", output: Path | None, format: re
 def _terminal_settings() -> dict[str, Any]:
     colour = not os.environ.get("NO_COLOR") and os.environ.get("TERM") != "dumb"
     return {"colour": colour, "width": shutil.get_terminal_size().columns}
+
+
+def print_template(
+    workspace: "Workspace", template: str, data: Any, json: bool, output: Path | None = None
+) -> None:
+    """Prints the data, redacted, as JSON or through a template of `lbs/qa/templates`."""
+    from lbs.qa.text import markdown
+
+    data = workspace.redactor.data(data)
+    emit(to_json(data) if json or (output and output.suffix == ".json") else markdown(template, data), output)
+
+
+def print_rows(workspace: "Workspace", rows: Iterable[Iterable[object]], output: Path | None = None) -> None:
+    cells = workspace.redactor.data([[str(cell) for cell in row] for row in rows])
+    emit("".join("\t".join(line(cell, 10_000) for cell in row) + "\n" for row in cells), output)
+
+
+def print_file(workspace: "Workspace", path: Path) -> None:
+    emit(visible(workspace.redactor.data(read_text(path))))

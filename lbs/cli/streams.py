@@ -1,4 +1,4 @@
-"""Standard streams that may be closed. A command still does its work, and exits with its own code."""
+"""Lets a command finish its work, and exit with its own code, when a standard stream is closed."""
 
 import errno
 import io
@@ -7,17 +7,20 @@ import sys
 from typing import Any, TextIO
 
 _GONE = (errno.EPIPE, errno.EBADF, errno.ECONNRESET, errno.EINVAL)  # Windows reports a closed pipe as EINVAL.
-_without_reader: set[int] = set()
 
 
 class _Output(io.FileIO):
+    """Discards what is written once the reader has gone."""
+
+    reader_gone = False
+
     def write(self, data: Any) -> int:
         try:
             return super().write(data)
         except OSError as error:
             if error.errno not in _GONE:
                 raise
-            _without_reader.add(self.fileno())
+            self.reader_gone = True
             return len(data)
 
 
@@ -31,7 +34,8 @@ def prepare() -> None:
 
 
 def stdout_has_no_reader() -> bool:
-    return 1 in _without_reader
+    raw = getattr(getattr(sys.stdout, "buffer", None), "raw", None)
+    return isinstance(raw, _Output) and raw.reader_gone
 
 
 def _tolerant(stream: TextIO | None, number: int) -> TextIO:

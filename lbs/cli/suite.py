@@ -8,21 +8,28 @@ from typing import Annotated, Any
 import typer
 from typer import Option
 
-from lbs.cli.assets import (
+from lbs.cli.invocation import open_workspace
+from lbs.cli.options import (
+    RUN_FLAGS,
+    DryRun,
+    Format,
+    Headed,
+    Json,
+    Output,
     Ref,
+    RunId,
     Skill,
+    StrictVerdict,
+    Timeout,
+    group,
     id_and_skill,
     matching,
-    print_file,
-    print_page,
-    print_rows,
+    takes_history,
+    takes_scan_options,
 )
-from lbs.cli.common import Json, Output, emit, group, open_workspace, to_json
-from lbs.cli.history_flags import takes_history
-from lbs.cli.output import Format, choose, show_page
-from lbs.cli.scan_flags import takes_scan_options
-from lbs.cli.test import RUN_FLAGS, DryRun, Headed, RunId, Strict, Timeout
+from lbs.cli.output import choose, emit, print_file, print_rows, print_template, show_page, to_json
 from lbs.history.options import HistoryOptions
+from lbs.report.escape import line
 from lbs.results import STRICT_EXIT
 from lbs.scanning.options import ScanOptions
 from lbs.workspace.project import Workspace
@@ -87,7 +94,7 @@ def plan(ref: Ref, json: Json = False, output: Output = None) -> None:
     from lbs.qa.suites import plan_suite
 
     workspace = open_workspace()
-    print_page(
+    print_template(
         workspace, "suite-plan", plan_suite(workspace, workspace.suite(*id_and_skill(ref))), json, output
     )
 
@@ -102,7 +109,7 @@ def start(
 
     workspace = open_workspace()
     suite = workspace.suite(*id_and_skill(ref))
-    print_page(
+    print_template(
         workspace,
         "suite-start",
         start_suite(workspace, suite, Run.new(suite.id, run_id, folder), ScanOptions()),
@@ -116,7 +123,7 @@ def start(
 @takes_scan_options(RUN_FLAGS)
 def run(
     ref: Ref,
-    request: ScanOptions,
+    scan_options: ScanOptions,
     history_options: HistoryOptions,
     run_id: RunId = None,
     folder: Folder = None,
@@ -144,22 +151,21 @@ def run(
     from lbs.qa.suite_report import report_suite
     from lbs.qa.suites import run_suite
     from lbs.qa.text import markdown
-    from lbs.report.escape import line
 
     chosen = choose(json, output, format)
     if dry_run and chosen in ("html", "junit"):
         raise typer.BadParameter(f"A dry run has no {chosen}. Ask for Markdown or JSON.")
     workspace = open_workspace()
     suite = workspace.suite(*id_and_skill(ref))
-    this = Run.new(suite.id, run_id, folder)
+    this_run = Run.new(suite.id, run_id, folder)
     included = {"manual-check": include_manual_check, "not-ready": include_not_ready}
     writer = HistoryWriter(workspace.root, replace(history_options, suite_id=suite.id))
-    with interruptions() as stop, services_of(workspace, request) as services:
+    with interruptions() as stop, services_of(workspace, scan_options) as services:
         executions = run_suite(
             workspace,
             suite,
-            this,
-            request,
+            this_run,
+            scan_options,
             RunOptions(headed, timeout, not json and (bool(output) or chosen == "markdown"), stop, writer),
             services,
             included={kind for kind, wanted in included.items() if wanted},
@@ -169,15 +175,15 @@ def run(
             ),
         )
     workspace = open_workspace()
-    report = report_suite(workspace, suite, this, request, executions=executions)
+    report = report_suite(workspace, suite, this_run, scan_options, executions=executions)
     result = {
-        "run_id": this.id,
-        "evidence_root": str(this.folder),
+        "run_id": this_run.id,
+        "evidence_root": str(this_run.folder),
         "executions": executions,
         "report": report,
     }
     if not dry_run:
-        write_text(this.report_path, markdown("suite-run", workspace.redactor.data(result)))
+        write_text(this_run.report_path, markdown("suite-run", workspace.redactor.data(result)))
     _show(workspace, "suite-dry-run" if dry_run else "suite-run", result, chosen, output)
     raise typer.Exit(INTERRUPTED if stop.is_set() else 0 if dry_run else EXIT.get(report["status"], 1))
 
@@ -186,10 +192,10 @@ def run(
 @takes_scan_options(RUN_FLAGS)
 def report(
     ref: Ref,
-    request: ScanOptions,
+    scan_options: ScanOptions,
     run_id: Annotated[str | None, Option(metavar="ID", help="Default: the suite's latest run.")] = None,
     folder: Folder = None,
-    strict: Strict = False,
+    strict: StrictVerdict = False,
     json: Json = False,
     output: Output = None,
     format: Format = None,
@@ -200,7 +206,7 @@ def report(
     workspace = open_workspace()
     suite = workspace.suite(*id_and_skill(ref))
     result = report_suite(
-        workspace, suite, find_run(suite, run_id, folder), request, check_run_id=bool(run_id)
+        workspace, suite, find_run(suite, run_id, folder), scan_options, check_run_id=bool(run_id)
     )
     _show(workspace, "suite-report", result, choose(json, output, format), output)
     raise typer.Exit(STRICT_EXIT.get(result["status"], 1) if strict else 0)

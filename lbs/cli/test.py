@@ -1,37 +1,52 @@
-"""`lbs test`: plan, start, run and report one case."""
+"""`lbs test`: plan, start, run and report one case, or report a batch of runs."""
 
 import sys
+from collections import Counter
+from contextlib import closing
 from dataclasses import replace
 from pathlib import Path
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 from typer import Option
 
-from lbs.cli.assets import Ref, complete_ids, id_and_skill, print_page
-from lbs.cli.common import Json, Output, emit, group, open_workspace, to_json
-from lbs.cli.history_flags import takes_history
-from lbs.cli.output import Format, show
-from lbs.cli.scan_flags import LOGS, READING, takes_scan_options
+from lbs.cli.invocation import open_workspace
+from lbs.cli.options import (
+    FOUND_LOGS,
+    RUN_FLAGS,
+    DryRun,
+    Format,
+    Headed,
+    Json,
+    OptionalRef,
+    Output,
+    Ref,
+    RunId,
+    StrictVerdict,
+    Timeout,
+    group,
+    id_and_skill,
+    takes_history,
+    takes_scan_options,
+)
+from lbs.cli.output import (
+    choose,
+    emit,
+    print_template,
+    show,
+    show_page,
+    to_json,
+)
 from lbs.errors import LbsError
 from lbs.history.options import HistoryOptions
-from lbs.results import STRICT_EXIT
+from lbs.results import STRICT_EXIT, Batch
 from lbs.scanning.options import ScanOptions
 
-app = group("Plan, run and report one case.")
+if TYPE_CHECKING:
+    from lbs.workspace.project import Workspace
 
-# A run has its own folder and window.
-RUN_FLAGS = {name: flag for name, flag in (LOGS | READING).items() if name != "evidence_dir"}
-RunId = Annotated[str | None, Option(metavar="ID", help="The run's id. Default: the time and the id.")]
-Headed = Annotated[bool, Option("--headed", help="Tell scripts to show the browser.")]
-DryRun = Annotated[bool, Option("--dry-run", help="Say what would run, and run nothing.")]
-Timeout = Annotated[
-    float | None,
-    Option(min=0.001, metavar="SECONDS", help="For each script. Default: the case's, else 1800."),
-]
-Strict = Annotated[
-    bool, Option("--strict", help="Exit 1 on a verdict that is no pass, or 3 if inconclusive.")
-]
+
+app = group("Plan, run and report one case.")
 
 
 @app.command()
@@ -40,19 +55,23 @@ def plan(ref: Ref, json: Json = False, output: Output = None) -> None:
     from lbs.qa.plans import plan_case
 
     workspace = open_workspace()
-    print_page(workspace, "test-plan", plan_case(workspace, workspace.case(*id_and_skill(ref))), json, output)
+    print_template(
+        workspace, "test-plan", plan_case(workspace, workspace.case(*id_and_skill(ref))), json, output
+    )
 
 
 @app.command()
-@takes_scan_options({name: flag for name, flag in LOGS.items() if name != "evidence_dir"})
-def start(ref: Ref, request: ScanOptions, json: Json = False, output: Output = None) -> None:
+@takes_scan_options(FOUND_LOGS)
+def start(ref: Ref, scan_options: ScanOptions, json: Json = False, output: Output = None) -> None:
     """Begin a run by hand: print its id, its start and the commands that end it."""
     from lbs.qa.plans import start_case
     from lbs.qa.runs import Run
 
     workspace = open_workspace()
     case = workspace.case(*id_and_skill(ref))
-    print_page(workspace, "test-start", start_case(workspace, case, Run.new(case.id), request), json, output)
+    print_template(
+        workspace, "test-start", start_case(workspace, case, Run.new(case.id), scan_options), json, output
+    )
 
 
 @app.command()
@@ -60,7 +79,7 @@ def start(ref: Ref, request: ScanOptions, json: Json = False, output: Output = N
 @takes_scan_options(RUN_FLAGS)
 def run(
     ref: Ref,
-    request: ScanOptions,
+    scan_options: ScanOptions,
     history_options: HistoryOptions,
     run_id: RunId = None,
     output: Annotated[Path | None, Option(metavar="DIR", help="The evidence folder.")] = None,
@@ -80,9 +99,15 @@ def run(
         raise typer.BadParameter("--plan-output needs --dry-run.")
     workspace = open_workspace()
     case = workspace.case(*id_and_skill(ref))
-    this = Run.new(case.id, run_id, output)
+    this_run = Run.new(case.id, run_id, output)
     if dry_run:
-        print_page(workspace, "test-dry-run", describe_run(workspace, case, this, request), json, plan_output)
+        print_template(
+            workspace,
+            "test-dry-run",
+            describe_run(workspace, case, this_run, scan_options),
+            json,
+            plan_output,
+        )
         return
     from lbs.capture.signals import interruptions
     from lbs.history.writer import HistoryWriter
@@ -91,15 +116,20 @@ def run(
     from lbs.qa.services import services_of
 
     writer = HistoryWriter(workspace.root, history_options)
-    with interruptions() as stop, services_of(workspace, request) as services:
+    with interruptions() as stop, services_of(workspace, scan_options) as services:
         outcome = run_case(
-            workspace, case, this, request, RunOptions(headed, timeout, not json, stop, writer), services
+            workspace,
+            case,
+            this_run,
+            scan_options,
+            RunOptions(headed, timeout, not json, stop, writer),
+            services,
         )
     if json:
         emit(to_json(open_workspace().redactor.data(outcome.described())))
     else:
         show(outcome.report, False, None, None)
-        print(f"Report: {(this.folder / REPORT_MARKDOWN).absolute()}", file=sys.stderr)
+        print(f"Report: {(this_run.folder / REPORT_MARKDOWN).absolute()}", file=sys.stderr)
     raise typer.Exit(outcome.exit_status)
 
 
@@ -107,20 +137,13 @@ def run(
 @takes_history(saves=False)
 @takes_scan_options()
 def report(
-    request: ScanOptions,
+    scan_options: ScanOptions,
     history_options: HistoryOptions,
-    ref: Annotated[
-        list[str] | None,
-        typer.Argument(
-            metavar="[[SKILL] ID]",
-            help="Default: the case that the result names.",
-            autocompletion=complete_ids,
-        ),
-    ] = None,
+    ref: OptionalRef = None,
     batch: Annotated[
         Path | None, Option(metavar="DIR", help="Report every run folder beneath this one.")
     ] = None,
-    strict: Strict = False,
+    strict: StrictVerdict = False,
     json: Json = False,
     output: Output = None,
     format: Format = None,
@@ -130,14 +153,12 @@ def report(
     from lbs.qa.reports import build_report
 
     workspace = open_workspace()
-    request = replace(request, case=workspace.case(*id_and_skill(ref)) if ref else None)
+    scan_options = replace(scan_options, case=workspace.case(*id_and_skill(ref)) if ref else None)
     if batch:
-        from lbs.cli.batch import exit_status, report_batch, show_batch
-
-        runs = report_batch(workspace, batch, request, history_options)
-        show_batch(runs, json, output, format)
-        raise typer.Exit(exit_status(runs, strict))
-    result = build_report(workspace, request, history=HistoryWriter(workspace.root, history_options))
+        runs = _report_batch(workspace, batch, scan_options, history_options)
+        _show_batch(runs, json, output, format)
+        raise typer.Exit(_batch_exit_status(runs, strict))
+    result = build_report(workspace, scan_options, history=HistoryWriter(workspace.root, history_options))
     show(result, json, output, format)
     raise typer.Exit(STRICT_EXIT[result.verdict.status] if strict else 0)
 
@@ -180,7 +201,7 @@ def result(
     )
     if session := Session.of_run(evidence_dir):
         session.finish(workspace, evidence_dir)
-    print_page(workspace, "test-result", written, json)
+    print_template(workspace, "test-result", written, json)
 
 
 @app.command(hidden=True, context_settings={"allow_extra_args": True, "ignore_unknown_options": True})
@@ -190,3 +211,45 @@ def recommend() -> None:
         "`test recommend` is left out, because its rules are tied to LangBot's source tree. "
         "Pick cases with `lbs case list --area AREA`, or use LangBot's own lbs for this command."
     )
+
+
+def _report_batch(
+    workspace: "Workspace", root: Path, scan_options: ScanOptions, options: HistoryOptions
+) -> Batch:
+    from lbs.qa.batch import report_folders, run_folders
+
+    if scan_options.evidence_dir or options.run_id or any("-" in logs for logs in scan_options.logs.values()):
+        raise typer.BadParameter("--batch reads many runs. Leave out --evidence-dir, --run-id and stdin.")
+    folders = run_folders(root)
+    with (
+        closing(report_folders(workspace, folders, scan_options, options)) as reports,
+        typer.progressbar(
+            reports, len(folders), "Runs", show_pos=True, file=sys.stderr, hidden=not sys.stderr.isatty()
+        ) as bar,
+    ):
+        runs = list(bar)
+    counts = dict(Counter(str(run.status) for run in runs))
+    return Batch(
+        folder=workspace.redactor.text(str(root)), counts=counts, runs=workspace.redactor.hide_known(runs)
+    )
+
+
+def _show_batch(batch: Batch, json: bool, output: Path | None, format: Format) -> None:
+    from lbs.report.summary_pages import batch_page
+
+    chosen = choose(json, output, format)
+    if chosen == "json":
+        emit(to_json(batch), output)
+    elif chosen == "junit":
+        from lbs.report import junit
+
+        errors = {run.evidence_dir: run.error for run in batch.runs if run.error}
+        emit(junit.render([run.report for run in batch.runs if run.report], errors), output)
+    else:
+        show_page(lambda _: batch_page(batch), output, format)
+
+
+def _batch_exit_status(batch: Batch, strict: bool) -> int:
+    """A folder without a report fails the command, as it would on its own."""
+    codes = {STRICT_EXIT.get(status, 1) for status in batch.counts if strict or status == "error"}
+    return min(codes - {0}, default=0)

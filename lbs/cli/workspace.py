@@ -1,4 +1,4 @@
-"""Commands over the workspace as a whole."""
+"""The commands that have no first word of their own, and act on the whole workspace."""
 
 import sys
 from pathlib import Path
@@ -7,12 +7,16 @@ from typing import Annotated
 import typer
 from typer import Option
 
-from lbs.cli.assets import print_rows
-from lbs.cli.common import GLOBALS, Json, emit, group, open_workspace, to_json
+from lbs.cli.invocation import current_invocation, open_workspace
+from lbs.cli.output import (
+    emit,
+    print_rows,
+    to_json,
+)
 from lbs.errors import FileError
+from lbs.report.escape import line
 
 app = typer.Typer()
-env = group("Show and check the workspace's variables.")
 
 
 @app.command()
@@ -20,7 +24,7 @@ def init() -> None:
     """Make a minimal workspace and lbs.toml in this folder."""
     from lbs.qa import scaffold
 
-    print(*scaffold.init((GLOBALS.root or Path()).absolute()), sep="\n")
+    print(*scaffold.init((current_invocation().root or Path()).absolute()), sep="\n")
 
 
 @app.command("list")
@@ -37,7 +41,6 @@ def list_skills() -> None:
 def validate() -> None:
     """Check every file of the workspace. Exit 1 on an error."""
     from lbs.qa.validate import Validation
-    from lbs.report.escape import line
 
     workspace = open_workspace()
     found = Validation(workspace)
@@ -83,24 +86,3 @@ def new_ref(skill: str, name: str) -> None:
     from lbs.qa import scaffold
 
     print(scaffold.new_reference(open_workspace(), skill, name))
-
-
-@env.command()
-def show(json: Json = False) -> None:
-    """Print the variables of .env and .env.local as a run would see them, without secrets."""
-    from lbs.report.escape import visible
-
-    workspace = open_workspace()
-    values = workspace.redactor.data({key: workspace.env[key] for key in workspace.file_env})
-    emit(to_json(values) if json else "".join(visible(f"{key}={values[key]}\n") for key in sorted(values)))
-
-
-@env.command()
-def doctor() -> None:
-    """Check paths, proxies and servers. Exit 1 on any FAIL."""
-    from lbs.qa.doctor import examine
-
-    workspace = open_workspace()
-    checks = list(examine(workspace))
-    print_rows(workspace, ([f"{label}: {text}"] for label, text in checks))
-    raise typer.Exit(int(any(label == "FAIL" for label, _ in checks)))
