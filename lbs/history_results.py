@@ -1,4 +1,4 @@
-"""What the history holds and answers. The field names are columns and JSON keys, so they are public."""
+"""Saved runs, and the results of queries on them. The field names are columns and JSON keys, so they are public."""
 
 from datetime import datetime
 

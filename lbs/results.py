@@ -1,4 +1,4 @@
-"""What a scan finds. The field names are the JSON keys, so they are public."""
+"""The results of a scan, a run and a batch. The field names are the JSON keys, so they are public."""
 
 from typing import Any, Literal
 
@@ -44,7 +44,7 @@ class Sample(Excerpt):
 
 
 class Past(Struct):
-    """An incident in the history: since when, and in how many of the case's recent runs."""
+    """When the history first saw an incident, and in how many of the case's recent runs."""
 
     state: Literal["new", "known", "returned"]
     first_seen: str | None
@@ -200,7 +200,7 @@ class Verdict(Struct):
 
 
 class Report(Struct, kw_only=True):
-    """`lbs test report`: the guard's result beside the run's own."""
+    """The result of `lbs test report`: one verdict from the scan and from the run's own result."""
 
     schema_version: int = SCHEMA_VERSION
     verdict: Verdict

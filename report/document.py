@@ -103,7 +103,7 @@ class Card(Struct, kw_only=True):
     title: str
     count: int
     novelty: str | None
-    place: str | None
+    place: str
     facts: Sequence[Fact]
     known_problems: Sequence[KnownProblem]
     declaration: tuple[str, str] | None  # A line for the case, and the flag that does the same.

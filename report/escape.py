@@ -1,4 +1,4 @@
-"""Shortens and escapes untrusted text, so that it is only ever shown and never obeyed."""
+"""Prepares text for output: shortens it, and escapes what a terminal, Markdown, XML or CI would act on."""
 
 import re
 from collections.abc import Iterable, Sequence

@@ -207,7 +207,7 @@ def diff_page(diff: Diff) -> Page:
 
 
 def _sparkline(series: Sequence[int]) -> str:
-    """A dot is zero, so that one occurrence never looks like none."""
+    """Draws zero as a dot, so that one occurrence never looks like none."""
     peak = max([*series, 1])
     return "".join(_BARS[ceil(value * (len(_BARS) - 1) / peak)] for value in series)
 

@@ -1,1 +1,1 @@
-"""The commands: each parses its flags, makes one call and prints."""
+"""The command line. Each command parses its flags, calls the library and prints."""

@@ -5,21 +5,8 @@ from typing import Annotated
 from typer import Option
 
 from lbs.cli.invocation import open_workspace
-from lbs.cli.options import (
-    Json,
-    Output,
-    Ref,
-    Skill,
-    group,
-    id_and_skill,
-    matching,
-)
-from lbs.cli.output import (
-    emit,
-    print_file,
-    print_rows,
-    to_json,
-)
+from lbs.cli.options import Json, Output, Ref, Skill, group, id_and_skill, matching
+from lbs.cli.output import emit, print_file, print_rows, to_json
 
 app = group("List, show and add cases.")
 

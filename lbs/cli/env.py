@@ -3,10 +3,7 @@
 import typer
 
 from lbs.cli.invocation import open_workspace
-from lbs.cli.options import (
-    Json,
-    group,
-)
+from lbs.cli.options import Json, group
 from lbs.cli.output import emit, print_rows, to_json
 from lbs.report.escape import visible
 

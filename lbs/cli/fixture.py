@@ -3,16 +3,8 @@
 import typer
 
 from lbs.cli.invocation import open_workspace
-from lbs.cli.options import (
-    Json,
-    Skill,
-    group,
-)
-from lbs.cli.output import (
-    emit,
-    print_rows,
-    to_json,
-)
+from lbs.cli.options import Json, Skill, group
+from lbs.cli.output import emit, print_rows, to_json
 
 app = group("List and check the files that cases need.")
 

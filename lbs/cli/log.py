@@ -27,13 +27,7 @@ from lbs.cli.options import (
     takes_scan_options,
     with_case,
 )
-from lbs.cli.output import (
-    announce,
-    choose,
-    emit,
-    show,
-    to_json,
-)
+from lbs.cli.output import announce, choose, emit, show, to_json
 from lbs.files import replacing
 from lbs.history.options import HistoryOptions
 from lbs.report.escape import visible

@@ -12,7 +12,7 @@ from typer import Option
 
 from lbs.cli.invocation import open_workspace
 from lbs.cli.options import (
-    FOUND_LOGS,
+    LOGS_WITHOUT_FOLDER,
     PATTERNS,
     READING,
     CaseId,
@@ -24,12 +24,7 @@ from lbs.cli.options import (
     takes_scan_options,
     with_case,
 )
-from lbs.cli.output import (
-    choose,
-    emit,
-    show,
-    to_json,
-)
+from lbs.cli.output import choose, emit, show, to_json
 from lbs.cli.streams import stdout_has_no_reader
 from lbs.errors import FileError, LbsError
 from lbs.qa.commands import Commands
@@ -52,7 +47,7 @@ OutputDir = Annotated[Path, Option(metavar="DIR", help="The folder of sessions a
 
 
 @app.command()
-@takes_scan_options(FOUND_LOGS | READING | PATTERNS)
+@takes_scan_options(LOGS_WITHOUT_FOLDER | READING | PATTERNS)
 def watch(
     scan_options: ScanOptions,
     case: CaseId = None,
@@ -84,12 +79,11 @@ def watch(
 
     def print_incidents(incidents: list[Incident]) -> bool:
         """Returns whether one of them fails the run."""
-        for incident in () if json else incidents:
-            emit(
-                msgspec.json.encode(incident).decode() + "\n"
-                if jsonl
-                else terminal.render(incident_page(incident))
-            )
+        for incident in incidents:
+            if jsonl:
+                emit(msgspec.json.encode(incident).decode() + "\n")
+            elif not json:
+                emit(terminal.render(incident_page(incident)))
         sys.stdout.flush()
         return any(incident.severity in FAILING for incident in incidents)
 
@@ -121,7 +115,7 @@ def watch(
 
 
 @guard_app.command()
-@takes_scan_options(FOUND_LOGS)
+@takes_scan_options(LOGS_WITHOUT_FOLDER)
 def start(
     scan_options: ScanOptions,
     run_id: SessionName = None,

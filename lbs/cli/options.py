@@ -23,17 +23,12 @@ if TYPE_CHECKING:
 
 Json = Annotated[bool, Option("--json", help="Print JSON.")]
 Output = Annotated[Path | None, Option(help="Write to this file, and print its path.")]
-
-
 Format = Annotated[
     report.Format | None,
     Option(help="Default: by the extension of --output, else Markdown, or a short view on a terminal."),
 ]
-
 CaseId = Annotated[str | None, Option(metavar="ID", help="Use this case's patterns and declarations.")]
 StrictScan = Annotated[bool, Option("--strict", help="Exit 1 on a failure, and 3 if nothing can be said.")]
-
-
 RunId = Annotated[str | None, Option(metavar="ID", help="The run's id. Default: the time and the id.")]
 Headed = Annotated[bool, Option("--headed", help="Tell scripts to show the browser.")]
 DryRun = Annotated[bool, Option("--dry-run", help="Say what would run, and run nothing.")]
@@ -137,18 +132,10 @@ NAMED_LOGS = {
     "console_log": _flag(list[str], "The browser's console. May repeat.", "FILE"),
     "network_log": _flag(list[str], "The browser's requests, as lines or HAR. May repeat.", "FILE"),
 }
-FOUND_LOGS = NAMED_LOGS | {
-    "no_auto_log": Annotated[bool, Option("--no-auto-log", help="Read no log that was not named.")]
-}
-LOGS = (
-    NAMED_LOGS
-    | {
-        "evidence_dir": _flag(
-            Path, "A run's folder. Its logs are read, and its result gives the window.", "DIR"
-        )
-    }
-    | FOUND_LOGS
-)
+_EVIDENCE_DIR = _flag(Path, "A run's folder. Its logs are read, and its result gives the window.", "DIR")
+_NO_AUTO_LOG = Annotated[bool, Option("--no-auto-log", help="Read no log that was not named.")]
+LOGS_WITHOUT_FOLDER = NAMED_LOGS | {"no_auto_log": _NO_AUTO_LOG}
+LOGS = NAMED_LOGS | {"evidence_dir": _EVIDENCE_DIR, "no_auto_log": _NO_AUTO_LOG}
 WINDOW = {
     "since": _flag(str, "The window's start: ISO 8601, 10m, yesterday 18:00.", "TIME"),
     "until": _flag(str, "The window's end, inclusive.", "TIME"),
@@ -165,7 +152,7 @@ PATTERNS = {
     "expected_failure": _flag(list[str], "A kind, id, fingerprint or text to excuse. May repeat.", "TEXT"),
 }
 ALL = LOGS | WINDOW | READING | PATTERNS
-RUN_FLAGS = FOUND_LOGS | READING  # A run has its own folder and window.
+RUN_FLAGS = LOGS_WITHOUT_FOLDER | READING  # A run has its own folder and window.
 
 
 def takes_scan_options(flags: dict[str, Any] = ALL) -> Callable[[Command], Command]:
@@ -193,12 +180,14 @@ Store = Annotated[
     Path | None,
     Option(file_okay=False, metavar="DIR", help=f"The store. Default: {DEFAULT_FOLDER} in the root."),
 ]
-_ON_REQUEST = {
+_SAVE_FLAGS = {
     "save": Annotated[bool, Option("--save", help="Save this run to the history.")],
     "run_id": Annotated[str | None, Option(metavar="ID", help="The run's name in the history.")],
 }
-_BY_DEFAULT = {"no_save": Annotated[bool, Option("--no-save", help="Do not save this run to the history.")]}
-_SHARED = {
+_NO_SAVE_FLAGS = {
+    "no_save": Annotated[bool, Option("--no-save", help="Do not save this run to the history.")]
+}
+_HISTORY_FLAGS = {
     "save_records": Annotated[bool, Option("--save-records", help="Save the run with its log records.")],
     "history": Store,
     "label": Annotated[list[str] | None, Option(metavar="KEY=VALUE", help="Saved with the run. May repeat.")],
@@ -234,7 +223,7 @@ def takes_history(*, saves: bool) -> Callable[[Command], Command]:
             any_fails=values["fail_on"] == "any",
         )
 
-    return _flag_group("history_options", (_BY_DEFAULT if saves else _ON_REQUEST) | _SHARED, build)
+    return _flag_group("history_options", (_NO_SAVE_FLAGS if saves else _SAVE_FLAGS) | _HISTORY_FLAGS, build)
 
 
 def parse_labels(labels: list[str] | None) -> dict[str, str]:

@@ -12,7 +12,7 @@ from typer import Option
 
 from lbs.cli.invocation import open_workspace
 from lbs.cli.options import (
-    FOUND_LOGS,
+    LOGS_WITHOUT_FOLDER,
     RUN_FLAGS,
     DryRun,
     Format,
@@ -29,14 +29,7 @@ from lbs.cli.options import (
     takes_history,
     takes_scan_options,
 )
-from lbs.cli.output import (
-    choose,
-    emit,
-    print_template,
-    show,
-    show_page,
-    to_json,
-)
+from lbs.cli.output import choose, emit, print_template, show, show_page, to_json
 from lbs.errors import LbsError
 from lbs.history.options import HistoryOptions
 from lbs.results import STRICT_EXIT, Batch
@@ -61,7 +54,7 @@ def plan(ref: Ref, json: Json = False, output: Output = None) -> None:
 
 
 @app.command()
-@takes_scan_options(FOUND_LOGS)
+@takes_scan_options(LOGS_WITHOUT_FOLDER)
 def start(ref: Ref, scan_options: ScanOptions, json: Json = False, output: Output = None) -> None:
     """Begin a run by hand: print its id, its start and the commands that end it."""
     from lbs.qa.plans import start_case

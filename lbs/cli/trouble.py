@@ -7,17 +7,8 @@ import typer
 from typer import Option
 
 from lbs.cli.invocation import open_workspace
-from lbs.cli.options import (
-    Ref,
-    Skill,
-    group,
-    id_and_skill,
-)
-from lbs.cli.output import (
-    emit,
-    print_file,
-    print_rows,
-)
+from lbs.cli.options import Ref, Skill, group, id_and_skill
+from lbs.cli.output import emit, print_file, print_rows
 from lbs.errors import LbsError
 
 app = group("List, search and add troubleshooting entries.")

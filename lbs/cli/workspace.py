@@ -8,11 +8,7 @@ import typer
 from typer import Option
 
 from lbs.cli.invocation import current_invocation, open_workspace
-from lbs.cli.output import (
-    emit,
-    print_rows,
-    to_json,
-)
+from lbs.cli.output import emit, print_rows, to_json
 from lbs.errors import FileError
 from lbs.report.escape import line
 
