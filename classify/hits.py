@@ -122,7 +122,10 @@ class Hits:
             .hash(),
             text_hash=text.hash(),
             header_hash=pl.col("header").hash(),
-            layout_hash=pl.concat_str("format", pl.col("header").str.replace_all("[0-9]+", "0")).hash(),
+            layout_hash=pl.concat_str(
+                pl.col("format").str.replace(r"^learned-\d+$", "learned"),
+                pl.col("header").str.replace_all("[0-9]+", "0"),
+            ).hash(),
             request_id=pl.coalesce(*request_ids, pl.lit(None, pl.String)) + "",
             excerpt=excerpt(text),
             text=text,

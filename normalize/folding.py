@@ -8,6 +8,7 @@ import polars as pl
 from lbs.errors import FileError
 from lbs.frames import message, update_where
 from lbs.normalize import tracebacks
+from lbs.normalize.layout import Layout
 from lbs.normalize.relayed import without_relay_headers
 from lbs.rules.model import Rules, union
 from lbs.tables import ERROR_LEVELS, QUIET_LEVELS
@@ -27,9 +28,9 @@ def is_chat(rules: Rules, text: pl.Expr) -> pl.Expr:
 class RecordAssembler:
     """Takes parsed lines block by block, and holds back each service's last record until it is whole."""
 
-    def __init__(self, name: str, rules: Rules) -> None:
+    def __init__(self, name: str, layout: Layout) -> None:
         self._name = name
-        self._rules = rules
+        self._rules, self._formats = layout.rules, layout.formats
         self._held: pl.DataFrame | None = None
         self._count = 0
 
@@ -74,7 +75,7 @@ class RecordAssembler:
 
     def _with_roles(self, lines: pl.DataFrame) -> pl.DataFrame:
         """Adds `role`, which is null on a header. A stamp alone before part of a traceback is no header."""
-        stamp_only = [each.id for each in self._rules.formats if each.lines == "stamp-only"]
+        stamp_only = [each.id for each in self._formats if each.lines == "stamp-only"]
         lines = lines.with_columns(role=pl.lit(None, pl.String))
         return update_where(lines, _format.is_null() | _format.is_in(stamp_only), self._roles)
 
@@ -106,7 +107,7 @@ class RecordAssembler:
     def _with_starts(self, lines: pl.DataFrame) -> pl.DataFrame:
         """Sets `starts`. An anchor is a line that surely starts a record; the lines after it are judged by it."""
         rules, columns = self._rules, lines.columns
-        one_line = ["json", "logfmt", *(each.id for each in rules.formats if each.lines == "one")]
+        one_line = ["json", "logfmt", *(each.id for each in self._formats if each.lines == "one")]
         headed, opener = _role.is_null(), _role.eq_missing("opener")
         chat = is_chat(rules, message())
         announces = ~pl.col("level").is_in(QUIET_LEVELS).fill_null(True) | message().str.contains(
@@ -178,7 +179,7 @@ class RecordAssembler:
                 records["text"].scatter(places, folded["text"].str.strip_chars_end("\n")),
                 records["end_line"].scatter(places, folded["end_line"]),
             )
-        for each in self._rules.formats:
+        for each in self._formats:
             if each.rewrite:
                 text = _text
                 for pattern, replacement in each.rewrite:

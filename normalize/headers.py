@@ -1,11 +1,18 @@
 """Takes each line apart: colour codes, container prefixes, and the header that starts a record."""
 
+from dataclasses import replace
 from functools import partial
 
 import polars as pl
 
 from lbs.frames import group, update_where
 from lbs.normalize import structured
+from lbs.normalize.header_fields import MAX_HEADER_CHARACTERS
+from lbs.normalize.layout import Layout
+from lbs.normalize.learned_headers import Spans, header_spans, learn_formats
+from lbs.normalize.learned_prefixes import learn_prefix
+from lbs.normalize.levels import LEVEL_OF
+from lbs.rules.loader import expand_terms
 from lbs.rules.model import Format, Prefix, Rules, to_polars_regex, union
 
 # Colour and cursor codes, also as JSON and journald spell them, and a BOM left by joining files.
@@ -14,31 +21,115 @@ ESCAPES = r"(?:\x1b|\\u001[bB]|#033)\[[0-9;:?]*[A-Za-z]|\x1b\][^\x07\x1b]*(?:\x0
 _ODD = r"\r|\x1b|\\u001|#033|\x00|\x{feff}"
 _MAX_PREFIXES = 4
 _SAMPLE = 100
-_LEVELS = {
-    "debug": ["debug", "dbug", "trace", "verbose", "d "],
-    "info": ["info", "information", "notice", "success", "log", "i "],
-    "warning": ["warning", "warn", "w ", "⚠"],
-    "error": ["error", "erro", "err", "exception", "severe", "assert", "e ", "⨯"],
-    "critical": ["critical", "crit", "fatal", "panic", "alert", "emerg", "emergency", "c "],
-}
-_LEVEL_OF = {spelling: level for level, spellings in _LEVELS.items() for spelling in spellings}
+_SAMPLED_SHAPES = 150
+_MAX_LEARNED_PREFIXES = 3
+LINE_BY_LINE = "learned"
 _text = pl.col("text")
 _HEADER = ("format", "header", "stamp", "level", "logger", "fields")
 
 
-def parse_lines(lines: pl.DataFrame, rules: Rules, source: str) -> pl.DataFrame:
+def parse_lines(lines: pl.DataFrame, layout: Layout) -> pl.DataFrame:
     """Adds `service`, `prefix_stamp` and the _HEADER columns. `format` is null on a line without a header."""
-    formats = [each for each in rules.formats if not each.sources or source in each.sources]
-    lines = _cleaned(lines, formats).with_columns(
+    lines = _with_declared_headers(_without_prefixes(lines, layout), layout)
+    stamp_only = [each for each in (*layout.learned, *layout.declared) if _is_fallback(each)]
+    steps = (
+        partial(_match_formats, formats=[each for each in layout.learned if not _is_fallback(each)]),
+        partial(_line_by_line, layout=layout),
+        partial(_match_formats, formats=stamp_only),
+    )
+    for step in steps:
+        lines = update_where(lines, pl.col("format").is_null(), step)
+    lines = update_where(lines, pl.col("format").is_in([each.id for each in stamp_only]), structured.parse)
+    return lines.with_columns(_normal_level(lines["level"]))
+
+
+def learn_layout(sample: pl.DataFrame, rules: Rules, source: str) -> Layout:
+    """Takes the first LINES of a file. A declared prefix or format wins, so its lines teach nothing."""
+    layout = Layout(rules, source)
+    if source == "network":
+        return layout
+    # Lines that differ only in their numbers teach the same.
+    sample = sample.with_columns(_text.str.head(MAX_HEADER_CHARACTERS * 4))
+    sample = sample.filter(_shape().is_first_distinct()).head(_SAMPLED_SHAPES * 4)
+    while True:
+        lines = _with_declared_headers(_without_prefixes(sample, layout), layout)
+        texts = lines.filter(pl.col("format").is_null())["text"]
+        number = len(layout.learned_prefixes) + 1
+        is_open = 2 * texts.len() > lines.height and number <= _MAX_LEARNED_PREFIXES and source != "console"
+        if not (prefix := learn_prefix(texts.head(_SAMPLED_SHAPES).to_list(), number) if is_open else None):
+            break
+        layout = replace(layout, learned_prefixes=(*layout.learned_prefixes, prefix))
+    headed = texts.filter(texts.str.contains(_pattern("{level_word}|{any_stamp}|^[\\[<]\\w[\\]>]"))).head(
+        _SAMPLED_SHAPES
+    )
+    formats = learn_formats(headed.to_list(), layout.starts_message, with_details=layout.has_details)
+    return replace(layout, learned_formats=tuple(formats))
+
+
+def _shape() -> pl.Expr:
+    return _text.str.head(MAX_HEADER_CHARACTERS).str.replace_all("[0-9]", "0")
+
+
+def _pattern(with_terms: str) -> str:
+    return to_polars_regex(expand_terms(with_terms))
+
+
+def _is_fallback(each: Format) -> bool:
+    """A header with a level is tried before a stamp alone, unless a project declared that stamp."""
+    return each.lines == "stamp-only" and not each.origin
+
+
+def _without_prefixes(lines: pl.DataFrame, layout: Layout) -> pl.DataFrame:
+    lines = _cleaned(lines, layout.declared).with_columns(
         service=pl.lit(""), **dict.fromkeys(("prefix_stamp", *_HEADER), pl.lit(None, pl.String))
     )
-    for _ in range(_MAX_PREFIXES):
-        lines, before = _peel(lines, rules.prefixes, formats), lines
-        if lines is before:
-            break
-    lines = _match_formats(lines, formats)
-    lines = update_where(lines, pl.col("format").is_null() | (pl.col("format") == "stamp"), structured.parse)
-    return lines.with_columns(_normal_level(lines["level"]))
+    for learned in (*layout.own_prefixes, None):
+        for _ in range(_MAX_PREFIXES):
+            lines, before = _peel(lines, layout.rules.prefixes, layout.declared), lines
+            if lines is before:
+                break
+        if learned:
+            found = _text.str.contains(to_polars_regex(learned.pattern))
+            lines = update_where(lines, found, partial(_without, prefix=learned))
+    return lines
+
+
+def _with_declared_headers(lines: pl.DataFrame, layout: Layout) -> pl.DataFrame:
+    lines = _match_formats(lines, [each for each in layout.declared if not _is_fallback(each)])
+    return update_where(lines, pl.col("format").is_null(), structured.parse)
+
+
+def _line_by_line(lines: pl.DataFrame, layout: Layout) -> pl.DataFrame:
+    """Reads the headers with a level that the sample did not have, once for each shape of line."""
+    likely = _text.str.head(160).str.contains(
+        _pattern(
+            r"^ {0,8}(?:\S.*)?(?:\b{level}\b|\[ *{level_word} *\]|\d:\d\d.*\b{level_word}[ \t]*[|:\]-]|\[[DIWEC][ \]])"
+        )
+    )
+    if layout.source == "network":
+        return lines
+
+    def read(rows: pl.DataFrame) -> pl.DataFrame:
+        shapes = rows.select(shape=_shape(), text=_text)
+        firsts = shapes.unique("shape", keep="first")
+        spans = [
+            header_spans(text, layout.starts_message, with_details=layout.has_details)
+            for text in firsts["text"]
+        ]
+        table = pl.DataFrame(spans, pl.Schema(dict.fromkeys(Spans._fields, pl.Int64())), orient="row")
+        found = shapes.join(table.with_columns(firsts["shape"]), "shape", how="left", maintain_order="left")
+        parts = {
+            name: _text.str.slice(f"{name}_start", f"{name}_length") for name in ("stamp", "level", "logger")
+        }
+        parts |= {"header": _text.str.head(pl.col("length")), "format": pl.lit(LINE_BY_LINE)}
+        known = {name: pl.col(f"{name}_start" if f"{name}_start" in found else "length") for name in parts}
+        return rows.with_columns(
+            found.select(
+                pl.when(known[name].is_not_null()).then(part).alias(name) for name, part in parts.items()
+            )
+        )
+
+    return update_where(lines, likely, read)
 
 
 def _cleaned(lines: pl.DataFrame, formats: list[Format]) -> pl.DataFrame:
@@ -136,8 +227,5 @@ def _headers(texts: pl.Series, each: Format) -> pl.DataFrame | None:
 
 
 def _normal_level(levels: pl.Series) -> pl.Expr:
-    seen = {
-        spelling: _LEVEL_OF.get(spelling.lower()) or _LEVEL_OF.get(spelling.lower().strip())
-        for spelling in levels.drop_nulls().unique()
-    }
+    seen = {spelling: LEVEL_OF.get(spelling.lower().strip()) for spelling in levels.drop_nulls().unique()}
     return pl.col("level").replace_strict(seen, default=None, return_dtype=pl.String)

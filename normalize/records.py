@@ -8,24 +8,23 @@ import polars as pl
 from lbs.frames import message, padded
 from lbs.normalize.folding import RecordAssembler
 from lbs.normalize.headers import parse_lines
+from lbs.normalize.layout import Layout
 from lbs.normalize.timestamps import TimestampResolver
-from lbs.rules.model import Rules
 
 
 class RecordReader:
     """Turns the LINES of one file into RAW_RECORDS, block by block."""
 
-    def __init__(self, source: str, name: str, rules: Rules, clock: TimestampResolver) -> None:
+    def __init__(self, name: str, layout: Layout, clock: TimestampResolver) -> None:
         self.clock = clock
-        self._source = source
         self._name = name
-        self._rules = rules
-        self.assembler = RecordAssembler(name, rules)
+        self._layout = layout
+        self.assembler = RecordAssembler(name, layout)
         self._counts: Counter[str] = Counter()
 
     def parse(self, lines: pl.DataFrame) -> pl.DataFrame:
         """Reads the prefixes and headers. It needs no other block, so blocks may be parsed in any order."""
-        return parse_lines(padded(lines), self._rules, self._source)
+        return parse_lines(padded(lines), self._layout)
 
     def feed(self, parsed: pl.DataFrame, final: bool = False, closing: Sequence[str] = ()) -> pl.DataFrame:
         """Returns the records that these parsed lines complete.
@@ -45,7 +44,7 @@ class RecordReader:
         return records.with_columns(
             message=message(),
             follows_single=_follows_single(),
-            source=pl.lit(self._source),
+            source=pl.lit(self._layout.source),
             path=pl.lit(self._name),
         )
 

@@ -41,10 +41,6 @@ formats:
     lines: one
     examples: ['[2026-03-01 10:00:00 +0800] [7] [INFO] 127.0.0.1:5 GET /a 1.1 200 2 3']
     counterexamples: ['[2026-03-01 10:00:00 +0800] [7] [ERROR] down']
-  - id: hypercorn-gunicorn
-    pattern: '^\[(?P<stamp>{stamp})\] \[\d+\] \[(?P<level>{level})\] ?'
-    examples: ['[2026-03-01 10:00:00 +0800] [7] [WARNING] late']
-    counterexamples: ['[2026-03-01 10:00:00] [app] [INFO] up']
   - id: qa-browser
     pattern: '^\[(?P<stamp>\d{4}-\d\d-\d\dT[^\] ]+)\] \[(?P<level>log|debug|info|warning|error|verbose|assert|trace)\] ?'
     examples: ['[2026-03-01T10:00:00.000+08:00] [log] up']
@@ -57,10 +53,6 @@ formats:
     pattern: '^(?P<level>{level}):(?: +|(?P<logger>[\w.-]+):|$)'
     examples: ['INFO:     Started', 'WARNING:app.db:late']
     counterexamples: ['INFORMATION: up']
-  - id: loguru
-    pattern: '^(?P<stamp>{stamp}) \| (?P<level>{level}) *\| (?P<logger>[\w.<>-]+):\S+:\d+ - ?'
-    examples: ['2026-03-01 10:00:00.000 | INFO     | app.main:run:3 - up']
-    counterexamples: ['2026-03-01 10:00:00.000 | up']
   - id: rich
     pattern: '^(?:\[(?P<stamp>[\d/.-]{8,10} \d\d:\d\d:\d\d|\d\d:\d\d:\d\d)\] | {11}| {20}| {22})(?P<level>DEBUG   |INFO    |WARNING |ERROR   |CRITICAL) '
     rewrite:
@@ -73,55 +65,11 @@ formats:
       - ['(?m)^([!-~]{15,}[\w-])\n([\w-]*\d|[\w-]+[''"])', '${1}${2}']
     examples: ['[03/01/26 10:00:00] INFO     up          app.py:3', '                    WARNING  late        app.py:4']
     counterexamples: ['    ERROR    = 40']
-  - id: astrbot
-    pattern: '^ ?\[(?P<stamp>{stamp})\] \[\w+\] \[(?P<level>{level})\] (?:\[v[\w.]+\] ?)?\[(?P<logger>[^\]:]+):\d+\]: ?'
-    examples: ['[10:00:00] [Core] [INFO] [platform.manager:60]: up']
-    counterexamples: ['[10:00:00] [Core] up']
-  - id: nonebot
-    pattern: '^(?P<stamp>\d\d-\d\d \d\d:\d\d:\d\d) \[(?P<level>{level})\] (?P<logger>\S+) \| ?'
-    examples: ['03-01 10:00:00 [SUCCESS] nonebot | up']
-    counterexamples: ['03-01 10:00:00 up']
-  - id: flask-quart
-    pattern: '^\[(?P<stamp>{stamp})\] (?P<level>{level}) in (?P<logger>\w+): '
-    examples: ['[2026-03-01 10:00:00,100] INFO in app: up']
-    counterexamples: ['[2026-03-01 10:00:00,100] logged in app: up']
-  - id: celery
-    pattern: '^\[(?P<stamp>{stamp}): (?P<level>{level})/(?P<logger>[\w-]+)\] ?'
-    examples: ['[2026-03-01 10:00:00,100: INFO/MainProcess] up']
-    counterexamples: ['[2026-03-01 10:00:00,100] up']
   - id: tornado
     pattern: '^\[(?P<level>[DIWEC] )(?P<stamp>\d{6} \d\d:\d\d:\d\d) (?P<logger>[\w.]+):\d+\] ?'
     rewrite: [['\n {4}', "\n"]]
     examples: ['[I 260301 10:00:00 web:2595] up']
     counterexamples: ['[I 10:00:00 web] up']
-  - id: structlog-console
-    pattern: '^(?:(?P<stamp>{stamp}) )?\[(?P<level>debug|info|warning|error|critical|exception) *\] '
-    examples: ['2026-03-01 10:00:00 [info     ] up', '[warning  ] late']
-    counterexamples: ['[information] up']
-  - id: stamp-level-logger
-    pattern: '^\[?(?P<stamp>{stamp})\]?[ |:\t-]*(?:\[ *(?P<level>{any_level}) *\]|(?P<level_2>{level})\b)(?:[ |:\t-]+(?:\[(?P<logger>{logger})\]:? |(?P<logger_2>{logger})(?:: | +[|-] ))?)?'
-    examples: ['2026/03/01 10:00:00 INFO app.db: up', '2026-03-01 10:00:00,100:WARNING:app: late', '01.03.2026 10:00:00 [INFO] up']
-    counterexamples: ['2026-03-01 10:00:00 error count is 0']
-  - id: stamp-logger-level
-    pattern: '^\[?(?P<stamp>{stamp})\]?[ |:\t-]+(?:(?:\[[^\]]*\]|[\w./]*[\d._/][\w./-]*|\w*(?:Thread|Process)\w*)[ |:\t-]*){0,3}?[\[(]?(?P<logger>[\w./-]+)[\])]?[ |:\t-]+(?:\[ *(?P<level>{any_level}) *\]|(?P<level_2>{level})\b)[ |:\t-]*'
-    examples: ['2026-03-01 10:00:00,100 - app - INFO - up', '2026-03-01 10:00:00,100 [app] INFO up', '10:00:00 - app:INFO: up', '2026-03-01 10:00:00 [MainThread] app.db INFO up']
-    counterexamples: ['2026-03-01 10:00:00 the user typed ERROR twice']
-  - id: stamp-fields-level
-    pattern: '^(?:\d+ )?\[?(?P<stamp>{stamp})\]?[ |:\t-]+(?:\S*[^A-Za-z\s]\S* +|\w+ +[-|] +){0,6}?[\[(]?(?P<level>{level})[\])]?(?:[ |:\t-]+|$)'
-    examples: ['2026-03-01 10:00:00,100 a.py[line:3] ERROR down', '[2026-03-01 10:00:00,100] {/app/a.py:3} INFO - up', '2026-03-01 10:00:00,100 - app - main - INFO - up', '81 2026-03-01 10:00:00,100 a.py:3 INFO up']
-    counterexamples: ['2026-03-01 10:00:00 the user typed ERROR twice']
-  - id: level-first
-    pattern: '^\[?(?P<level>{level}|[DIWEC] )(?:\]| +-| +\||:|) *\[?(?P<stamp>{stamp})\]?[ |:-]*'
-    examples: ['INFO 2026-03-01 10:00:00,100 views up', '[I 2026-03-01 10:00:00.100 ServerApp] up', 'ERROR:2026-03-01 10:00:00,100:down']
-    counterexamples: ['INFO about 10 things']
-  - id: level-only
-    pattern: '^(?:\[(?P<level>{level}) *\]:? *|(?P<level_2>{level})(?: +[|-] | +))(?:\[(?P<logger>{logger})\] )?'
-    examples: ['INFO  [alembic.runtime.migration] up', '[WARNING] late']
-    counterexamples: ['ERRORS=0']
-  - id: logger-level
-    pattern: '^(?:\d{10}\.\d+[ |:-]+(?P<level>{level})[ |:-]+|(?P<logger>{logger})(?: *:| +-) *(?P<level_2>{level})(?: +- |: ?| {3,}))'
-    examples: ['app.db - ERROR - down', 'app         : INFO     up', '1772330400.123456 INFO up']
-    counterexamples: ['log_level: ERROR']
   - id: common-access-log
     pattern: '^(?P<message>\S+ \S+ \S+ \[(?P<stamp>{stamp})\] ")'
     lines: one

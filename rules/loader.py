@@ -90,6 +90,10 @@ def terms() -> dict[str, str]:
     return known
 
 
+def expand_terms(pattern: str) -> str:
+    return _expand(pattern, terms())
+
+
 def _expand(pattern: str, known: dict[str, str]) -> str:
     return re.sub(
         r"\{([a-z_]+)\}", lambda use: f"(?:{known[use[1]]})" if use[1] in known else use[0], pattern
@@ -126,7 +130,7 @@ def _read(path: Path, file_type: type[File]) -> File:
     for place, entry in _entries(rule_file):
         entry.origin = "" if path.parent == BUILT_IN else f"{path}:{file.lines[place]}"
         for owner, name, pattern in _patterns(entry):
-            setattr(owner, name, _expand(pattern, terms()))
+            setattr(owner, name, expand_terms(pattern))
     return rule_file
 
 

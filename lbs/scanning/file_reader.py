@@ -8,8 +8,10 @@ from datetime import UTC, datetime, timedelta, timezone
 import polars as pl
 
 from lbs.errors import FileError
-from lbs.ingest.files import LogFile
+from lbs.ingest.files import LogFile, peek
 from lbs.ingest.lines import LineSplitter, open_lines
+from lbs.normalize.headers import learn_layout
+from lbs.normalize.layout import Layout
 from lbs.normalize.records import RecordReader
 from lbs.normalize.timestamps import ZONE_ASSUMED, TimestampResolver
 from lbs.rules.model import to_polars_regex
@@ -106,7 +108,8 @@ class FileReader:
         stats.assumptions = clock.assumptions
         self.stats = stats
         self.splitter = LineSplitter(file.name, plan.encoding)
-        self.records = RecordReader(file.source, file.name, plan.policy.rules, clock)
+        self.layout = layout_of(file, plan)
+        self.records = RecordReader(file.name, self.layout, clock)
 
     def read_to_end(self, advance: Callable[[int], None]) -> Iterator[pl.DataFrame]:
         waiting = None
@@ -133,6 +136,15 @@ class FileReader:
                     yield lines
         except FileError as error:  # What came before the damage still counts.
             self.stats.problem = str(error)
+
+
+def layout_of(file: LogFile, plan: ScanPlan) -> Layout:
+    """It is learned from the start of the file, so it is the same for any window and any size of block."""
+    start = peek(file, plan.encoding)
+    # The last line may be cut.
+    texts = start.split("\n")[: -1 if file.size > len(start.encode()) + 3 and "\n" in start else None]
+    sample = pl.DataFrame({"line": range(len(texts)), "text": texts}, LINES)
+    return learn_layout(sample, plan.policy.rules, file.source)
 
 
 def note_addresses(block: pl.DataFrame, stats: FileStats, plan: ScanPlan) -> None:

@@ -15,6 +15,7 @@ from lbs.classify.prefilter import Prefilter
 from lbs.classify.sequences import Sequences
 from lbs.normalize.enrich import enrich
 from lbs.normalize.headers import parse_lines
+from lbs.normalize.layout import Layout
 from lbs.normalize.records import RecordReader
 from lbs.normalize.timestamps import TimestampResolver
 from lbs.rules.model import (
@@ -186,9 +187,11 @@ def _parsed_lines(texts: Sequence[str], rules: Rules, source: str) -> pl.DataFra
     lines = pl.DataFrame(rows, ["example", "text"], orient="row").with_columns(
         line=pl.int_range(pl.len()) + 1
     )
-    return parse_lines(lines, rules, source).with_columns(service=pl.format("{} {}", _example, "service"))
+    return parse_lines(lines, Layout(rules, source)).with_columns(
+        service=pl.format("{} {}", _example, "service")
+    )
 
 
 def _raw_records(lines: pl.DataFrame, rules: Rules, source: str) -> pl.DataFrame:
     clock = TimestampResolver("", datetime.now(UTC).timestamp(), UTC, Window())
-    return RecordReader(source, "example", rules, clock).feed(lines, final=True)
+    return RecordReader("example", Layout(rules, source), clock).feed(lines, final=True)

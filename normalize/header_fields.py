@@ -1,0 +1,93 @@
+"""Splits the start of a line into the fields that a header may have, by their looks alone."""
+
+import re
+from functools import cache
+from typing import Literal, NamedTuple
+
+from lbs.normalize.levels import LETTERS
+from lbs.rules.loader import expand_terms, terms
+
+Kind = Literal["stamp", "level", "bracket", "word"]
+MAX_HEADER_CHARACTERS = 240
+_MAX_FIELDS = 16
+CLOSING = {"[": "]", "(": ")", "{": "}", "<": ">"}
+_LEVEL_KEY = "(?i:level|lvl|severity|levelname)"
+_OTHER_KEYS = (
+    "(?i:time|ts|timestamp|date|p?pid|tid|thread|process|proc|worker|host|app|service|logger|name|module|file|line"
+    "|func|function|src|source|caller|(?:request|req|trace|span|correlation)(?:[_-]?id)?|rid|cid)"
+)
+# Closing brackets, and then signs with or without spaces. A dash counts only if no word follows it at once.
+_SEPARATOR = re.compile(r"(?: *[\])}>])*(?:[ \t]*(?:->|=>|>>|::|[|│:;,>»·•–—~#]|-+(?=\s|$))(?!//))?[ \t]*")
+_GLUED_SEPARATOR = re.compile(r"[/_-](?=\S)")
+_BRACKET = re.compile(r"\[[^\[\]]*(?:\[[^\[\]]*\][^\[\]]*)?\]|\([^()]*\)|\{[^{}\"']*\}|<[^<>]*>")
+
+
+class Field(NamedTuple):
+    kind: Kind
+    # An opening bracket whose content is split further, or a key such as `pid=`.
+    opening: str
+    value: str
+    separator: str
+    start: int  # of the value
+    end: int  # of the separator
+
+    @property
+    def signs(self) -> str:
+        """The separator without its spaces, or one space if it has nothing else."""
+        return "".join(self.separator.split()) or self.separator[:1].replace("\t", " ")
+
+    @property
+    def content(self) -> str:
+        return self.value[1:-1].strip() if self.kind == "bracket" else self.value
+
+    @property
+    def is_set_off(self) -> bool:
+        """Whether more than a space divides it from what follows."""
+        return self.kind == "bracket" or bool(self.opening or self.signs.strip()) or "\t" in self.separator
+
+    @property
+    def is_plain_word(self) -> bool:
+        return self.kind == "word" and self.value.isalpha() and not self.is_set_off
+
+
+def to_python_regex(pattern: str) -> str:
+    return re.sub(r"\\x\{(\w{4})\}", r"\\u\1", expand_terms(pattern)).replace("(?i-u:", "(?i:")
+
+
+def split_fields(line: str) -> list[Field]:
+    """The fields, up to the first thing that no header holds. The last ones may well be the message's first words."""
+    line, fields = line[:MAX_HEADER_CHARACTERS], list[Field]()
+    position = len(line) - len(line.lstrip(" "))
+    while len(fields) < _MAX_FIELDS and (field := _field_at(line, position)):
+        fields.append(field)
+        position = field.end
+    return fields
+
+
+def _field_at(line: str, position: int) -> Field | None:
+    anchor, value, inner_anchor = _patterns()
+    bracket = _BRACKET.match(line, position)
+    if bracket and not inner_anchor.search(bracket[0]):
+        kind, opening, found = "bracket", "", bracket.span()
+    elif match := anchor.match(line, position) or value.match(line, position):
+        kind, opening, found = str(match.lastgroup), match["opening"], match.span(str(match.lastgroup))
+    else:
+        return None
+    separator = _SEPARATOR.match(line, found[1])
+    if kind != "word" and not (separator and separator[0]):
+        separator = _GLUED_SEPARATOR.match(line, found[1]) or separator
+    end = separator.end() if separator else found[1]
+    return Field(kind, opening, line[slice(*found)], line[found[1] : end], found[0], end)  # type: ignore[arg-type]
+
+
+@cache
+def _patterns() -> tuple[re.Pattern[str], re.Pattern[str], re.Pattern[str]]:
+    stamp = to_python_regex("{any_stamp}")
+    level = rf"{to_python_regex('{level_word}')}(?![^\W_]|[._-][a-z])"
+    glued_letter = rf"[{LETTERS}](?=\d{{4}} \d\d:)"
+    word = terms()["field"]
+    bracket = r"[\[({<] *"
+    anchor = rf"(?P<opening>(?:{bracket})?(?:(?:{_LEVEL_KEY}|{_OTHER_KEYS})=)?)(?:(?P<stamp>{stamp})(?![\d])|(?P<level>{level}|{glued_letter}))"
+    value = rf"(?P<opening>(?:{bracket})??(?:(?:{_LEVEL_KEY}|{_OTHER_KEYS})=)?)(?P<word>{word})(?![=\w])"
+    inner = rf"(?:^.|[ |:,/=-])(?:{stamp}|{level}|[{LETTERS}](?= \d))|^.[{LETTERS}] *.$"
+    return re.compile(anchor, re.ASCII), re.compile(value, re.ASCII), re.compile(inner, re.ASCII)

@@ -1,0 +1,11 @@
+"""The spellings of each level."""
+
+_SPELLINGS = {
+    "debug": "debug dbug dbg trace trc trce verbose vrb fine finer finest d t v 10 7",
+    "info": "info inf information informational notice success log i n 20 5 6",
+    "warning": "warning warn wrn w ⚠ 30 4",
+    "error": "error erro err eror exception severe assert e ⨯ 40 3",
+    "critical": "critical crit crt fatal fata ftl panic alert emerg emergency c f 50 60 0 1 2",
+}
+LEVEL_OF = {spelling: level for level, spellings in _SPELLINGS.items() for spelling in spellings.split()}
+LETTERS = "".join(each.upper() for each in LEVEL_OF if len(each) == 1 and each.isalpha())
