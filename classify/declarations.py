@@ -46,7 +46,7 @@ def _covered(
     """Tells whether the declaration names an event."""
     name, scope = declaration.match.lower(), _scope(declaration, hits)
     if name.startswith(f"{VERSION}-") and len(name) >= SHORT_LENGTH:
-        named = pl.col("fingerprint").str.starts_with(name) | pl.col("plain_fingerprint").eq_missing(name)
+        named = pl.col("fingerprint").str.starts_with(name) | pl.col("aliases").list.contains(name)
         return named & _has_hit(hits, *scope) if scope else named
     # An ERROR line beside a traceback must not carry the traceback's event with it.
     if name == "error_log":

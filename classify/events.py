@@ -2,10 +2,11 @@
 
 import polars as pl
 
-from lbs.classify.fingerprints import SUFFIX_INPUTS, fingerprint, masked, suffixes
+from lbs.classify.aliases import aliases, rule_ids
+from lbs.classify.fingerprints import SUFFIX_INPUTS, fingerprint, joined, masked, suffixes
 from lbs.classify.leaks import leak_suffix
 from lbs.classify.matches import ERROR_LEVEL, has
-from lbs.classify.severity import NO_RULE, Rank
+from lbs.classify.severity import Rank
 from lbs.frames import map_distinct, update_where
 
 
@@ -36,26 +37,22 @@ def events_of(hits: pl.DataFrame, matches: pl.DataFrame) -> pl.DataFrame:
         sides=pl.col("source").n_unique().over("event").cast(pl.Int8),
     ).filter(first)
 
-    def joined(*parts: pl.Expr | str) -> pl.Expr:
-        return pl.concat_str(*parts, separator="|", ignore_nulls=True)
-
     root_type = pl.col("root_cause").str.extract(r"^[^:]+", 0)
     own_event = (pl.col("kind") == "secret_leak") | pl.col("breach").is_not_null()
     has_frames = pl.col("has_traceback") & (pl.col("signature") != "") & ~own_event
+    is_request = pl.col("kind").is_in(["http_5xx", "http_4xx"]) & pl.col("http_status").is_not_null()
+    by_message = ~(own_event | has_frames | is_request) & pl.col("key").is_null()
     identity = (
         pl.when(pl.col("kind") == "secret_leak").then(joined("kind", "source", "leaks"))
         .when(pl.col("breach").is_not_null()).then(joined("kind", "rule_id"))
         .when(has_frames).then(joined("exception_type", root_type, "signature"))
-        .when(pl.col("kind").is_in(["http_5xx", "http_4xx"]) & pl.col("http_status").is_not_null())
+        .when(is_request)
         .then(joined("http_status", masked(pl.when(pl.col("http_status").is_not_null()).then("route"))))
         .otherwise(joined("rule_id", "exception_type", pl.coalesce(masked(pl.col("key")), "template")))
     )  # fmt: skip
     events = events.with_columns(
         identity=identity,
-        # A rule that names an error must not undo what was declared for it before there was that rule.
-        plain_identity=pl.when(has(matches, ERROR_LEVEL) & ~pl.col("has_traceback")).then(
-            joined(pl.lit(NO_RULE), "exception_type", "template")
-        ),
+        rule_ids=rule_ids(by_message, has(matches, ERROR_LEVEL) & ~pl.col("has_traceback") & ~own_event),
         suffix=pl.lit(""),
     )
     events = update_where(
@@ -66,13 +63,11 @@ def events_of(hits: pl.DataFrame, matches: pl.DataFrame) -> pl.DataFrame:
     events = update_where(
         events, pl.col("kind") == "secret_leak", lambda rows: rows.with_columns(suffix=leak_suffix())
     )
-    identities = pl.concat([events["identity"], events["plain_identity"]]).drop_nulls().unique()
-    digests = {each: fingerprint(each) for each in identities}
+    digests = {each: fingerprint(each) for each in events["identity"].unique()}
+    events = events.with_columns(fingerprint=pl.col("identity").replace_strict(digests) + pl.col("suffix"))
     return events.select(
         *("event", "rank", "kind", "timestamp", "sides", "logger"),
         has_text=pl.col("text").is_not_null(),
-        fingerprint=pl.col("identity").replace_strict(digests) + pl.col("suffix"),
-        plain_fingerprint=pl.col("plain_identity").replace_strict(
-            digests, default=None, return_dtype=pl.String
-        ),
+        fingerprint="fingerprint",
+        aliases=aliases(events),
     ).sort("timestamp", "event", nulls_last=True)

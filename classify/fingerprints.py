@@ -68,6 +68,11 @@ def masked(text: pl.Expr) -> pl.Expr:
     return text
 
 
+def joined(*parts: pl.Expr | str) -> pl.Expr:
+    """Joins the parts of an identity, which is the text that a fingerprint is the digest of."""
+    return pl.concat_str(*parts, separator="|", ignore_nulls=True)
+
+
 def fingerprint(identity: str) -> str:
     return f"{VERSION}-{_digest(identity, 12)}"
 

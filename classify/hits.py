@@ -121,6 +121,7 @@ class Hits:
             .str.strip_chars()
             .hash(),
             text_hash=text.hash(),
+            header=pl.col("header").str.head(EXCERPT_CHARACTERS) + "",
             header_hash=pl.col("header").hash(),
             layout_hash=pl.concat_str(
                 pl.col("format").str.replace(r"^learned-\d+$", "learned"),

@@ -105,6 +105,7 @@ def _groups(events: pl.DataFrame) -> pl.DataFrame:
     time = pl.col("timestamp")
     groups = events.group_by("fingerprint", "severity", maintain_order=True).agg(
         count=pl.len(),
+        aliases=pl.col("aliases").first(),
         first_seen=time.min(),
         last_seen=time.max(),
         common_logger=pl.when(pl.col("logger").n_unique() == 1).then(pl.col("logger").first()),
@@ -178,6 +179,7 @@ def _incident(
     may_be_noise = lead["rule_id"] == NO_RULE and group["severity"] == "fail"
     return Incident(
         fingerprint=group["fingerprint"],
+        aliases=group["aliases"],
         severity=group["severity"],
         title=title,
         kinds=list(dict.fromkeys(label.kind for label in found)),

@@ -71,6 +71,7 @@ class Incident(Struct, kw_only=True):
     allow_entry: str | None = None
     history: Past | None = None
     in_baseline: bool | None = None
+    aliases: list[str] = []
 
 
 class Finding(Struct, kw_only=True, omit_defaults=True):

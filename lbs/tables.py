@@ -123,6 +123,7 @@ HITS = pl.Schema(
         "template": pl.String(),  # `first_line` with its ids and numbers masked.
         "text_hash": pl.UInt64(),  # Of the whole record.
         "content_hash": pl.UInt64(),  # Of a traceback's exception, or else of the first line and the fields.
+        "header": pl.String(),
         "header_hash": pl.UInt64(),
         "layout_hash": pl.UInt64(),  # Of the format, and the header without its numbers.
         "trace": pl.Int64(),  # A number that hits with the same frames share.
@@ -166,7 +167,7 @@ EVENTS = pl.Schema(
         "sides": pl.Int8(),  # The number of sources that logged it.
         "has_text": pl.Boolean(),  # The leading hit has its `text`.
         "fingerprint": pl.String(),
-        "plain_fingerprint": pl.String(),  # The fingerprint that an ERROR line would have if no rule matched it.
+        "aliases": pl.List(pl.String),  # Other fingerprints that name it; see `classify.aliases`.
         "excused_by": pl.String(),  # The `match` of the declaration that excuses it.
         "severity": pl.String(),  # As in the report. Null if it changes no status.
     }

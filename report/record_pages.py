@@ -4,6 +4,7 @@ from collections.abc import Iterator, Mapping
 from typing import Any
 
 from lbs.report.document import Line, Page, Verbatim
+from lbs.report.escape import visible
 from lbs.results import Incident
 
 
@@ -28,7 +29,13 @@ def explanation_page(explanation: Mapping[str, Any]) -> Page:
     lines += [f"{name}: {value}" for name, value in fields.items() if value]
     lines += [explanation["note"]] if explanation["note"] else []
     lines += [text for event in explanation["events"] for text in _event_lines(event)]
-    return Page(title, [*map(Line, lines), Line(""), Verbatim(message, quoted=True)])
+    entry = []
+    if learned := explanation["learned"]:
+        advice = "This layout was learned from the log. To correct it, save it as a file for --rules:"
+        entry = [Line(""), Line(advice), Line("")]
+        # As a line's prefix, the text keeps its indent and its length.
+        entry += [Line("", visible(each)) for each in learned.split("\n")]
+    return Page(title, [*map(Line, lines), Line(""), Verbatim(message, quoted=True), *entry])
 
 
 def _event_lines(event: Mapping[str, Any]) -> Iterator[str]:

@@ -38,8 +38,9 @@ class Baseline:
         report.declarations = [each for each in report.declarations if each.match not in declared]
         for incident in report.incidents:
             known = self.excusable if incident.severity in FAILING else self.fingerprints
-            incident.in_baseline = incident.excused_by in declared or incident.fingerprint.startswith(
-                tuple(known)
+            names = (incident.fingerprint, *incident.aliases)
+            incident.in_baseline = incident.excused_by in declared or any(
+                name.startswith(tuple(known)) for name in names
             )
             if incident.excused_by in declared:
                 incident.excused_by = BASELINE

@@ -34,8 +34,12 @@ def mark_new_and_known(incidents: list[Incident], run: SavedRun, contents: Conte
     recent = earlier.runs.filter(same_case & ~pl.col("guard_status").is_in(_LOGS_NOT_READ)).tail(RECENT_RUNS)
     save_ids, latest = recent["save_id"].to_list(), recent["started_at"].max()
     current = [each.fingerprint for each in incidents]
+    renamed = {
+        alias: each.fingerprint for each in incidents for alias in each.aliases if alias not in current
+    }
     past = (
         matched_to(earlier.incidents, current)
+        .with_columns(pl.col("fingerprint").replace(renamed))
         .filter(pl.col("fingerprint").is_in(current))
         .sort("started_at")
         .group_by("fingerprint")

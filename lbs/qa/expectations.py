@@ -86,7 +86,13 @@ def _is_listed(incident: Incident, case: Case, guard: ScanReport) -> bool:
 
 
 def _is_named(incident: Incident, name: str, guard: ScanReport) -> bool:
-    ids = {incident.fingerprint, *incident.kinds, *incident.troubleshooting, *_rules_of(incident, guard)}
+    ids = {
+        incident.fingerprint,
+        *incident.aliases,
+        *incident.kinds,
+        *incident.troubleshooting,
+        *_rules_of(incident, guard),
+    }
     return name in ids or name.lower() in incident.title.lower()
 
 

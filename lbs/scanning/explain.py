@@ -1,5 +1,7 @@
 """Explains how a scan judges one line of a log."""
 
+import json
+from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
@@ -14,11 +16,17 @@ from lbs.classify.severity import Label, Rank, labels_of
 from lbs.errors import FileError
 from lbs.ingest.names import source_of
 from lbs.normalize.enrich import enrich
+from lbs.normalize.headers import LINE_BY_LINE
+from lbs.normalize.layout import Layout
+from lbs.normalize.learned_headers import learn_formats
 from lbs.results import SCHEMA_VERSION
+from lbs.rules.model import Format, Prefix
 from lbs.scanning.engine import Scan
+from lbs.scanning.file_reader import layout_of
 from lbs.scanning.options import ScanOptions
 from lbs.scanning.plan import require_sound, resolve
 from lbs.scanning.reader import LogReader
+from lbs.secrets.redactor import Redactor
 from lbs.tables import RECORDS
 from lbs.times import iso
 from lbs.workspace.project import Workspace
@@ -50,6 +58,7 @@ def explain(workspace: Workspace, options: ScanOptions, path: Path, line: int) -
         if found is None:
             raise FileError(path, line, "is in no record: it is blank, past the end, or outside the window.")
         record = enrich(found, plan.policy.rules, plan.redactor).row(0, named=True)
+        layout = layout_of(next(file for file in plan.files if file.name == name), plan)
         outcome = scan.outcome(list(reader.file_stats.values()))
     own = outcome.hits.filter(path=name, line=record["line"])
     events = [_event(hit, outcome, plan.policy) for hit in own.iter_rows(named=True)]
@@ -66,10 +75,38 @@ def explain(workspace: Workspace, options: ScanOptions, path: Path, line: int) -
     return {
         "schema_version": SCHEMA_VERSION,
         "format": record["format"],
+        "learned": _learned(layout, record["format"], found["text"][0], plan.redactor),
         "record": shown,
         "events": events,
         "note": None if events else nothing,
     }
+
+
+def _learned(layout: Layout, format_id: str | None, text: str, redactor: Redactor) -> str | None:
+    """Returns a rule file that declares the learned prefixes of the log and the learned format of one record."""
+    formats = [each for each in layout.learned_formats if each.id == format_id]
+    if format_id == LINE_BY_LINE:
+        formats = learn_formats(
+            [text.partition("\n")[0]], layout.starts_message, with_details=layout.has_details
+        )
+    sections: dict[str, Sequence[Prefix | Format]] = {"prefixes": layout.learned_prefixes, "formats": formats}
+    lines = []
+    for section, entries in sections.items():
+        lines += [f"{section}:"] * bool(entries)
+        for entry in entries:
+            lines += [
+                f"  - id: {entry.id.replace('learned', 'own')}",
+                f"    pattern: {_quoted(entry.pattern)}",
+            ]
+            if isinstance(entry, Format) and entry.lines != "many":
+                lines.append(f"    lines: {entry.lines}")
+            lines.append(f"    examples: [{_quoted(redactor.text(entry.examples[0]))}]")
+    return "\n".join(["format_version: 1", *lines]) if lines else None
+
+
+def _quoted(text: str) -> str:
+    """Quotes a text for YAML. Only double quotes can hold a tab or a control character."""
+    return "'" + text.replace("'", "''") + "'" if text.isprintable() else json.dumps(text)
 
 
 def _event(hit: dict[str, Any], outcome: Outcome, policy: Policy) -> dict[str, Any]:

@@ -90,7 +90,7 @@ def verify(folder: Path, digest: str | None = None) -> Summary:
 
 
 def _migrate(index: Index, report: Report) -> list[str]:
-    """Declarations the ERROR lines that only warned when a bundle of format 1 was packed. Returns a note on them."""
+    """Declares the ERROR lines that only warned when a bundle of format 1 was packed. Returns a note on them."""
     warned = [
         each
         for each in report.log_guard.incidents
@@ -108,9 +108,10 @@ def _findings(guard: ScanReport) -> set[tuple[str, str]]:
     from lbs.classify.fingerprints import SHORT_LENGTH
 
     faults = {
-        (each.fingerprint[:SHORT_LENGTH], each.severity)
+        (name[:SHORT_LENGTH], each.severity)
         for each in guard.incidents
         if each.severity in FAILING
+        for name in (each.fingerprint, *each.aliases)
     }
     return faults | {(each.name, each.status) for each in guard.criteria}
 
