@@ -42,7 +42,7 @@ class Candidate:
             return _NO_LINES.value_counts()
 
     def share_in(self, logs: list[LogFile]) -> float:
-        """The share of its lines that the logs hold from their `start` on. A repeated line counts each time."""
+        """Returns the share of its lines, repeats included, that the logs hold from their `start` on."""
         if not logs or self._counts.is_empty():
             return 0
         wanted, found = self._counts["hash"].implode(), [_NO_LINES]
@@ -59,7 +59,7 @@ class Candidate:
 
 
 def _numbering(head: str) -> str | None:
-    """The pattern of the line numbers, if most lines start with a number and the numbers rise."""
+    """Returns the pattern of the line numbers, if most lines start with a number and the numbers rise."""
     lines = pl.Series([line for line in head.split("\n")[:200] if line.strip()], dtype=pl.String)
     lines = lines.str.strip_chars_end()
     for pattern in (_LINE_NUMBER, _GREP_NUMBER):

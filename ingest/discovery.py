@@ -1,4 +1,4 @@
-"""From the names that people give to the files that are meant."""
+"""Finds the log files that a path, a glob or an evidence folder stands for."""
 
 import glob
 import os
@@ -32,7 +32,7 @@ _UNREADABLE_FOLDER = "is a folder that cannot be read. Check its permissions."
 
 
 def expand(source: Source, name: str, scratch: Path | None, base: Path) -> list[LogFile]:
-    """The files that a path, a glob or `-` stands for. Without `scratch`, streams are left unread."""
+    """Returns the files that a path, a glob or `-` stands for. Without `scratch`, streams are left unread."""
     if name == "-" and scratch:
         return [_spooled(source, STDIN, sys.stdin.buffer, scratch)]
     name = os.path.expanduser(name)
@@ -49,7 +49,7 @@ def expand(source: Source, name: str, scratch: Path | None, base: Path) -> list[
 
 
 def _closed_folders(pattern: Path, base: Path) -> list[Path]:
-    """The folders on a pattern's way that cannot be searched, which glob passes over silently."""
+    """Returns the folders on a pattern's way that cannot be searched, which glob passes over silently."""
     closed = []
     for part in (pattern, *pattern.parents):
         access = os.R_OK | os.X_OK if glob.has_magic(part.name) else os.X_OK
@@ -63,7 +63,7 @@ def _closed_folders(pattern: Path, base: Path) -> list[Path]:
 
 
 def relatives(source: Source, path: Path) -> list[LogFile]:
-    """The files of the path's rotated set, as they are now. The path itself need not exist."""
+    """Returns the files of the path's rotated set, as they are now. The path itself need not exist."""
     family = family_of(path)
     neighbours = (each for each in path.parent.glob("*") if family_of(each) == family)
     found = _described(source, (each for each in neighbours if not os.path.isdir(each)))
@@ -106,12 +106,12 @@ def _unreadable(source: Source, path: Path, problem: str) -> LogFile:
 
 
 def in_folder(folder: Path) -> list[LogFile]:
-    """The logs of a run's evidence folder that can be opened. A file's name tells its source."""
+    """Returns the logs of a run's evidence folder that can be opened. A file's name tells its source."""
     return [file for file in survey(folder)[0] if not file.problem]
 
 
 def survey(folder: Path) -> tuple[list[LogFile], list[Skipped]]:
-    """The logs in and beneath an evidence folder, and all else in it but the files of lbs itself."""
+    """Returns the logs in and beneath an evidence folder, and all else in it but the files of lbs itself."""
     logs: list[LogFile] = []
     skipped: list[Skipped] = []
     folders, seen = [folder], {os.path.realpath(folder)}
@@ -162,7 +162,7 @@ def describe(source: Source, path: Path) -> LogFile:
 
 
 def in_time_order(files: Iterable[LogFile]) -> list[LogFile]:
-    """Each file once, with the files of a rotated set together and oldest first."""
+    """Lists each file once, with the files of a rotated set together and oldest first."""
     unique: dict[Path, LogFile] = {}
     for file in files:
         unique.setdefault(Path(os.path.realpath(file.path)), file)
@@ -172,7 +172,7 @@ def in_time_order(files: Iterable[LogFile]) -> list[LogFile]:
 
 
 def _spooled(source: Source, name: str, stream: BinaryIO, scratch: Path) -> LogFile:
-    """A stream can be read once, and a scan may look twice."""
+    """Copies a stream to a file, because a scan may read it twice."""
     with NamedTemporaryFile(dir=scratch, delete=False) as copy:
         shutil.copyfileobj(stream, copy)
     return replace(describe(source, Path(copy.name)), name=name, family=name)

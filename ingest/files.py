@@ -1,4 +1,4 @@
-"""A log file as bytes."""
+"""Reads the bytes of a log file, which may be compressed."""
 
 import bz2
 import gzip
@@ -65,7 +65,7 @@ def open_like(original: Path, target: Path) -> BufferedIOBase:
 
 
 def read_chunks(file: LogFile, start: int = 0, end: int | None = None) -> Iterator[bytes]:
-    """The bytes that the file had when it was found, so that a scan of a growing log ends."""
+    """Yields the bytes that the file had when it was found, so that a scan of a growing log ends."""
     limit = float("inf") if file.is_packed else file.size
     left = min(limit, limit if end is None else end) - start
     try:
@@ -84,14 +84,14 @@ def read_chunks(file: LogFile, start: int = 0, end: int | None = None) -> Iterat
 
 
 def peek(file: LogFile, encoding: webencodings.Encoding) -> str:
-    """The file's first text. If it cannot be read, the scan itself will say so."""
+    """Returns the file's first text. If it cannot be read, the scan itself will say so."""
     with suppress(FileError):
         return str(webencodings.decode(b"".join(read_chunks(file, end=_PEEK_BYTES)), encoding)[0])
     return ""
 
 
 def tail_start(file: LogFile, lines: int) -> int:
-    """An offset well before the last lines, so that the record which holds the first of them is read whole."""
+    """Returns an offset well before the last lines, so that the first of their records is read whole."""
     if file.is_packed:
         return 0
     start, found = file.size, 0

@@ -1,4 +1,4 @@
-"""A HAR file as lines of a network log. An entry's line number is its place in the file's list."""
+"""Converts a HAR file to lines of a network log. An entry's line number is its place in the file's list."""
 
 import re
 from datetime import datetime, timedelta

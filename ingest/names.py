@@ -1,4 +1,4 @@
-"""What a file's name says: whether it is a log, of which source, and of which rotated set."""
+"""Tells from a file's name whether it is a log, of which source, and of which rotated set."""
 
 import re
 from pathlib import Path
@@ -27,13 +27,13 @@ def without_rotation(name: str) -> str:
 
 
 def family_of(path: Path) -> str:
-    """The same for all files of one rotated set."""
+    """Returns a key that is the same for all files of one rotated set."""
     name = without_rotation(path.name)
     return encodable(str(path.parent / name if name else path))
 
 
 def is_current(name: str) -> bool:
-    """Whether a logger would write to this name, as to app.log or app-2026-03-14.log, and later rotate it."""
+    """Tells whether a logger would still write to this name, as to app.log or app-2026-03-14.log."""
     date = _DATE.search(name)
     rotated = date and (date["time"] != "" or date.end() == len(name))
     return not (rotated or COMPRESSED.search(name) or _NUMBER.search(name))

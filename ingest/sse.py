@@ -1,4 +1,4 @@
-"""A saved stream of server-sent events as lines of a JSON log, one for each event."""
+"""Converts a saved stream of server-sent events to lines of a JSON log, one for each event."""
 
 import re
 from contextlib import suppress
@@ -70,7 +70,7 @@ def _record(name: str, text: str) -> str:
     error = "tool" not in name.lower() and (data.get("error") or data.get("errorMessage"))
     record = {"level": "info", "message": f"[stream] event {name}"}
     if error or any(map(_FAILURE.fullmatch, names)):
-        told = error if error and error is not True else data
-        told = (told.get("message") if isinstance(told, dict) else told) or text
-        record = {"level": "error", "message": f"[stream] error: {told}"}
+        detail = error if error and error is not True else data
+        detail = (detail.get("message") if isinstance(detail, dict) else detail) or text
+        record = {"level": "error", "message": f"[stream] error: {detail}"}
     return msgspec.json.encode(record | {"event": name, "data": data or text}).decode()

@@ -95,7 +95,7 @@ def read_logs(
     root: AnyPath | None = None,
     rules: Paths = None,
 ) -> "pa.Table":
-    """The records of the logs, redacted and with tracebacks folded. Raises LbsError on bad input."""
+    """Returns the logs' records, redacted and with tracebacks folded. Raises LbsError on bad input."""
     from lbs.scanning.export import to_table
 
     options = _options(

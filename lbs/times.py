@@ -27,7 +27,7 @@ def now() -> datetime:
 
 
 def local(time: datetime) -> str:
-    """ISO 8601 with milliseconds, at the time's own offset."""
+    """Formats a time as ISO 8601 with milliseconds, at the time's own offset."""
     return time.isoformat(timespec="milliseconds")
 
 

@@ -1,4 +1,4 @@
-"""The events of Playwright's pages, as the lines of `console.log` and `network.log`."""
+"""Records the events of Playwright's pages as the lines of `console.log` and `network.log`."""
 
 import inspect
 from contextlib import suppress
@@ -30,7 +30,7 @@ class BrowserLog:
         return bool(self._lines) or any(context.pages for context in self._contexts)
 
     def take(self) -> dict[Source, list[str]]:
-        """The lines since the last call."""
+        """Returns the lines since the last call."""
         for page in [page for context in self._contexts for page in context.pages]:
             # The sync API hands out events only during a call. A browser that has gone has none left.
             if not inspect.iscoroutinefunction(page.wait_for_timeout):

@@ -119,7 +119,7 @@ class ControllerWindows(Windows):
         return self._scan(replace(options, span=span, excused_in_setup=counts))
 
     def _excused_events(self, options: ScanOptions, declared: Declared) -> list[tuple[str, str, int]]:
-        """The fingerprint, file and line of each event that a test's declarations excuse."""
+        """Returns the fingerprint, file and line of each event that a test's declarations excuse."""
         import polars as pl
 
         from lbs.scanning.engine import Scan

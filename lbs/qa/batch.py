@@ -1,4 +1,4 @@
-"""Every run folder beneath a folder, reported in one call."""
+"""Reports on every run folder beneath a folder."""
 
 import os
 from collections.abc import Generator
@@ -23,7 +23,7 @@ from lbs.workspace.run_folder import AUTOMATION, FINAL, RECORD
 
 
 def run_folders(root: Path) -> list[Path]:
-    """Folders that hold a result, or logs outside any run. Oldest first, so that each meets its own past."""
+    """Finds folders with a result, or with logs outside any run. History needs them oldest first."""
     found: list[Path] = []
     runs: set[Path] = set()
     if not root.is_dir():

@@ -1,4 +1,4 @@
-"""Whether a run has the evidence that its case requires."""
+"""Checks whether a run has the evidence that its case requires."""
 
 from pathlib import Path
 
@@ -14,7 +14,7 @@ _IMAGES = (".png", ".jpg", ".jpeg", ".webp", ".gif")
 
 
 def absent_evidence(workspace: Workspace, case: Case, options: ScanOptions, folder: Path) -> list[str]:
-    """At the end of a script. A log or a screenshot must be there. Of other kinds, the result's word counts."""
+    """Checks a script's evidence. A log or a screenshot must exist. For other kinds, the result is trusted."""
     sources = {file.source for file in locate(workspace, options)[0]}
     declared = read_run_result(folder).data.get("evidence_collected")
 

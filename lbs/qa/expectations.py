@@ -1,4 +1,4 @@
-"""Whether a run got the verdict that its case expects, and for the reason that the case names."""
+"""Checks whether a run got the verdict that its case expects, and for the reason that the case names."""
 
 from lbs.results import FAILING, Incident, Report, ScanReport
 from lbs.workspace.assets import Case, Criterion
@@ -16,7 +16,7 @@ def names_a_reason(case: Case) -> bool:
 
 
 def against_expectation(case: Case, report: Report) -> tuple[str, list[str]]:
-    """The case's outcome in its suite, and why."""
+    """Returns the case's outcome in its suite, and why."""
     status, reasons, own = report.verdict.status, report.verdict.reasons, report.run_result
     if status != case.expect_verdict:
         # A run that could not be judged keeps its own word, and its exit code.

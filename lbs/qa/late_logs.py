@@ -1,4 +1,4 @@
-"""The wait at the end of a run, because a server often logs a fault after it has answered."""
+"""Waits at the end of a run, because a server often logs a fault after it has answered."""
 
 import threading
 from dataclasses import replace

@@ -1,4 +1,4 @@
-"""The one place where a run's report is built."""
+"""Builds a run's report from its result and a scan of its logs."""
 
 import os
 from dataclasses import replace
@@ -118,7 +118,7 @@ def _name_the_baseline(guard: ScanReport, fingerprints: list[str]) -> None:
 
 
 def result_of(folder: Path, case: Case | None) -> RunResult:
-    """The result that a report on this folder goes by."""
+    """Returns the result that a report on this folder goes by."""
     return own_result(_effective_result(folder, RunRecord.load(folder)), case)
 
 
@@ -131,7 +131,7 @@ def own_result(result: RunResult, case: Case | None, run_ids: tuple[str, ...] = 
 
 
 def _effective_result(folder: Path | None, record: RunRecord | None) -> RunResult:
-    """The result file, unless the way its script ended contradicts it. A tester's later word always stands."""
+    """Returns the result file, unless the way its script ended contradicts it. `test result` always wins."""
     result = read_run_result(folder)
     if folder is None or record is None or result.status == "invalid" or result.text("source") == "final":
         return result
@@ -150,7 +150,7 @@ def _effective_result(folder: Path | None, record: RunRecord | None) -> RunResul
 def _named_case(
     workspace: Workspace, folder: Path | None, result: RunResult, record: RunRecord | None
 ) -> tuple[Case | None, list[str]]:
-    """A result need not name its case. If we ran or started the run, we know it ourselves."""
+    """Finds the run's case, which a result need not name if lbs ran or started the run."""
     ours = record or Session.of_run(folder)
     if not (id := (ours and ours.case_id) or result.text("case_id")):
         return None, []
@@ -163,7 +163,7 @@ def _named_case(
 
 
 def _as_recorded(workspace: Workspace, options: ScanOptions, record: RunRecord | None) -> ScanOptions:
-    """A run that we watched is read again as it was then. A backend log named anew takes the result's times."""
+    """Restores how a recorded run read its logs. A newly named backend log is cut by the result's times."""
     if record is None:
         if session := Session.of_run(options.evidence_dir):
             return session.resume(workspace, options)

@@ -1,4 +1,4 @@
-"""`test result`: a tester's own word on a run."""
+"""Records the result that a tester gives with `test result`."""
 
 from datetime import datetime
 from pathlib import Path
@@ -82,7 +82,7 @@ def record_result(
 
 
 def _time(flag: str, text: str) -> tuple[datetime, str]:
-    """The time, and its text with an offset."""
+    """Returns the time, and its text with an offset."""
     try:
         time = datetime.fromisoformat(text)
         here = time.astimezone()

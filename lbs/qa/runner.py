@@ -251,7 +251,7 @@ def _record_failed_setup(
 
 
 def _old_proof(case: Case, run: Run, options: ScanOptions) -> list[str]:
-    """The files of an earlier run in this folder that could meet the case's criteria. A named log stays."""
+    """Lists the files of an earlier run here that could meet the case's criteria. A named log stays."""
     if not ((case.criteria or case.sequences) and (run.folder / RECORD).exists()):
         return []
     folder = Path(os.path.abspath(run.folder))

@@ -79,7 +79,7 @@ class Session(msgspec.Struct, kw_only=True):
 
     @classmethod
     def still_open(cls, path: Path) -> "Session | None":
-        """The session in this file, unless it was stopped or is damaged."""
+        """Returns the session in this file, unless it was stopped or is damaged."""
         with suppress(FileError):
             if not path.with_suffix(_STOPPED).exists():
                 return cls.load(path)
@@ -87,12 +87,12 @@ class Session(msgspec.Struct, kw_only=True):
 
     @staticmethod
     def note_stopped(path: Path) -> None:
-        """In a file of its own, because the session may be another tool's, or read-only."""
+        """Writes a separate file, because the session may be another tool's, or read-only."""
         with suppress(FileError):
             write_text(path.with_suffix(_STOPPED), f"{local(now())}\n")
 
     def covers(self, other: "Session") -> bool:
-        """Whether the other session asks for no log and no case beyond this one's."""
+        """Tells whether the other session asks for no log and no case beyond this one's."""
         watched = {checkpoint.path for checkpoint in self.checkpoints or ()} | {self.backend_log}
         named = {name for names in self.logs.values() for name in names}
         wanted = {name for names in other.logs.values() for name in names}
@@ -106,7 +106,7 @@ class Session(msgspec.Struct, kw_only=True):
 
     @classmethod
     def of_run(cls, folder: Path | None) -> "Session | None":
-        """The session that `test start` left in a run's folder."""
+        """Returns the session that `test start` left in a run's folder."""
         return cls.load(folder / IN_RUN) if folder and (folder / IN_RUN).exists() else None
 
     def finish(self, workspace: Workspace, folder: Path) -> None:
@@ -116,7 +116,7 @@ class Session(msgspec.Struct, kw_only=True):
         write_json(folder / IN_RUN, self)
 
     def resume(self, workspace: Workspace, options: ScanOptions) -> ScanOptions:
-        """A log that is named only now has no checkpoint, so the session's times cut it."""
+        """Completes the options from the session. A log without a checkpoint is cut by the session's times."""
         logs = self.logs or (
             {"backend": [self.backend_log]} if self.checkpoints is None and self.backend_log else {}
         )

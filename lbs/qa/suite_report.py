@@ -1,4 +1,4 @@
-"""A suite's matrix of results, guard statuses and verdicts, and its one decision."""
+"""Builds a suite's report: each case's result, guard status and verdict, and the decision."""
 
 from collections import Counter
 from dataclasses import replace
@@ -28,7 +28,7 @@ _WORST_FIRST = ("fail", "incomplete", "blocked", "env_issue", "flaky", "inconclu
 
 
 def find_run(suite: Suite, run_id: str | None, folder: Path | None) -> Run:
-    """The run that is named, else the suite's latest."""
+    """Returns the run that is named, or else the suite's latest."""
     if run_id:
         return Run.new(suite.id, run_id, folder)
     if folder:

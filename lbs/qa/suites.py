@@ -32,7 +32,7 @@ _GAPS = {
 
 
 def suite_members(workspace: Workspace, suite: Suite) -> list[tuple[Case, dict[str, Any]]]:
-    """Each case, with what every suite command says of it."""
+    """Returns each case, with what every suite command says of it."""
     redactor = workspace.redactor
     fields = (
         "preconditions",
@@ -158,9 +158,9 @@ def run_suite(
             executions.append({"id": case.id, "status": "planned", "reason": "", "command": command})
         else:
             progress(f"{label} ...")
-            spanned = replace(options, span=Span(start))
+            in_span = replace(options, span=Span(start))
             more_follow = any(not _why_skipped(later, included) for _, later in members[number:])
-            outcome = run_case(workspace, case, own, spanned, run_options, services, more_follow)
+            outcome = run_case(workspace, case, own, in_span, run_options, services, more_follow)
             # The spans touch, so that no fault falls between two cases.
             start = Boundary(
                 local(outcome.finished + timedelta(milliseconds=1)), outcome.span.end.checkpoints

@@ -1,4 +1,4 @@
-"""One answer from the run's own result and the guard's."""
+"""Combines a run's own result and the scan of its logs into one verdict."""
 
 from lbs.ingest.discovery import CAPTURED
 from lbs.qa.evidence import missing_evidence
@@ -11,7 +11,7 @@ _SET_ASIDE: tuple[VerdictStatus, ...] = ("blocked", "env_issue", "flaky")
 
 def decide(case: Case | None, result: RunResult, guard: ScanReport) -> Verdict:
     """The first rule that holds decides."""
-    own = [_own_word(result)] if result.status in ("loaded", "invalid") else []
+    own = [_own_reason(result)] if result.status in ("loaded", "invalid") else []
     logs = guard.reasons or [f"The guard's status is {guard.status}."]
     if result.failed_in_setup and result.result == "fail" and guard.status == "env_issue":
         return Verdict("env_issue", logs + own)
@@ -40,7 +40,7 @@ def decide(case: Case | None, result: RunResult, guard: ScanReport) -> Verdict:
     return Verdict("inconclusive", logs + own)
 
 
-def _own_word(result: RunResult) -> str:
+def _own_reason(result: RunResult) -> str:
     if result.status == "invalid":
         return f"The run's result cannot be used. {result.problem}"
     reason = result.text("reason")
@@ -61,8 +61,8 @@ def _gaps(case: Case | None, result: RunResult, guard: ScanReport) -> list[str]:
     backend = [each for each in guard.sources if each.source == "backend" and not is_result(each.path)]
     if any(each.record_count for each in backend):
         # Captured output begins with a line of our own.
-        spoke = any((each.record_count or 0) > each.path.endswith(CAPTURED) for each in backend)
-        if not spoke and case.mode != "probe":
+        wrote = any((each.record_count or 0) > each.path.endswith(CAPTURED) for each in backend)
+        if not wrote and case.mode != "probe":
             gaps.append(f"The backend wrote nothing during {case.id}, so its output proves nothing.")
     elif "backend_log" in case.evidence_required and not _is_idle_probe(case, guard):
         gaps.append(f"{case.id} needs the backend's log, and no record of it was read. Check --backend-log.")
@@ -76,7 +76,7 @@ def _only_lacks_files(guard: ScanReport) -> bool:
 
 def _is_idle_probe(case: Case | None, guard: ScanReport) -> bool:
     """A probe need not send a request. A browser case always does, so silence means the wrong log."""
-    return bool(case and case.mode == "probe") and {doubt.kind for doubt in guard.doubts} == {"idle"}
+    return bool(case and case.mode == "probe") and {gap.kind for gap in guard.doubts} == {"idle"}
 
 
 def _has_no_log(guard: ScanReport) -> bool:
@@ -84,4 +84,4 @@ def _has_no_log(guard: ScanReport) -> bool:
     # An empty browser log says no more and no less than an absent one.
     read = [source for source in guard.sources if source.status != "auto_not_found"]
     blank = all(source.source in ("console", "network") and not source.total_line_count for source in read)
-    return explained and blank and all(doubt.kind in ("idle", "silent") for doubt in guard.doubts)
+    return explained and blank and all(gap.kind in ("idle", "silent") for gap in guard.doubts)

@@ -3,6 +3,7 @@
 import gc
 import multiprocessing
 import os
+import pickle
 import signal
 import threading
 from collections.abc import Callable, Iterator
@@ -20,8 +21,6 @@ from lbs.workspace.project import Workspace
 # A worker takes as long to start as a few scans do.
 _SCANS_PER_WORKER = 8
 _MAX_WORKERS = 8
-_scan: Scanner
-_workspace: Workspace
 
 
 @contextmanager
@@ -37,9 +36,11 @@ def scanners(
     os.environ.update(POLARS_MAX_THREADS="1", PYTHONSAFEPATH="1")
     # A fork would copy the locks of polars' threads.
     context = multiprocessing.get_context("spawn")
-    pool = ProcessPoolExecutor(workers, context, _start, (scan, workspace))
+    pool = ProcessPoolExecutor(workers, context, _start)
+    # Pickled now, because the pool would do it in a thread of its own while this one changes the redactor.
+    pickled = pickle.dumps((scan, workspace))
     try:
-        yield lambda options: partial(_received, pool.submit(_work, options), workspace)
+        yield lambda options: partial(_received, pool.submit(_work, pickled, options), workspace)
     finally:
         pool.shutdown(cancel_futures=True)
 
@@ -50,9 +51,7 @@ def _received(scanning: "Future[tuple[ScanReport, Redactor]]", workspace: Worksp
     return guard
 
 
-def _start(scan: Scanner, workspace: Workspace) -> None:
-    global _scan, _workspace
-    _scan, _workspace = scan, workspace
+def _start() -> None:
     gc.freeze()  # What the imports made is no garbage.
     gc.set_threshold(100_000)
     signal.signal(signal.SIGINT, signal.SIG_IGN)
@@ -65,8 +64,9 @@ def _end_with_parent() -> None:
         os._exit(1)
 
 
-def _work(options: ScanOptions) -> tuple[ScanReport, Redactor]:
+def _work(pickled: bytes, options: ScanOptions) -> tuple[ScanReport, Redactor]:
+    scan, workspace = pickle.loads(pickled)
     try:
-        return _scan(_workspace, options), _workspace.redactor
+        return scan(workspace, options), workspace.redactor
     except Exception as error:  # Not every error survives pickling.
         raise LbsError(explained(error)) from error

@@ -158,7 +158,7 @@ def _losses(checkpoints: Sequence[Checkpoint], found: dict[int, LogFile], famili
 
 
 def _is_old_rotation(file: LogFile, checkpoints: Sequence[Checkpoint]) -> bool:
-    """Whether a file was last written before the live file that took its place."""
+    """Tells whether a file was last written before the live file that took its place."""
     newer = (
         checkpoint
         for checkpoint in checkpoints
@@ -192,7 +192,10 @@ def _cut_end(files: list[LogFile], checkpoints: Sequence[Checkpoint]) -> tuple[l
 
 
 def loss(checkpoint: Checkpoint) -> str:
-    return f"{checkpoint.path} was truncated or rotated away during the run, so some of it may never have been read."
+    return (
+        f"{checkpoint.path} was truncated or rotated away during the run, "
+        "so some of it may never have been read."
+    )
 
 
 def _continues(checkpoint: Checkpoint, file: LogFile) -> bool:

@@ -1,4 +1,4 @@
-"""What keeps a scan that found nothing from being a pass."""
+"""Finds the coverage gaps that keep a scan without incidents from passing."""
 
 from datetime import timedelta
 from itertools import groupby
@@ -19,31 +19,29 @@ _COPIED_TOGETHER, _COPIED_AFTER = timedelta(minutes=1), timedelta(minutes=10)
 
 
 def doubts_of(file_stats: list[FileStats], plan: ScanPlan) -> list[CoverageGap]:
-    doubts = [
-        CoverageGap("unreadable", reason) for stats in file_stats if (reason := _unreadable(stats, plan))
-    ]
-    doubts += [CoverageGap("lost", reason) for reason in plan.losses]
+    gaps = [CoverageGap("unreadable", reason) for stats in file_stats if (reason := _unreadable(stats, plan))]
+    gaps += [CoverageGap("lost", reason) for reason in plan.losses]
     # An error in the run's result does not show that any log was written.
     file_stats = [stats for stats in file_stats if not is_result(stats.file.name)]
     backend = [stats for stats in file_stats if stats.file.source == "backend"]
     silent = backend or file_stats
     unjudged = file_stats
-    if silent and not any(map(_spoke, silent)) and not plan.options.captured:
-        doubts.append(_silence(silent, plan))
+    if silent and not any(map(_has_records, silent)) and not plan.options.captured:
+        gaps.append(_silence(silent, plan))
         unjudged = [stats for stats in file_stats if stats.file.source != "backend"] if backend else []
     for _, family in groupby(unjudged, lambda stats: stats.file.family):
         if reason := _missed_window(list(family), file_stats, plan):
-            doubts.append(CoverageGap("lost", reason))
-    return doubts
+            gaps.append(CoverageGap("lost", reason))
+    return gaps
 
 
-def _spoke(stats: FileStats) -> bool:
+def _has_records(stats: FileStats) -> bool:
     """A stale log that was just copied can fit some zone by chance. Only UTC is common enough to be trusted."""
     return stats.records > stats.uncertain and not stats.offset
 
 
-def _missed_window(family: list[FileStats], everyone: list[FileStats], plan: ScanPlan) -> str | None:
-    """Why a log without a record in the window cannot be taken for idle."""
+def _missed_window(family: list[FileStats], all_stats: list[FileStats], plan: ScanPlan) -> str | None:
+    """Explains why a log without a record in the window cannot be taken for idle."""
     last = next((stats for stats in reversed(family) if stats.newest), None)
     if not (last and last.newest) or any(stats.stamped for stats in family):
         return None
@@ -55,7 +53,7 @@ def _missed_window(family: list[FileStats], everyone: list[FileStats], plan: Sca
         and other.newest
         and other.written - other.newest > _COPIED_AFTER
         and abs(other.written - last.written) < _COPIED_TOGETHER
-        for other in everyone
+        for other in all_stats
     )
     ends_unstamped = last.records > last.uncertain
     if not (was_copied or ends_unstamped) and last.written <= (window.until or last.written):
@@ -110,7 +108,7 @@ def warnings_of(file_stats: list[FileStats], plan: ScanPlan) -> list[str]:
 
 
 def idle_rules(results: list[SequenceResult], plan: ScanPlan) -> list[str]:
-    """A project's rule that selects nothing may be mistaken. One that the case asked for is a doubt already."""
+    """A project's rule that selects nothing may be mistaken. One that the case asked for is a gap already."""
     policy = plan.policy
     own = {rule.id for rule in policy.sequences if rule.origin}.difference(policy.asked_sequences)
     idle = [each.id for each in results if each.status == "idle" and each.id in own]

@@ -1,4 +1,4 @@
-"""The records table as Arrow and as parquet."""
+"""Converts the records table to Arrow and to parquet."""
 
 from collections.abc import Iterable
 from pathlib import Path

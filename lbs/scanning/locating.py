@@ -15,7 +15,7 @@ from lbs.workspace.project import Workspace
 def locate(
     workspace: Workspace, options: ScanOptions, scratch: Path | None = None
 ) -> tuple[list[LogFile], list[SourceSummary]]:
-    """The files that are there, and those that are not."""
+    """Returns the logs that exist, and those that are not."""
     folder, configured = options.evidence_dir, workspace.config.logs
     stored = discovery.survey(folder)[0] if folder and folder.is_dir() else []
     top = Path(os.path.abspath(folder or ""))
@@ -50,7 +50,7 @@ def locate(
 
 
 def displaced(workspace: Workspace, options: ScanOptions, located: list[LogFile]) -> list[LogFile]:
-    """The configured logs that `locate` left out, because the evidence folder has a log of their source."""
+    """Returns the configured logs that `locate` replaced with the evidence folder's logs of their source."""
     if not (options.evidence_dir and options.auto_log):
         return []
     known = {os.path.realpath(file.path) for file in located}

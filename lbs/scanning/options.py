@@ -1,4 +1,4 @@
-"""What a caller asks of a scan, before lbs.toml and the logs have had a say."""
+"""The options of a scan, as its caller gives them."""
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace

@@ -1,4 +1,4 @@
-"""The error that an agent run left in its `result.json`, as a log of one record."""
+"""Turns the error that an agent run left in its `result.json` into a log of one record."""
 
 import os
 import re
@@ -18,7 +18,7 @@ _MESSAGE_KEYS = ("errorMessage", "error_message", "exception", "error")
 
 
 def error_log(folder: Path | None, scratch: Path) -> tuple[list[LogFile], list[str]]:
-    """The log, if there is an error, and what could not be read."""
+    """Returns the log, if there is an error, and what could not be read."""
     if folder is None or not (path := folder / FINAL).exists():
         return [], []
     try:
@@ -30,8 +30,8 @@ def error_log(folder: Path | None, scratch: Path) -> tuple[list[LogFile], list[s
         return [], [f"{path} is no JSON object, so an error in it was not read."]
     if found is None:
         return [], []
-    key, told = found
-    record = msgspec.json.encode({"level": "error", "message": f"[result] error: {told}"})
+    key, value = found
+    record = msgspec.json.encode({"level": "error", "message": f"[result] error: {value}"})
     # Blank lines put the record on the line of its key. The BOM holds against --encoding.
     blanks = text.partition(f'"{key}"')[0].count("\n")
     (copy := scratch / FINAL).write_text("\n" * blanks + record.decode() + "\n", "utf-8-sig")
@@ -40,13 +40,13 @@ def error_log(folder: Path | None, scratch: Path) -> tuple[list[LogFile], list[s
 
 
 def _error(result: dict[str, Any]) -> tuple[str, str] | None:
-    """The key and the text. A script's own `reason` is none, nor is the `error` with which it explains a block."""
+    """Returns the error's key and text. A script's own `reason`, or its `error` for a block, does not count."""
     for key in _MESSAGE_KEYS[:2] if result.get("status") in SET_ASIDE else _MESSAGE_KEYS:
-        if (told := result.get(key)) and (text := _text(told).strip()):
+        if (value := result.get(key)) and (text := _text(value).strip()):
             return key, text
     for key in STOP_KEYS:
-        if isinstance(told := result.get(key), str) and re.search("(?i)error|exception|crash|fail", told):
-            return key, told
+        if isinstance(value := result.get(key), str) and re.search("(?i)error|exception|crash|fail", value):
+            return key, value
     return _error(result["result"]) if isinstance(result.get("result"), dict) else None
 
 

@@ -23,7 +23,7 @@ def stored_scan(folder: Path) -> ScanReport | None:
 
 
 def best_scan(fresh: ScanReport, options: ScanOptions) -> ScanReport:
-    """The fresh scan, unless it asked the same as the stored one and had less to read."""
+    """Returns the fresh scan, unless it asked the same as the stored one and had less to read."""
     folder, checkpoints = options.evidence_dir, options.span.end.checkpoints
     if folder is None or checkpoints is None or not (stored := stored_scan(folder)):
         return fresh
@@ -31,7 +31,7 @@ def best_scan(fresh: ScanReport, options: ScanOptions) -> ScanReport:
         return fresh
     if any(each.kind == "unreadable" and each not in stored.doubts for each in fresh.doubts):
         return fresh
-    if _faults(fresh) - _faults(stored) or (_question(fresh) != _question(stored) and not _faults(stored)):
+    if _faults(fresh) - _faults(stored) or (_sought(fresh) != _sought(stored) and not _faults(stored)):
         return fresh
     stored.saved_as = None
     stored.scan.warnings = list(dict.fromkeys([*stored.scan.warnings, _NOTE]))
@@ -41,7 +41,7 @@ def best_scan(fresh: ScanReport, options: ScanOptions) -> ScanReport:
 def _reads_less(fresh: ScanReport, stored: ScanReport) -> bool:
     def gaps(guard: ScanReport) -> set[str]:
         missing = {each.path for each in guard.sources if each.status in ("missing", "auto_not_found")}
-        return missing | {doubt.reason for doubt in guard.doubts if doubt.kind == "lost"}
+        return missing | {gap.reason for gap in guard.doubts if gap.kind == "lost"}
 
     def records(guard: ScanReport) -> int:
         return sum(each.record_count or 0 for each in guard.sources)
@@ -69,5 +69,5 @@ def _window(guard: ScanReport) -> object:
     return guard.scan.since_epoch_ms, guard.scan.until_epoch_ms, guard.scan.tail_lines
 
 
-def _question(guard: ScanReport) -> object:
+def _sought(guard: ScanReport) -> object:
     return guard.scan.failure_patterns, [each.name for each in guard.criteria]

@@ -1,4 +1,4 @@
-"""The parts of the guard's result that tell of the scan itself: what was read, sought and missing."""
+"""Builds the parts of a scan's report that describe the scan itself: what was read, sought and missing."""
 
 from datetime import datetime
 

@@ -13,7 +13,7 @@ from pathlib import Path
 import psutil
 import pytest
 from support.paths import LBS
-from support.workspaces import TRACEBACK, add_case, write
+from support.workspaces import SKILL, TRACEBACK, add_case, write
 
 RUN = ("test", "run", "order", "--output", "run", "--json")
 REPORT = ("test", "report", "--evidence-dir", "run", "--json")
@@ -218,3 +218,20 @@ def test_a_bad_setting_is_refused_before_the_script_runs(lbs):
     add_case(script="result('pass')")
     done = lbs(*RUN, "--tz", "Mars")
     assert done.returncode == 1 and "zone" in done.stderr and not Path("run").exists()
+
+
+@pytest.mark.parametrize(
+    ("step", "script"),
+    [
+        ("python:scripts/stock.py", "log('ERROR', 'the lab network is down'); sys.exit(1)"),
+        ("case:stock", "log('ERROR', 'the lab network is down'); result('fail'); sys.exit(1)"),
+        ("python:scripts/stock.py", "sys.exit(2)"),
+    ],
+)
+def test_a_fault_of_the_environment_in_set_up_is_an_env_issue(lbs, step, script):
+    add_case("stock", script=script)
+    add_case(script="result('pass')", setup_automation=[step])
+    write(SKILL / "troubleshooting/lab.yaml", "category: env_issue\npatterns: [lab network is down]\n")
+    done = lbs(*RUN, "--backend-log", "backend.log")
+    assert (done.returncode, done.json["verdict"]["status"]) == (2, "env_issue")
+    assert lbs(*REPORT).json["verdict"]["status"] == "env_issue"

@@ -1,13 +1,20 @@
 """`suite start`, `suite run` and `suite report`."""
 
+import json
+import os
 import shlex
 from pathlib import Path
 
 from junitparser import JUnitXml
+from support.logs import entry
 from support.workspaces import TRACEBACK, add_case, add_suite, write
 
 HEALTHY = "log('INFO', 'order placed'); result('pass')"
 RUN = ("suite", "run", "daily", "--backend-log", "backend.log")
+
+
+def suite_verdicts(report):
+    return {case["id"]: case["verdict"]["status"] for case in report["cases"]}
 
 
 def matrix(report):
@@ -99,3 +106,25 @@ def test_cases_run_by_hand_each_get_their_own_window(lbs):
         "suite", "report", "daily", "--evidence-dir", "runs", "--backend-log", "backend.log", "--json"
     )
     assert [verdict for *_, verdict in matrix(report.json)] == ["fail", "pass"]
+
+
+def test_only_a_probe_passes_on_a_log_that_did_not_change(lbs):
+    add_case("probe", script="result('pass')", evidence_required=["backend_log"])
+    add_case("browser", script="result('pass')", mode="agent-browser")
+    add_suite("probe", "browser")
+    write("backend.log", entry("up"))
+    report = lbs(*RUN, "--json").json["report"]
+    assert suite_verdicts(report) == {"probe": "pass", "browser": "inconclusive"}
+    assert lbs("test", "run", "browser").returncode == 0
+
+
+def test_a_service_that_only_starts_and_stops_proves_nothing(lbs):
+    add_case("silent", script="result('pass')", mode="agent-browser")
+    add_case("served", script="open('fifo', 'w').write('served\\n'); result('pass')", mode="agent-browser")
+    add_suite("silent", "served")
+    os.mkfifo("fifo")
+    command = json.dumps(["sh", "-c", "echo ready; cat fifo; exec sleep 60"])
+    write("lbs.toml", f"quiet_seconds = 0.5\n[services.shop]\ncommand = {command}\nready_pattern = 'ready'\n")
+    report = lbs("suite", "run", "daily", "--json").json["report"]
+    assert suite_verdicts(report) == {"silent": "inconclusive", "served": "pass"}
+    assert suite_verdicts(lbs("suite", "report", "daily", "--json").json) == suite_verdicts(report)

@@ -12,7 +12,7 @@ from msgspec import Meta, Struct
 
 from lbs.classify.policy import Declaration, Policy
 from lbs.errors import FileError
-from lbs.files import read_text
+from lbs.files import load_json
 from lbs.results import ScanReport, Source, SourceSummary, VerdictStatus
 from lbs.rules.model import Rules
 
@@ -79,20 +79,17 @@ class _Versioned(Struct):
 
 
 def load_index(folder: Path) -> Index:
-    text = read_text(path := folder / INDEX)
-    try:
-        version = msgspec.json.decode(text, type=_Versioned).format_version
-        if not 1 <= version <= FORMAT_VERSION:
-            raise FileError(path, None, f"has format {version}, which this lbs does not know. Upgrade lbs.")
-        return msgspec.json.decode(text, type=Index)
-    except (msgspec.DecodeError, RecursionError) as error:
-        raise FileError(path, None, f"is no bundle's index: {error}. Pack the run again.") from error
+    path, on_error = folder / INDEX, ("bundle's index", "Pack the run again.")
+    version = load_json(path, _Versioned, *on_error).format_version
+    if not 1 <= version <= FORMAT_VERSION:
+        raise FileError(path, None, f"has format {version}, which this lbs does not know. Upgrade lbs.")
+    return load_json(path, Index, *on_error)
 
 
 def semantic_digest(
     verdict: VerdictStatus, guard: ScanReport, case_id: str | None, result: str | None
 ) -> str:
-    """Of what was found, and not of when or where. A change to this needs a new FORMAT_VERSION."""
+    """Hashes what was found, and not when or where. A change to this needs a new FORMAT_VERSION."""
     return _digest({
         "case": case_id,
         "verdict": verdict,
@@ -111,7 +108,7 @@ def rules_digest(rules: Rules) -> str:
 
 
 def essence(entry: dict[str, Any]) -> dict[str, Any]:
-    """A rule without what has no effect on a scan."""
+    """Returns a rule without the fields that have no effect on a scan."""
     return {
         key: value for key, value in entry.items() if key not in ("examples", "counterexamples", "origin")
     }

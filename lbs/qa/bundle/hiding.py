@@ -25,7 +25,7 @@ class Hider:
         }
 
     def data(self, value: Any) -> Any:
-        """Also whatever stands under a secret's name."""
+        """Redacts a value, including whatever stands under a secret's name."""
         return self._redactor.hide_known(self._by_name(value, ""))
 
     def _by_name(self, value: Any, key: str) -> Any:
@@ -38,17 +38,17 @@ class Hider:
         )
 
     def pattern(self, text: str) -> str:
-        """A regular expression, in which the group of `token=(\\w+)` is no token. A marker in it matches itself."""
+        """Redacts a regular expression, in which the group of `token=(\\w+)` is no token. Markers are escaped."""
         pieces = self.texts(re.split(r"(?=[(\[\\])", text))
         return re.sub(LEAK_PATTERN, r"\\[lbs-redacted:\1\\]", "".join(pieces))
 
     def name(self, text: str) -> str:
-        """A file name that every system, and the manifest, can hold."""
+        """Returns a redacted file name that every system, and the manifest, can hold."""
         return re.sub(r'[\x00-\x1f\x7f\\:<>"|?*]', "_", self.texts(text))
 
 
 def relocated(value: Any, places: Mapping[Path | str, str]) -> Any:
-    """With each of these paths, and those beneath them, under its new name. The name "" makes them relative."""
+    """Renames each of these paths, and those beneath them. The new name "" makes them relative."""
     new = {os.path.abspath(old): name for old, name in places.items() if Path(os.path.abspath(old)).name}
     choices = "|".join(map(re.escape, sorted(new, key=len, reverse=True)))
     pattern = re.compile(rf"(?<![\w.-])({choices})(/|(?![\w-]|\.\w))")

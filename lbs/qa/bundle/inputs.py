@@ -28,7 +28,7 @@ def pack_case(case: Case | None, folder: Path, hider: Hider) -> None:
 
 
 def pack_rules(rules: Rules, folder: Path, hider: Hider) -> None:
-    """The project's own rules. Examples may quote real logs, and a secret's shape may spell the secret."""
+    """Writes the project's own rules. Examples may quote real logs and a secret's shape may spell the secret."""
     sections = {
         name: [each for each in entries if each["origin"]]
         for name, entries in msgspec.to_builtins(rules).items()
@@ -45,7 +45,7 @@ def pack_rules(rules: Rules, folder: Path, hider: Hider) -> None:
 
 
 def pack_run_files(run: Path | None, case: Case | None, folder: Path, hider: Hider) -> list[str]:
-    """The results, and the files that criteria name. Returns a note on each whose content is left out."""
+    """Copies the results, and the files that criteria name. Returns a note on each whose content is left out."""
     if run is None:
         return []
     if record := RunRecord.load(run):

@@ -32,7 +32,7 @@ _line, _text = pl.col("line"), pl.col("text")
 
 
 def pack_logs(plan: ScanPlan, guard: ScanReport, folder: Path, hider: Hider) -> dict[str, PackedLog]:
-    """By the name that each log had."""
+    """Copies the logs, and returns their descriptions by each one's original name."""
     files = [file for file in plan.files if not (file.own and is_result(file.name))]
     # A name may be redacted in the guard's list, so its place there tells which file is meant.
     by_source = sorted(plan.files, key=lambda file: SOURCES.index(file.source))
@@ -51,9 +51,7 @@ def pack_logs(plan: ScanPlan, guard: ScanReport, folder: Path, hider: Hider) -> 
         while (folder / home / plain).exists():
             plain = f"_{plain}"
         (folder / home).mkdir(parents=True, exist_ok=True)
-        unreadable = any(
-            doubt.kind == "unreadable" and read[file].path in doubt.reason for doubt in guard.doubts
-        )
+        unreadable = any(gap.kind == "unreadable" and read[file].path in gap.reason for gap in guard.doubts)
         with (folder / home / plain).open("w", encoding="utf-8", newline="") as target:
             target.writelines(_cleaned(file, read[file], plan, unreadable))
         packed[file.name] = PackedLog(
@@ -94,7 +92,7 @@ def _cleaned(file: LogFile, read: SourceSummary, plan: ScanPlan, unreadable: boo
 
 
 def _written_at(file: LogFile, read: SourceSummary, plan: ScanPlan) -> datetime:
-    """A time that leads to the same dates and doubts as the file's own, and is equal for a copy of the file."""
+    """Returns a time that gives the same dates and gaps as the file's own, and is equal for a copy of it."""
     if read.last_seen:
         last = datetime.fromisoformat(read.last_seen)
         return max(last, plan.window_of(file).since or last)
@@ -105,7 +103,7 @@ def _written_at(file: LogFile, read: SourceSummary, plan: ScanPlan) -> datetime:
 
 
 def withhold_escaped_secrets(packed: ScanPlan, redactor: Redactor) -> None:
-    """A secret that shows only once its line is decoded, as behind JSON's escapes, costs that whole record."""
+    """Withholds each record whose secret shows only once it is decoded, as behind JSON's escapes."""
     for file in packed.files:
         for _ in range(4):
             if not (lines := _leaking_lines(file, packed, redactor)):

@@ -18,7 +18,7 @@ def write_manifest(folder: Path) -> None:
 
 
 def differences(folder: Path) -> list[tuple[str, str]]:
-    """Each file that is not as the manifest says, after the word for what is wrong with it."""
+    """Lists each file that differs from the manifest, as `missing`, `added` or `changed` and its name."""
     entries = _entries(folder)
     if MANIFEST not in entries:
         return [("missing", MANIFEST)]
@@ -47,7 +47,7 @@ def _text(checksums: dict[str, str]) -> bytes:
 
 
 def _entries(folder: Path) -> dict[str, bool]:
-    """All but folders, and whether each is a plain file. A link is not followed."""
+    """Lists all but folders, and whether each is a plain file. A link is not followed."""
     found, waiting = {}, [""]
     while waiting:
         with os.scandir(folder / (inside := waiting.pop())) as entries:

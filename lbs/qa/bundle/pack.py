@@ -120,8 +120,8 @@ def _stored_plan(plan: ScanPlan, guard: ScanReport, logs: list[PackedLog]) -> St
     return StoredPlan(
         logs=logs,
         absent=list(plan.absent),
-        # The copy of an unreadable log is sound text, so the doubt has to come along.
-        losses=[doubt.reason for doubt in guard.doubts if doubt.kind in carried],
+        # The copy of an unreadable log is sound text, so the gap has to come along.
+        losses=[gap.reason for gap in guard.doubts if gap.kind in carried],
         captured=plan.options.captured,
         zone=str(plan.zone),
         since=plan.explicit.since,

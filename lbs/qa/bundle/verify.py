@@ -3,17 +3,14 @@
 import os
 from pathlib import Path
 
-import msgspec
 from msgspec import Struct
 
 from lbs.classify.policy import Declaration
 from lbs.errors import FileError
-from lbs.files import read_text
+from lbs.files import MAX_REPORT_BYTES, load_json
 from lbs.qa.bundle.format import INDEX, REPORT, Index, load_index, semantic_digest
 from lbs.qa.bundle.manifest import MANIFEST, checksum, differences
 from lbs.results import FAILING, SCHEMA_VERSION, Report, ScanReport, VerdictStatus
-
-_MAX_REPORT_BYTES = 64 * 2**20
 
 
 class Problem(Struct):
@@ -56,7 +53,8 @@ def verify(folder: Path, digest: str | None = None) -> Summary:
         return Summary(bundle=str(folder), problems=problems)
     from lbs.qa.bundle.replay import replay
 
-    index, report = load_index(folder), _report(folder / REPORT)
+    index = load_index(folder)
+    report = load_json(folder / REPORT, Report, "report", "Pack the run again.", MAX_REPORT_BYTES)
     summary = summary_of(folder, index)
     if index.format_version == 1:
         summary.notes += _migrate(index, report)
@@ -90,15 +88,13 @@ def verify(folder: Path, digest: str | None = None) -> Summary:
 
 
 def _migrate(index: Index, report: Report) -> list[str]:
-    """Declarations the ERROR lines that only warned when a bundle of format 1 was packed. Returns a note on them."""
+    """Declares the ERROR lines that only warned when a bundle of format 1 was packed, and returns notes."""
     warned = [
         each
         for each in report.log_guard.incidents
         if each.severity == "warning" and each.kinds[:1] == ["error_log"]
     ]
-    index.scan.declarations += [
-        Declaration(each.fingerprint, "the bundle", "", None, False) for each in warned
-    ]
+    index.scan.declarations += [Declaration(each.fingerprint, "the bundle") for each in warned]
     return [
         f"This only warned when it was packed. A new scan may fail on it: {each.title}" for each in warned[:5]
     ]
@@ -113,10 +109,3 @@ def _findings(guard: ScanReport) -> set[tuple[str, str]]:
         if each.severity in FAILING
     }
     return faults | {(each.name, each.status) for each in guard.criteria}
-
-
-def _report(path: Path) -> Report:
-    try:
-        return msgspec.json.decode(read_text(path, _MAX_REPORT_BYTES), type=Report)
-    except (msgspec.DecodeError, RecursionError) as error:
-        raise FileError(path, None, f"is no report: {error}. Pack the run again.") from error
