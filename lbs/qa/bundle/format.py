@@ -55,7 +55,7 @@ class StoredPlan(Struct, kw_only=True):
     started_at: Moment | None
     finished_at: Moment | None
     backend_url: str | None
-    listed_troubles: list[str]
+    listed_issues: list[str] = msgspec.field(name="listed_troubles")
     success_patterns: list[str]
     failure_patterns: list[str]
     declarations: list[Declaration]
