@@ -44,7 +44,7 @@ def _completed(incidents: pl.DataFrame) -> pl.Series:
         message=_text, chat=False, source=pl.lit("backend"), format=pl.lit(""), level=pl.lit("error")
     )
     statements = [statement_at(*each) for each in records.select("location", "text").iter_rows()]
-    records = with_exceptions(records).with_columns(statement=pl.Series(statements)).filter("traced")
+    records = with_exceptions(records).with_columns(statement=pl.Series(statements)).filter("has_traceback")
     whole = _fingerprint + suffixes()
     is_cut = (pl.col("statement") == "") & _text.str.contains("characters left out ...]", literal=True)
     records = records.select(*_COLUMNS, today=pl.when(is_cut).then(whole.str.head(_KEY_END)).otherwise(whole))
