@@ -10,6 +10,7 @@ from lbs.frames import message, update_where
 from lbs.normalize import tracebacks
 from lbs.normalize.layout import Layout
 from lbs.normalize.relayed import without_relay_headers
+from lbs.normalize.services import ServiceKeeper
 from lbs.rules.model import Rules, union
 from lbs.tables import ERROR_LEVELS, QUIET_LEVELS
 
@@ -33,6 +34,7 @@ class RecordAssembler:
         self._rules, self._formats = layout.rules, layout.formats
         self._held: pl.DataFrame | None = None
         self._count = 0
+        self._services = ServiceKeeper()
 
     def open_records(self) -> dict[str, tuple[int, bool]]:
         """Returns each service's last held row, and whether that is in the middle of a traceback."""
@@ -48,7 +50,8 @@ class RecordAssembler:
 
     def feed(self, lines: pl.DataFrame, final: bool, closing: Sequence[str] = ()) -> pl.DataFrame:
         """Returns the records that these lines complete. See `RecordReader.feed`."""
-        lines = self._with_roles(lines).with_columns(row=pl.int_range(pl.len()) + self._count)
+        lines = self._services.fill(self._with_roles(lines))
+        lines = lines.with_columns(row=pl.int_range(pl.len()) + self._count)
         self._count += lines.height
         if self._held is not None:
             lines = pl.concat([self._held, lines])

@@ -1,0 +1,90 @@
+"""Logs in layouts that no format describes."""
+
+import os
+import random
+
+import pytest
+from support.layouts import EVENTS, TIMES, TITLES, Layout
+from support.logs import TRACEBACK, failing, guard, scanned, write
+
+from lbs import read_logs
+
+BANNER = "=== The shop, version 3 ===\n  built on a Tuesday\n\n"
+SAVED_AS = {
+    "CRLF": lambda text: text.replace("\n", "\r\n").encode(),
+    "BOM": lambda text: text.encode("utf-8-sig"),
+    "UTF-16": lambda text: text.encode("utf-16"),
+    "colours": lambda text: "".join(f"\x1b[32m{line[:5]}\x1b[0m{line[5:]}\n" for line in text.splitlines()),
+    "banner": lambda text: BANNER + text,
+}
+
+
+def saved(content):
+    path = write("app.log", content)
+    # A stamp without a year is dated by the file.
+    os.utime(path, (TIMES[-1].timestamp() + 5,) * 2)
+    return path
+
+
+def titles(result):
+    return sorted((each["title"], each["count"]) for each in failing(result))
+
+
+@pytest.mark.parametrize("seed", range(40))
+def test_the_same_events_read_the_same_in_any_layout(seed):
+    path = saved(Layout.drawn(random.Random(seed)).text())
+    records = read_logs(backend=path).to_pydict()
+    assert records["timestamp"] == TIMES
+    assert records["level"] == [level for level, *_ in EVENTS]
+    assert titles(guard(backend=path)) == [(title, 1) for title in TITLES]
+
+
+@pytest.mark.parametrize("variant", SAVED_AS)
+def test_a_layout_is_learned_however_the_file_was_saved(variant):
+    text = Layout.drawn(random.Random(variant)).text()
+    clean, changed = (guard(backend=saved(each)) for each in (text, SAVED_AS[variant](text)))
+    for key in ("fingerprint", "title", "first_seen", "count"):
+        assert [each[key] for each in changed["incidents"]] == [each[key] for each in clean["incidents"]]
+    assert len(failing(clean)) == len(TITLES)
+
+
+def test_a_traceback_stays_with_a_header_that_starts_like_a_prefix():
+    calm = "".join(f"[web] 2026-03-14 10:00:00 INFO served page {number}\n" for number in range(4000))
+    result = scanned(f"{calm}[web] 2026-03-14 10:00:01 ERROR it broke\n{TRACEBACK}")
+    assert titles(result) == [("KeyError: 'basket'", 1)]
+    assert failing(result)[0]["samples"][0]["line"] == 4001
+
+
+def test_explain_prints_the_learned_layout_as_a_rule_file_that_reads_the_same(lbs):
+    lines = ["{14.03.2026 10:00:00} <INFO> shop.web: up", "{14.03.2026 10:00:01} <ERROR> shop.db: it's down"]
+    path = write("app.log", "".join(f"10:00:00 web.1 | {line}\n" for line in lines))
+    printed = lbs("log", "explain", "app.log:2").stdout
+    write("own.yaml", printed[printed.index("format_version") :])
+    assert lbs("rules", "test", "--rules", "own.yaml").returncode == 0
+    declared = lbs("log", "explain", "app.log:2", "--rules", "own.yaml", "--json").json
+    assert (declared["format"], declared["learned"]) == ("own-1", None)
+    assert read_logs(backend=path, rules="own.yaml") == read_logs(backend=path)
+    assert declared["record"]["message"] == "it's down"
+
+
+def test_a_declared_format_wins():
+    write(
+        "own.yaml", "formats: [{id: own, pattern: '^\\S+ \\S+ (?P<level>\\w+) ', examples: ['a b INFO c']}]"
+    )
+    path = write("app.log", "2026-03-14 10:00:00 ERROR shop.db it is down\n")
+    assert titles(guard(backend=path)) == [("it is down", 1)]
+    assert titles(guard(backend=path, rules="own.yaml")) == [("shop.db it is down", 1)]
+
+
+def test_a_fingerprint_from_a_shorter_header_names_the_same_fault_and_no_other():
+    write(
+        "own.yaml", "formats: [{id: own, pattern: '^\\S+ \\S+ (?P<level>\\w+) ', examples: ['a b INFO c']}]"
+    )
+    line = "2026-03-14 10:00:00 ERROR shop.db {}\n".format
+    earlier = failing(scanned(line("it is down"), rules="own.yaml"))[0]["fingerprint"]
+    today = failing(scanned(line("it is down")))[0]
+    assert earlier != today["fingerprint"]
+    assert earlier in today["aliases"]
+    for declared in (earlier, today["fingerprint"]):
+        result = scanned(line("it is down") + line("Worse, it is down"), expected_failures=declared)
+        assert titles(result) == [("Worse, it is down", 1)]
