@@ -7,8 +7,9 @@ from typing import TYPE_CHECKING, Annotated
 import msgspec
 import typer
 
+from lbs.cli.flag_groups import takes_scan_options
 from lbs.cli.invocation import open_workspace
-from lbs.cli.options import Json, OptionalRef, group, id_and_skill, takes_scan_options
+from lbs.cli.options import Json, OptionalRef, group, id_and_skill
 from lbs.cli.output import emit, to_json
 from lbs.report.escape import line
 from lbs.scanning.options import ScanOptions

@@ -7,8 +7,9 @@ from typing import TYPE_CHECKING, Annotated, Any, Literal
 
 import typer
 
+from lbs.cli.flag_groups import Store, parse_labels
 from lbs.cli.invocation import open_workspace
-from lbs.cli.options import Json, Output, Store, group, parse_labels
+from lbs.cli.options import Json, Output, group
 from lbs.cli.output import announce, choose, emit, show_page, to_json
 from lbs.errors import LbsError
 from lbs.history.options import DEFAULT_FOLDER

@@ -10,23 +10,18 @@ import typer
 from typer import Argument, Option
 
 from lbs.cli import log_live
-from lbs.cli.invocation import open_workspace
-from lbs.cli.options import (
+from lbs.cli.flag_groups import (
     LOGS,
     NAMED_LOGS,
     PATTERNS,
     READING,
     WINDOW,
-    CaseId,
-    Format,
-    Json,
-    Output,
-    StrictScan,
-    group,
     takes_history,
     takes_scan_options,
     with_case,
 )
+from lbs.cli.invocation import open_workspace
+from lbs.cli.options import CaseId, Format, Json, Output, StrictScan, group
 from lbs.cli.output import announce, choose, emit, show, to_json
 from lbs.files import replacing
 from lbs.history.options import HistoryOptions

@@ -10,20 +10,9 @@ import msgspec
 import typer
 from typer import Option
 
+from lbs.cli.flag_groups import LOGS_WITHOUT_FOLDER, PATTERNS, READING, takes_scan_options, with_case
 from lbs.cli.invocation import open_workspace
-from lbs.cli.options import (
-    LOGS_WITHOUT_FOLDER,
-    PATTERNS,
-    READING,
-    CaseId,
-    Format,
-    Json,
-    Output,
-    StrictScan,
-    group,
-    takes_scan_options,
-    with_case,
-)
+from lbs.cli.options import CaseId, Format, Json, Output, StrictScan, group
 from lbs.cli.output import choose, emit, show, to_json
 from lbs.cli.streams import stdout_has_no_reader
 from lbs.errors import FileError, LbsError

@@ -5,8 +5,9 @@ from typing import TYPE_CHECKING
 
 import typer
 
+from lbs.cli.flag_groups import READING, takes_scan_options
 from lbs.cli.invocation import open_workspace
-from lbs.cli.options import READING, Json, group, takes_scan_options
+from lbs.cli.options import Json, group
 from lbs.cli.output import emit, to_json
 from lbs.report.escape import line
 from lbs.scanning.options import ScanOptions

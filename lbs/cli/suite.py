@@ -8,9 +8,9 @@ from typing import Annotated, Any
 import typer
 from typer import Option
 
+from lbs.cli.flag_groups import RUN_FLAGS, takes_history, takes_scan_options
 from lbs.cli.invocation import open_workspace
 from lbs.cli.options import (
-    RUN_FLAGS,
     DryRun,
     Format,
     Headed,
@@ -24,8 +24,6 @@ from lbs.cli.options import (
     group,
     id_and_skill,
     matching,
-    takes_history,
-    takes_scan_options,
 )
 from lbs.cli.output import choose, emit, print_file, print_rows, print_template, show_page, to_json
 from lbs.history.options import HistoryOptions

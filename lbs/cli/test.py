@@ -10,10 +10,9 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 from typer import Option
 
+from lbs.cli.flag_groups import LOGS_WITHOUT_FOLDER, RUN_FLAGS, takes_history, takes_scan_options
 from lbs.cli.invocation import open_workspace
 from lbs.cli.options import (
-    LOGS_WITHOUT_FOLDER,
-    RUN_FLAGS,
     DryRun,
     Format,
     Headed,
@@ -26,8 +25,6 @@ from lbs.cli.options import (
     Timeout,
     group,
     id_and_skill,
-    takes_history,
-    takes_scan_options,
 )
 from lbs.cli.output import choose, emit, print_template, show, show_page, to_json
 from lbs.errors import LbsError
