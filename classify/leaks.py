@@ -15,7 +15,7 @@ _KEPT_CHARACTERS = 300
 
 
 def texts_of_leaks(message: pl.Expr) -> pl.Expr:
-    """For each secret of a redacted message, the text since the secret before it. The last also has what follows."""
+    """Lists the text before each secret of a redacted message. The last item also has the text after its secret."""
     text = message.str.replace_all(f"[{_DIVIDER}{_PLACE}]", " ")
     without_repeats = text.str.replace_all(leak_marker(REPEATED), " ", literal=True)
     text = pl.when(without_repeats.str.contains(LEAK_PATTERN)).then(without_repeats).otherwise(text)
@@ -29,7 +29,7 @@ def texts_of_leaks(message: pl.Expr) -> pl.Expr:
 
 
 def leak_suffix() -> pl.Expr:
-    """The end of a leak's fingerprint: the last words before each of its secrets."""
+    """Computes the end of a leak's fingerprint from the last words before each of its secrets."""
     before = pl.element().str.extract(f"^[^{_PLACE}]*", 0)
     words = masked(before.str.extract(r"(?:\S+[ \t]*){0,3}$", 0)) + before.str.extract(
         r"[A-Za-z_]*[^A-Za-z_]?$", 0
@@ -38,19 +38,19 @@ def leak_suffix() -> pl.Expr:
 
 
 def piece_of(declared: str) -> str | None:
-    """The piece of `secret_leak:<piece>`, if it is long enough to single a leak out."""
+    """Returns the piece of `secret_leak:<piece>`, if it is long enough to single a leak out."""
     piece = declared[len(_PREFIX) :].strip()
     return piece if declared.lower().startswith(_PREFIX) and len(piece) >= _MIN_PIECE else None
 
 
 def is_accepted(piece: str, all_pieces: Sequence[str]) -> pl.Expr:
-    """Whether the piece names a secret of the record, and no other secret in it is left unnamed."""
+    """Tells whether the piece names a secret of the record, and no other secret in it is left unnamed."""
     texts = pl.col("leak_texts")
     named = texts.list.eval(holds_any(pl.element(), [piece])).list.any()
     return (named & texts.list.eval(holds_any(pl.element(), all_pieces)).list.all()).fill_null(False)
 
 
 def without_repeats(leaks: pl.DataFrame) -> pl.DataFrame:
-    """A redacted copy also marks where a leaked value stood again. That is a leak only without the first."""
+    """Drops the repeats of a leaked value, which a redacted copy marks too, unless there is no other leak."""
     first = leaks.filter(pl.col("leaks") != REPEATED)
     return first if first.height else leaks

@@ -1,7 +1,6 @@
 import os
 import shutil
 import time
-from itertools import pairwise
 
 import pytest
 from support.commands import as_process, in_process
@@ -23,8 +22,7 @@ def lbs():
     """Runs a command in this process. Options of `subprocess.run` ask for a process of its own."""
 
     def run(*arguments, **options):
-        # `log run` takes every other child of its process for an orphan of its command, and ends it.
-        if options or ("log", "run") in pairwise(arguments):
+        if options:
             return as_process(*arguments, **options)
         time.tzset()
         return in_process(*arguments)

@@ -5,7 +5,7 @@ from typing import Annotated
 from typer import Option
 
 from lbs.cli.invocation import open_workspace
-from lbs.cli.options import Json, Output, Ref, Skill, group, id_and_skill, matching
+from lbs.cli.options import SKILL_HELP, Json, Output, Ref, Skill, group, id_and_skill, matching
 from lbs.cli.output import emit, print_file, print_rows, to_json
 
 app = group("List, show and add cases.")
@@ -76,7 +76,7 @@ def show_case(ref: Ref) -> None:
 def new_case(
     id: str,
     title: Annotated[str, Option(help="What the case shows.")],
-    skill: Annotated[str | None, Option(help="Default: the only skill, else langbot-testing.")] = None,
+    skill: Annotated[str | None, Option(help=SKILL_HELP)] = None,
     mode: Annotated[str, Option(help="agent-browser or probe.")] = "agent-browser",
     area: Annotated[str, Option(help="The part of the product.")] = "general",
     type: Annotated[str, Option(help="smoke, regression, feature and so on.")] = "smoke",

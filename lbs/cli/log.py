@@ -57,7 +57,7 @@ def run(
 ) -> None:
     """Run a command, store its output, and say whether that holds a fault."""
     from lbs.history.writer import HistoryWriter
-    from lbs.qa.evidence_redaction import redacting_evidence
+    from lbs.qa.evidence_redaction import list_evidence, redacting_evidence
     from lbs.qa.log_run import Command, exit_status, run_command
     from lbs.qa.runs import Run
 
@@ -68,6 +68,7 @@ def run(
     # A report that a program reads has stdout to itself.
     shared = sys.stderr if (json or format) and not output else sys.stdout
     folder = (evidence_dir or workspace.root / this_run.folder).absolute()
+    files_before = list_evidence(workspace, folder)
     code, scan_options = run_command(
         workspace,
         scan_options,
@@ -80,7 +81,7 @@ def run(
             echo={"stdout": shared.buffer, "stderr": sys.stderr.buffer},
         ),
     )
-    with redacting_evidence(workspace, folder, this_run.started, scan_options):
+    with redacting_evidence(workspace, folder, files_before, scan_options):
         scanned = writer.judge(workspace, scan_options)
     show(scanned, json, output, format)
     if code:

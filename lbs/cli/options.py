@@ -10,10 +10,12 @@ from typer import Option
 
 from lbs import report
 from lbs.errors import LbsError
+from lbs.workspace.langbot import DEFAULT_SKILL
 
 if TYPE_CHECKING:
     from lbs.workspace.assets import Asset
 
+SKILL_HELP = f"Default: the only skill, else {DEFAULT_SKILL}."
 Json = Annotated[bool, Option("--json", help="Print JSON.")]
 Output = Annotated[Path | None, Option(help="Write to this file, and print its path.")]
 Format = Annotated[

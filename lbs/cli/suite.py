@@ -11,6 +11,7 @@ from typer import Option
 from lbs.cli.flag_groups import RUN_FLAGS, takes_history, takes_scan_options
 from lbs.cli.invocation import open_workspace
 from lbs.cli.options import (
+    SKILL_HELP,
     DryRun,
     Format,
     Headed,
@@ -75,7 +76,7 @@ def show(ref: Ref) -> None:
 def new(
     id: str,
     title: Annotated[str, Option(help="What the suite is for.")],
-    skill: Annotated[str | None, Option(help="Default: the only skill, else langbot-testing.")] = None,
+    skill: Annotated[str | None, Option(help=SKILL_HELP)] = None,
     description: Annotated[str, Option(help="Default: the title.")] = "",
     type: Annotated[str, Option(help="smoke, regression, release_gate and so on.")] = "smoke",
     priority: Annotated[str, Option(help="p0, p1 or p2.")] = "p1",

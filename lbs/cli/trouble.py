@@ -7,7 +7,7 @@ import typer
 from typer import Option
 
 from lbs.cli.invocation import open_workspace
-from lbs.cli.options import Ref, Skill, group, id_and_skill
+from lbs.cli.options import SKILL_HELP, Ref, Skill, group, id_and_skill
 from lbs.cli.output import emit, print_file, print_rows
 from lbs.errors import LbsError
 
@@ -52,9 +52,7 @@ def search(text: list[str]) -> None:
 
 @app.command()
 def add(
-    skill: Annotated[
-        str | None, typer.Argument(help="Default: the only skill, else langbot-testing.")
-    ] = None,
+    skill: Annotated[str | None, typer.Argument(help=SKILL_HELP)] = None,
     title: Annotated[str, Option(help="The fault in a few words.")] = "",
     symptom: Annotated[str, Option(help="Text from the log. It is also the pattern.")] = "",
     cause: Annotated[str, Option(help="Its likely cause.")] = "",

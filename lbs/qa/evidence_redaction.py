@@ -4,10 +4,10 @@ import csv
 import io
 import json
 import os
+import stat
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import replace
-from datetime import datetime
 from pathlib import Path
 
 import polars as pl
@@ -30,21 +30,38 @@ from lbs.secrets.settings import secret_values
 from lbs.workspace.project import Workspace
 from lbs.workspace.run_folder import AUTOMATION, CAPTURE, FINAL, RECORD
 
-# Some file systems keep times only to this many seconds.
-_FILE_TIME_STEP = 2
+# Each file's size and time of last modification.
+Listing = dict[Path, tuple[int, int]]
+
+
+def list_evidence(workspace: Workspace, folder: Path) -> Listing:
+    """Lists the folder's files. A link is not followed, since what it names lies outside.
+
+    In a folder that holds the project, it lists only the files that a script usually writes.
+    """
+    holds_project = workspace.root.resolve().is_relative_to(folder.resolve())
+    usual = [FINAL, AUTOMATION, "console.log", "network.log", SCRIPT_OUTPUT]
+    usual += [path.name for path in folder.glob(f"*{CAPTURED}")]
+    listing = {}
+    for parent, _, names in [(str(folder), [], usual)] if holds_project else os.walk(folder):
+        for path in (Path(parent, name) for name in names):
+            with suppress(OSError):
+                if stat.S_ISREG((status := path.lstat()).st_mode):
+                    listing[path] = status.st_size, status.st_mtime_ns
+    return listing
 
 
 @contextmanager
 def redacting_evidence(
-    workspace: Workspace, folder: Path, started: datetime, request: ScanOptions
+    workspace: Workspace, folder: Path, before: Listing, options: ScanOptions
 ) -> Iterator[None]:
-    """Put it around a run's scan. The report then hides the folder's secrets, and the folder hides the logs'.
+    """Surrounds a run's scan, so that a secret found in the folder or in the logs is hidden in both.
 
-    Only files that were put there since `started` are changed. What lay there before is the user's.
+    It changes only files that differ from the listing `before` the run. The others are the user's.
     """
-    rewriter = _Rewriter(workspace.redactor, find_encoding(request.encoding or workspace.config.encoding))
-    holds_project = workspace.root.resolve().is_relative_to(folder.resolve())
-    files = list(filter(rewriter.is_text, _written(folder, started.timestamp(), holds_project=holds_project)))
+    rewriter = _Rewriter(workspace.redactor, find_encoding(options.encoding or workspace.config.encoding))
+    written = [path for path, state in list_evidence(workspace, folder).items() if before.get(path) != state]
+    files = list(filter(rewriter.is_text, (describe(source_of(path.name), path) for path in written)))
     for file in files:
         rewriter.find_secrets(file)
     try:
@@ -53,13 +70,13 @@ def redacting_evidence(
         for file in files:
             with suppress(FileNotFoundError):
                 rewriter.rewrite(describe(file.source, file.path))
-    if workspace.redactor.found_count and request.span.start.checkpoints is not None:
-        with resolve(workspace, replace(request, evidence_dir=folder)) as plan:
+    if workspace.redactor.found_count and options.span.start.checkpoints is not None:
+        with resolve(workspace, replace(options, evidence_dir=folder)) as plan:
             store_places(folder, plan.outside_logs, workspace.redactor)
 
 
-def redact_evidence(workspace: Workspace, folder: Path, started: datetime, request: ScanOptions) -> None:
-    with redacting_evidence(workspace, folder, started, request):
+def redact_evidence(workspace: Workspace, folder: Path, before: Listing, options: ScanOptions) -> None:
+    with redacting_evidence(workspace, folder, before, options):
         pass
 
 
@@ -114,30 +131,15 @@ class _Rewriter:
         return changed
 
 
-def _written(folder: Path, started: float, *, holds_project: bool) -> Iterator[LogFile]:
-    """A link is not followed, since what it names lies outside. In a project's own folder, only a script's usual files."""
-    usual = [FINAL, AUTOMATION, "console.log", "network.log", SCRIPT_OUTPUT]
-    usual += [path.name for path in folder.glob(f"*{CAPTURED}")]
-    for parent, _, names in [(str(folder), [], usual)] if holds_project else os.walk(folder):
-        for path in (Path(parent, name) for name in names):
-            with suppress(OSError):
-                if (
-                    path.is_file()
-                    and not path.is_symlink()
-                    and path.stat().st_ctime >= started - _FILE_TIME_STEP
-                ):
-                    yield describe(source_of(path.name), path)
-
-
 def _is_redacted(file: LogFile) -> bool:
-    """Whether lbs wrote the file, with all that it knew then."""
+    """Tells whether lbs wrote the file itself, without the secrets that it knew at that time."""
     name = file.path.name
     is_report = name in ("report.json", "report.md") and file.path.with_name(RECORD).exists()
     return is_report or name in (SCRIPT_OUTPUT, RECORD, CAPTURE, SECRET_PLACES) or name.endswith(CAPTURED)
 
 
 def _secret_cells(file: LogFile) -> Iterator[str]:
-    """In a CSV file, the values of the columns that have a secret's name."""
+    """Yields, from a CSV file, the values of the columns that have a secret's name."""
     with suppress(FileError, csv.Error):
         for row in csv.DictReader(io.StringIO(read_text(file.path, MAX_HAR_BYTES))):
             yield from secret_values({name: text for name, text in row.items() if name and text})

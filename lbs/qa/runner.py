@@ -15,7 +15,7 @@ from lbs.history_results import BASELINE
 from lbs.ingest.discovery import in_folder
 from lbs.qa.automation import SetupStep, setup_steps
 from lbs.qa.evidence import absent_evidence
-from lbs.qa.evidence_redaction import redacting_evidence
+from lbs.qa.evidence_redaction import list_evidence, redacting_evidence
 from lbs.qa.late_logs import CUT_SHORT, await_late_logs, log_sizes
 from lbs.qa.plans import describe_run, describe_setup, setup_run
 from lbs.qa.records import Excused, ReadingFlags, RunRecord
@@ -90,6 +90,7 @@ def run_case(
     check_runnable(workspace, case)
     _check_guard_settings(workspace, replace(options, case=case))
     plan = describe_run(workspace, case, run, options)
+    files_before = list_evidence(workspace, run.folder)
     _make_room(run, [*(services.log_names() if services else []), *_old_proof(case, run, options)])
     logs = {source: [os.path.abspath(path) for path in paths] for source, paths in options.logs.items()}
     start = options.span.start
@@ -139,7 +140,7 @@ def run_case(
     # The report takes the end checkpoints from the record. The search for secrets reads past them.
     span = Span(record.span.start, Boundary(record.finished_at_local))
     options = replace(options, case=case, evidence_dir=run.folder, span=span)
-    with redacting_evidence(workspace, run.folder, run.started, options):
+    with redacting_evidence(workspace, run.folder, files_before, options):
         report = build_report(workspace, options, history=run_options.history)
     record.reason = workspace.redactor.hide_known(record.reason)
     if excused := [each.fingerprint for each in report.log_guard.incidents if each.excused_by == BASELINE]:

@@ -129,13 +129,14 @@ def run_suite(
     progress: Callable[[str], None],
 ) -> list[dict[str, Any]]:
     """`included` holds the kinds of readiness that are run besides `ready`. Returns the executions."""
-    from lbs.qa.evidence_redaction import redact_evidence
+    from lbs.qa.evidence_redaction import list_evidence, redact_evidence
     from lbs.qa.runner import check_runnable, run_case
 
     members = suite_members(workspace, suite)
     for case, member in members:
         if not _why_skipped(member, included):
             check_runnable(workspace, case)
+    files_before = list_evidence(workspace, run.folder)
     if not dry_run:
         start_suite(workspace, suite, run, options)
     executions: list[dict[str, Any]] = []
@@ -170,7 +171,7 @@ def run_suite(
             progress(f"{label}: {outcome.report.verdict.status} ({seconds:.1f} s)")
     if not dry_run and workspace.redactor.found_count:
         # A later case may have shown that a word in an earlier one's files is a secret.
-        redact_evidence(workspace, run.folder, run.started, options)
+        redact_evidence(workspace, run.folder, files_before, options)
     return executions
 
 

@@ -33,16 +33,34 @@ def scanners(
         yield lambda options: partial(scan, workspace, options)
         return
     # The workers fill the cores themselves, and must import nothing from the user's folder.
-    os.environ.update(POLARS_MAX_THREADS="1", PYTHONSAFEPATH="1")
+    variables = {"POLARS_MAX_THREADS": "1", "PYTHONSAFEPATH": "1"}
     # A fork would copy the locks of polars' threads.
     context = multiprocessing.get_context("spawn")
     pool = ProcessPoolExecutor(workers, context, _start)
     # Pickled now, because the pool would do it in a thread of its own while this one changes the redactor.
     pickled = pickle.dumps((scan, workspace))
+
+    def begin(options: ScanOptions) -> Callable[[], ScanReport]:
+        # The pool starts its workers as work is submitted, and they inherit this process's variables.
+        with _environment_with(variables):
+            return partial(_received, pool.submit(_work, pickled, options), workspace)
+
     try:
-        yield lambda options: partial(_received, pool.submit(_work, pickled, options), workspace)
+        yield begin
     finally:
         pool.shutdown(cancel_futures=True)
+
+
+@contextmanager
+def _environment_with(variables: dict[str, str]) -> Iterator[None]:
+    before = {name: os.environ[name] for name in variables if name in os.environ}
+    os.environ.update(variables)
+    try:
+        yield
+    finally:
+        for name in variables:
+            del os.environ[name]
+        os.environ.update(before)
 
 
 def _received(scanning: "Future[tuple[ScanReport, Redactor]]", workspace: Workspace) -> ScanReport:

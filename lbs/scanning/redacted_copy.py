@@ -1,4 +1,4 @@
-"""A log's own lines without their secrets, for copies that people and programs read as the original."""
+"""Writes a log's own lines without their secrets, for copies that people and programs read as the original."""
 
 from collections.abc import Callable
 
@@ -117,11 +117,10 @@ class LineRedactor:
 
 
 def copy_clean(plan: ScanPlan, write: Callable[[str], object]) -> str:
-    """Writes the settings' logs with LF line ends, and returns a sentence on what was changed."""
+    """Writes the plan's logs with LF line ends, and returns a sentence on what was changed."""
     changed = undecodable = 0
-    for records in LogReader(
-        plan
-    ).blocks():  # This finds the values, which may also stand bare on earlier lines.
+    # This first pass finds the values, which may also stand bare on earlier lines.
+    for records in LogReader(plan).blocks():
         redacted(records, plan.redactor)
     for file in plan.files:
         splitter = LineSplitter(file.name, plan.encoding)

@@ -12,7 +12,7 @@ from lbs.secrets.markers import HIDDEN, LEAK_PATTERN
 
 
 def may_match(texts: pl.Expr, rules: Sequence[Secret]) -> pl.Expr:
-    """True for every text that may hold a secret, or the marker of one."""
+    """Is true for every text that may hold a secret, or the marker of one."""
     # Searched as one pattern, the formats of keys and the other rules overflow the regex engine's cache.
     formats = {rule.id for rule in built_in("keys").secrets}
     keys = [shapes.candidate_pattern(rule) for rule in rules if rule.id in formats]
@@ -42,7 +42,7 @@ def redact_shapes(texts: pl.Series, rules: Sequence[Secret], learn: shapes.Learn
 
 
 def hide_values(texts: pl.Expr, spellings: Sequence[str], marker: str) -> pl.Expr:
-    """The spellings come longest first."""
+    """Replaces the spellings, which come longest first, by the marker."""
     if anywhere := [each for each in spellings if not is_word(each)]:
         texts = texts.str.replace_many(anywhere, [marker], leftmost=True)
     if numbers := "|".join(filter(str.isdecimal, spellings)):

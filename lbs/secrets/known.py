@@ -45,12 +45,12 @@ class KnownValues:
                     self._by_start.setdefault(spelling[:MIN_LENGTH], set()).add(spelling)
 
     def spellings(self) -> list[str]:
-        """Longest first."""
+        """Returns every spelling of every value, longest first."""
         with self._lock:
             return sorted(set().union(*self._by_start.values()), key=lambda each: (-len(each), each))
 
     def hide(self, text: str) -> str:
-        """Also hides the start of a value at which the text was cut."""
+        """Hides the values, and also the start of a value at which the text was cut."""
         if not self._by_start:
             return text
         pieces, done = [], 0
@@ -78,7 +78,7 @@ class KnownValues:
 
 
 def is_word(spelling: str) -> bool:
-    """Such a value may be part of any other word or number, so it is hidden only where it stands alone."""
+    """Tells whether a value may be part of another word or number. It is then hidden only where it stands alone."""
     return (
         len(spelling) < MIN_LENGTH_INSIDE_A_WORD
         or spelling.isdecimal()
@@ -87,7 +87,7 @@ def is_word(spelling: str) -> bool:
 
 
 def _end_of(spelling: str, text: str, start: int) -> int:
-    """Where the spelling ends in the text, or `start` if it does not stand there."""
+    """Returns where the spelling ends in the text, or `start` if it does not stand there."""
     end = start + len(commonprefix([spelling, text[start : start + len(spelling)]]))
     if end - start < len(spelling):
         return end if _CUT.match(text, end) else start
@@ -96,7 +96,7 @@ def _end_of(spelling: str, text: str, start: int) -> int:
 
 
 def _is_distinctive(value: str) -> bool:
-    """Hiding a password such as `password` everywhere would show what it is, and spoil the report."""
+    """Is false for a password such as `password`: hiding it everywhere would show what it is."""
     common = value in _OUR_OWN_WORDS or (value.isalpha() and len(value) < 12 and is_secret_name(value))
     return len(value) >= MIN_LENGTH and not common and not re.search(LEAK_PATTERN, value)
 
@@ -108,7 +108,7 @@ def _spellings(value: str) -> set[str]:
 
 
 def _decodings(value: str) -> set[str]:
-    """What the value may have been before a program escaped it, or put it into a Basic header."""
+    """Returns what the value may have been before a program escaped it, or put it into a Basic header."""
     plain = {value, unquote(value)}
     with suppress(ValueError):
         plain.add(json.loads(f'"{value}"').encode(errors="replace").decode())

@@ -39,7 +39,7 @@ class Redactor:
 
     @property
     def rules(self) -> list[Secret]:
-        """A project's rules come first, and replace a built-in one of the same id."""
+        """Lists the rules. A project's come first, and replace a built-in one of the same id."""
         return [*self._own_rules.values(), *self._built_in_rules()]
 
     @property
@@ -60,11 +60,11 @@ class Redactor:
         self._private.add(values)
 
     def found_spellings(self) -> list[str]:
-        """Longest first."""
+        """Returns the spellings of the values found so far, longest first."""
         return sorted({*self._leaked.spellings(), *self._private.spellings()}, key=len, reverse=True)
 
     def add_sought_texts(self, texts: Iterable[str]) -> None:
-        """A redacted log must give the verdict of the original, so a plain word that a scan looks for stays in it."""
+        """Keeps the plain words that a scan looks for in a redacted log, which must give the original's verdict."""
         self._sought.update(text.lower() for text in texts)
 
     def learn_from(self, other: "Redactor") -> None:
@@ -76,7 +76,7 @@ class Redactor:
         return self.hide_known(self._without_shapes(text))
 
     def setting(self, name: str, value: str) -> str:
-        """A variable's value as it may be shown."""
+        """Returns a variable's value as it may be shown."""
         return self.hide_known(self._without_secret_setting(name, value))
 
     def data(self, data: Data) -> Data:
@@ -84,11 +84,11 @@ class Redactor:
         return self.hide_known(map_texts(data, self._without_secret_setting, _without_number))
 
     def texts(self, data: Data) -> Data:
-        """Like `data`, where a key such as `token` names a field and holds no token."""
+        """Redacts like `data`, for data in which a key such as `token` names a field and holds no token."""
         return self.hide_known(map_texts(data, lambda _, text: self._without_shapes(text)))
 
     def many_texts(self, data: Data) -> Data:
-        """Like `texts`, with polars, which is faster for much text."""
+        """Redacts like `texts`, but with polars, which is faster for much text."""
         import polars as pl
 
         found: dict[str, str] = {}
@@ -171,7 +171,7 @@ class Redactor:
         return self._redacted[text]
 
     def _without_own_shapes(self, text: str) -> str:
-        """A project's patterns are written for polars, and Python's re may read them differently."""
+        """Applies a project's patterns with polars, because Python's re may read them differently."""
         if not self._own_rules:
             return text
         import polars as pl
@@ -184,14 +184,14 @@ class Redactor:
 
 
 def _without_number(name: str, number: int) -> object:
-    """A number under `token` is a count, but one under `password` is the password."""
+    """Hides a number under a name such as `password`. One under `token` is a count, and stays."""
     return HIDDEN if re.search(r"(?i)(?:password|secret|api[_-]?key)$", name) else number
 
 
 def map_texts(
     data: Data, change: Callable[[str, str], str], change_number: Callable[[str, int], object] | None = None
 ) -> Data:
-    """A copy of nested data with each text changed. `change` also gets the key that the text stands under."""
+    """Returns a copy of nested data with each text changed. `change` also gets the key that the text stands under."""
 
     def mapped(value: Any, key: str) -> Any:
         if isinstance(value, str):

@@ -21,7 +21,7 @@ Learn = Callable[[Sequence[str]], None]
 
 
 def fencing_steps(rule: Secret) -> list[tuple[str, str]]:
-    """Pairs of pattern and replacement, with groups written ${name}. They leave each secret FENCED."""
+    """Returns pairs of pattern and replacement, with groups written ${name}. They leave each secret FENCED."""
     found = f"(?P<before>{rule.before})(?P<secret>{rule.secret})(?P<after>{rule.after})"
     steps = [(found, f"${{before}}{_OPEN}${{secret}}{_CLOSE}${{after}}")]
     if rule.harmless:
@@ -43,7 +43,7 @@ def marker_of(rule: Secret) -> str:
 
 
 def redact_text(text: str, rules: Sequence[Secret], learn: Learn) -> str:
-    """With Python's re, for commands that start without polars."""
+    """Redacts with Python's re, for commands that start without polars."""
     text = redact_variables(re.sub(FENCES, "", text), learn)
     for rule in rules:
         (pattern, fence), *rest = fencing_steps(rule)
@@ -57,7 +57,7 @@ def redact_text(text: str, rules: Sequence[Secret], learn: Learn) -> str:
 
 
 def redact_variables(text: str, learn: Learn) -> str:
-    """Loguru ties a value to its variable by column, which no pattern can follow."""
+    """Redacts the values in a loguru traceback, which are tied to their variables by column."""
     if not re.search(SHOWN_VARIABLE, text):
         return text
     for start, end in sorted(secret_variables(text, is_secret_name), reverse=True):
@@ -68,7 +68,7 @@ def redact_variables(text: str, learn: Learn) -> str:
 
 
 def is_secret_name(name: str) -> bool:
-    """Whether a log's text would be searched for a secret after this name."""
+    """Tells whether a log's text would be searched for a secret after this name."""
     secret, harmless = _name_patterns()
     return bool(secret.search(name)) and not harmless.search(name)
 

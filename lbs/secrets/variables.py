@@ -24,7 +24,7 @@ _NO_VALUE = re.compile(
 
 
 def secret_variables(text: str, is_secret_name: Callable[[str], bool]) -> list[tuple[int, int]]:
-    """The spans of the secret values, without quotes. Pass the text unredacted, because columns matter."""
+    """Returns the spans of the secret values, without quotes. It needs the unredacted text, because columns matter."""
     spans: list[tuple[int, int]] = []
     source, offset, value_column = "", 0, 0
     for line in text.split("\n"):
@@ -40,7 +40,7 @@ def secret_variables(text: str, is_secret_name: Callable[[str], bool]) -> list[t
 
 
 def _names(source: str, column: int) -> Iterator[str]:
-    """The name of the variable in this column, and the name that it is passed or assigned to."""
+    """Yields the name of the variable in this column, and the name that it is passed or assigned to."""
     if variable := _VARIABLE.match(source, column):
         yield variable[0]
         receiver = _RECEIVER.search(source, max(0, column - _RECEIVER_REACH), column)
@@ -49,7 +49,7 @@ def _names(source: str, column: int) -> Iterator[str]:
 
 
 def _strings(line: str, start: int) -> Iterator[tuple[int, int]]:
-    """The string that starts here, or each one of a list of strings."""
+    """Yields the span of the string that starts here, or each one of a list of strings."""
     line = line.rstrip()
     start += line.startswith(("[", "("), start)
     while string := _STRING.match(line, start):

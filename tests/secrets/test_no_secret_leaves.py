@@ -272,3 +272,20 @@ def test_structured_evidence_is_redacted_and_still_parses(lbs):
     ]
     assert json.loads(Path("run/rows.txt").read_text()) == {"id": "[redacted]"}
     assert Path("run/suite.xml").read_text().strip().endswith("</c><d>x</d></a>")
+
+
+def test_a_file_that_lay_in_the_evidence_folder_before_the_run_is_never_changed(lbs):
+    text = f"password={invented(14)}\n"
+    write("run/notes.txt", text)
+    lbs(
+        "log",
+        "run",
+        "--evidence-dir",
+        "run",
+        "--",
+        "sh",
+        "-c",
+        "chmod 600 run/notes.txt; cp run/notes.txt run/copy.txt",
+    )
+    assert Path("run/notes.txt").read_text() == text
+    assert invented(14) not in Path("run/copy.txt").read_text()
