@@ -21,6 +21,7 @@ from lbs.scanning.options import ScanOptions
 from lbs.scanning.rule_choice import all_rules, policy_of
 from lbs.scanning.run_error import error_log
 from lbs.scanning.secret_places import learn_from_places
+from lbs.scanning.sought_texts import sought_texts
 from lbs.scanning.zones import choose_zone
 from lbs.secrets.redactor import Redactor
 from lbs.times import Window, parse_time
@@ -67,6 +68,7 @@ def resolve(workspace: Workspace, options: ScanOptions) -> Iterator[ScanPlan]:
     redactor.add_environment(workspace.env)
     redactor.add_rules(rule for rule in rules.secrets if rule.origin)
     policy = policy_of(rules, config, options)
+    redactor.add_sought_texts(sought_texts(policy, options.case))
     encoding = find_encoding(options.encoding or config.encoding)
     with TemporaryDirectory(prefix="lbs-") as scratch:
         files, absent, losses = _inputs(workspace, options, encoding, Path(scratch))

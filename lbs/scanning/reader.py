@@ -1,6 +1,5 @@
 """Reads the files of a plan, and yields the raw records that lie in its window or tail."""
 
-from collections import deque
 from collections.abc import Callable, Generator, Iterator
 from contextlib import suppress
 from dataclasses import replace
@@ -141,17 +140,22 @@ class LogReader:
 
 def _last_lines(blocks: Iterator[pl.DataFrame], wanted: int) -> tuple[list[pl.DataFrame], bool]:
     """Returns the records that hold the last lines, and whether there were others before them."""
-    length = pl.col("end_line") - pl.col("line") + 1
-    kept: deque[tuple[pl.DataFrame, int]] = deque()
-    total, dropped = 0, False
+    kept: list[pl.DataFrame] = []
+    count = total = 0
     for block in blocks:
-        kept.append((block, block.select(length.sum()).item()))
-        total += kept[-1][1]
-        while total - kept[0][1] >= wanted:
-            total -= kept.popleft()[1]
-            dropped = True
+        kept.append(block)
+        count, total = count + block.height, total + block.height
+        if count > 2 * wanted:
+            kept = [_last_of(kept, wanted)]
+            count = kept[0].height
     if not kept:
         return [], False
-    first, *rest = (block for block, _ in kept)
-    cut = first.filter(length.cum_sum() > total - wanted)
-    return [cut, *rest], dropped or cut.height < first.height
+    last = _last_of(kept, wanted)
+    return last.partition_by("path"), last.height < total
+
+
+def _last_of(blocks: list[pl.DataFrame], wanted: int) -> pl.DataFrame:
+    # A record is complete only when its service writes the next one, so records arrive out of order.
+    records = pl.concat(blocks).sort(pl.col("path").rle_id(), "line", maintain_order=True)
+    length = pl.col("end_line") - pl.col("line") + 1
+    return records.filter(length.cum_sum(reverse=True) - length < wanted)

@@ -156,3 +156,10 @@ def test_a_secret_in_the_name_of_a_logger_or_service_is_not_exported(line):
     [record] = read_logs(backend=write("a.log", line.format(SECRET) + "\n")).to_pylist()
     assert "[lbs-redacted:api-key]" in (record["logger"], record["service"])
     assert SECRET not in str(record)
+
+
+def test_the_tail_is_the_last_lines_although_another_service_fell_silent_before():
+    lines = [f"a | {entry('up')}", *(f"b | {entry(number)}" for number in range(9))]
+    lines.insert(-1, f"b | {entry('it broke', 'ERROR')}")
+    with patch("lbs.ingest.files.BLOCK_BYTES", 100), patch("lbs.scanning.reader.tail_start", return_value=0):
+        assert scanned("".join(lines), tail_lines=2)["status"] == "fail"
