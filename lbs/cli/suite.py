@@ -8,9 +8,10 @@ from typing import Annotated, Any
 import typer
 from typer import Option
 
+from lbs.cli.flag_groups import RUN_FLAGS, takes_history, takes_scan_options
 from lbs.cli.invocation import open_workspace
 from lbs.cli.options import (
-    RUN_FLAGS,
+    SKILL_HELP,
     DryRun,
     Format,
     Headed,
@@ -24,8 +25,6 @@ from lbs.cli.options import (
     group,
     id_and_skill,
     matching,
-    takes_history,
-    takes_scan_options,
 )
 from lbs.cli.output import choose, emit, print_file, print_rows, print_template, show_page, to_json
 from lbs.history.options import HistoryOptions
@@ -77,7 +76,7 @@ def show(ref: Ref) -> None:
 def new(
     id: str,
     title: Annotated[str, Option(help="What the suite is for.")],
-    skill: Annotated[str | None, Option(help="Default: the only skill, else langbot-testing.")] = None,
+    skill: Annotated[str | None, Option(help=SKILL_HELP)] = None,
     description: Annotated[str, Option(help="Default: the title.")] = "",
     type: Annotated[str, Option(help="smoke, regression, release_gate and so on.")] = "smoke",
     priority: Annotated[str, Option(help="p0, p1 or p2.")] = "p1",
