@@ -78,8 +78,8 @@ detections:
     title: A notice was logged at a high level
     effect: warning
     harmless_because: The program raises the level so that the notice is always shown.
-    keywords: [To access the, running as root, without any HTTP auth, ':ERROR:']
-    pattern: '^\s*To access the (?:server|notebook), open this file|^.*Supervisor (?:is )?running as root|^.*Server ''\w+'' running without any HTTP authentication|^\[[\d:/.]+:ERROR:(?:\w+/)*(?:bus|object_proxy|gpu_\w+|viz_main_impl|command_buffer_\w+)\.cc'
+    keywords: [To access the, running as root, without any HTTP auth, .cc]
+    pattern: '^\s*To access the (?:server|notebook), open this file|^.*Supervisor (?:is )?running as root|^.*Server ''\w+'' running without any HTTP authentication|^(?:\w+/)*(?:bus|object_proxy|gpu_\w+|viz_main_impl|command_buffer_\w+)\.cc'
     background: true
     examples: ['CRITICAL: Supervisor is running as root.', '[0301/100000.1:ERROR:dbus/bus.cc:408] Failed to connect to the bus']
     counterexamples: ['CRITICAL: could not write pidfile']

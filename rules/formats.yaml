@@ -80,6 +80,11 @@ formats:
     lines: one
     examples: ['HTTP GET /a 500 [0.05, 127.0.0.1:5]', '127.0.0.1:5 - "GET /a HTTP/1.1" 500', '[GIN] 2026/03/01 - 10:00:00 | 500 | 1ms | ::1 | GET "/a"']
     counterexamples: ['HTTP GET is a method']
+  # The source file stays in the message, because it tells a browser's harmless complaints from the rest.
+  - id: chromium
+    pattern: '^\[(?:\d+:\d+:)?\d{4}/\d{6}\.\d+:(?P<level>{level}):'
+    examples: ['[12:34:0301/100000.123456:ERROR:dbus/bus.cc:408] Failed to connect to the bus']
+    counterexamples: ['[0301:ERROR:app] down']
   - id: request-list
     pattern: '^(?P<message>(?:\[{method}\] |(?:<< )?{status} (?:{method} )?)https?://)'
     sources: [network]
