@@ -10,16 +10,22 @@ from lbs.rules.loader import expand_terms, terms
 Kind = Literal["stamp", "level", "bracket", "word"]
 MAX_HEADER_CHARACTERS = 240
 _MAX_FIELDS = 16
-CLOSING = {"[": "]", "(": ")", "{": "}", "<": ">"}
+CLOSING = {"[": "]", "(": ")", "{": "}", "<": ">", "【": "】", "«": "»"}
+# Signs that may stand on both sides of a time or a level.
+_DECORATIONS = "\"'*+"
 _LEVEL_KEY = "(?i:level|lvl|severity|levelname)"
 _OTHER_KEYS = (
     "(?i:time|ts|timestamp|date|p?pid|tid|thread|process|proc|worker|host|app|service|logger|name|module|file|line"
     "|func|function|src|source|caller|(?:request|req|trace|span|correlation)(?:[_-]?id)?|rid|cid)"
 )
 # Closing brackets, and then signs with or without spaces. A dash counts only if no word follows it at once.
-_SEPARATOR = re.compile(r"(?: *[\])}>])*(?:[ \t]*(?:->|=>|>>|::|[|│:;,>»·•–—~#]|-+(?=\s|$))(?!//))?[ \t]*")
+_SEPARATOR = re.compile(
+    r"(?: *[\])}>】»])*(?:[ \t]*(?:->|=>|>>|::|[|│:：;,>·•–—~#]|-+(?=\s|$))(?!//))?[ \t]*"
+)
 _GLUED_SEPARATOR = re.compile(r"[/_-](?=\S)")
-_BRACKET = re.compile(r"\[[^\[\]]*(?:\[[^\[\]]*\][^\[\]]*)?\]|\([^()]*\)|\{[^{}\"']*\}|<[^<>]*>")
+_BRACKET = re.compile(
+    r"\[[^\[\]]*(?:\[[^\[\]]*\][^\[\]]*)?\]|\([^()]*\)|\{[^{}\"']*\}|<[^<>]*>|【[^【】]*】|«[^«»]*»"
+)
 
 
 class Field(NamedTuple):
@@ -39,6 +45,11 @@ class Field(NamedTuple):
     @property
     def content(self) -> str:
         return self.value[1:-1].strip() if self.kind == "bracket" else self.value
+
+    @property
+    def level_spelling(self) -> str:
+        """Syslog's priority keeps its brackets, since the same number may be another level without them."""
+        return self.value if re.fullmatch(r"<\d+>", self.value) else self.content
 
     @property
     def is_set_off(self) -> bool:
@@ -71,13 +82,23 @@ def _field_at(line: str, position: int) -> Field | None:
         kind, opening, found = "bracket", "", bracket.span()
     elif match := anchor.match(line, position) or value.match(line, position):
         kind, opening, found = str(match.lastgroup), match["opening"], match.span(str(match.lastgroup))
+        # As in host/INFO/app, app.ERROR or app#info.
+        if kind == "word" and (inner := _glued_level().search(line, *found)):
+            found = found[0], inner.start()
+            return Field("word", opening, line[slice(*found)], inner[0], found[0], inner.end())
     else:
         return None
-    separator = _SEPARATOR.match(line, found[1])
-    if kind != "word" and not (separator and separator[0]):
+    closing = opening if opening[:1] in _DECORATIONS and line.startswith(opening, found[1]) else ""
+    separator = _SEPARATOR.match(line, found[1] + len(closing))
+    if kind != "word" and not (closing or (separator and separator[0])):
         separator = _GLUED_SEPARATOR.match(line, found[1]) or separator
     end = separator.end() if separator else found[1]
     return Field(kind, opening, line[slice(*found)], line[found[1] : end], found[0], end)  # type: ignore[arg-type]
+
+
+@cache
+def _glued_level() -> re.Pattern[str]:
+    return re.compile(to_python_regex(r"(?<=\w)(?:[/.](?={level}(?:/|$))|#(?={level_word}$))"), re.ASCII)
 
 
 @cache
@@ -86,8 +107,9 @@ def _patterns() -> tuple[re.Pattern[str], re.Pattern[str], re.Pattern[str]]:
     level = rf"{to_python_regex('{level_word}')}(?![^\W_]|[._-][a-z])"
     glued_letter = rf"[{LETTERS}](?=\d{{4}} \d\d:)"
     word = terms()["field"]
-    bracket = r"[\[({<] *"
-    anchor = rf"(?P<opening>(?:{bracket})?(?:(?:{_LEVEL_KEY}|{_OTHER_KEYS})=)?)(?:(?P<stamp>{stamp})(?![\d])|(?P<level>{level}|{glued_letter}))"
+    bracket = r"[\[({<【«] *"
+    decoration = rf"[{_DECORATIONS}]{{1,3}}|[\u2139-\u2bff\U0001f300-\U0001faff]\ufe0f? *"
+    anchor = rf"(?P<opening>(?:{bracket}|{decoration})?(?:(?:{_LEVEL_KEY}|{_OTHER_KEYS})=)?)(?:(?P<stamp>{stamp})(?![\d])|(?P<level>{level}|{glued_letter}))"
     value = rf"(?P<opening>(?:{bracket})??(?:(?:{_LEVEL_KEY}|{_OTHER_KEYS})=)?)(?P<word>{word})(?![=\w])"
-    inner = rf"(?:^.|[ |:,/=-])(?:{stamp}|{level}|[{LETTERS}](?= \d))|^.[{LETTERS}] *.$"
+    inner = rf"(?:^.|[ |:,/=#-])(?:{stamp}|{level}|[{LETTERS}](?= \d))|^.[{LETTERS}] *.$"
     return re.compile(anchor, re.ASCII), re.compile(value, re.ASCII), re.compile(inner, re.ASCII)

@@ -59,7 +59,7 @@ def learn_layout(sample: pl.DataFrame, rules: Rules, source: str) -> Layout:
         if not (prefix := learn_prefix(texts.head(_SAMPLED_SHAPES).to_list(), number) if is_open else None):
             break
         layout = replace(layout, learned_prefixes=(*layout.learned_prefixes, prefix))
-    headed = texts.filter(texts.str.contains(_pattern("{level_word}|{any_stamp}|^[\\[<]\\w[\\]>]"))).head(
+    headed = texts.filter(texts.str.contains(_pattern("{level_word}|{any_stamp}|^\\[\\w\\]|^<\\d+>"))).head(
         _SAMPLED_SHAPES
     )
     formats = learn_formats(headed.to_list(), layout.starts_message, with_details=layout.has_details)

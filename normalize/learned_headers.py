@@ -18,6 +18,8 @@ from lbs.rules.model import Format
 MAX_FORMATS = 12
 # With this many different messages, what they all have is part of the header even if it looks like text.
 _ENOUGH_MESSAGES = 4
+# Before the level, as in `10:00:00 main kernel ERROR`.
+_MAX_PLAIN_WORDS = 4
 _NEARLY_ALL = 0.9
 _IDENTIFIER = re.compile(r"[a-z_][\w-]*|[A-Z][a-z]+[A-Z]\w*|[A-Z]?[a-z]+[-_]\w+", re.ASCII)
 _TECHNICAL = re.compile(
@@ -26,7 +28,7 @@ _TECHNICAL = re.compile(
     re.ASCII,
 )
 _NO_LOGGER = re.compile(
-    r"[\d#]+|[\w-]*[0-9a-f]{8}[0-9a-f-]*|.*(?:Thread|Process|Worker).*|req[-_]\w+|std(?:out|err)|-?"
+    r"[\d#]+|[\w-]*[0-9a-f]{8}[0-9a-f-]*|.*(?:Thread|Process|Worker).*|req[-_]\w+|std(?:out|err)|[?-]?"
 )
 _STARTS_A_MESSAGE = re.compile(
     rf"[\w.]*(?:Error|Exception|Warning)\b[:(]|\[?[1-5]\d\d\]? (?:{terms()['method']}) |Traceback \(|File \""
@@ -71,13 +73,13 @@ def learn_formats(texts: Sequence[str], is_message: IsMessage, *, with_details: 
     groups: dict[object, list[Line]] = defaultdict(list)
     starts: Counter[object] = Counter()
     for text in texts:
-        if length := _anchored_length(fields := split_fields(text), text, plain_words=2):
+        if length := _anchored_length(fields := split_fields(text), text, plain_words=_MAX_PLAIN_WORDS):
             groups[tuple(map(_signature, fields[:length]))].append(Line(text, fields))
             starts[_signature(fields[0])] += 1
     formats = []
     for lines in sorted(groups.values(), key=len, reverse=True)[:MAX_FORMATS]:
         first = lines[0]
-        length = _anchored_length(first.fields, first.text, plain_words=2)
+        length = _anchored_length(first.fields, first.text, plain_words=_MAX_PLAIN_WORDS)
         # Plain words before a level may be a sentence, unless that is the usual way in this file.
         is_usual = len(lines) > 1 and 2 * len(lines) > starts[_signature(first.fields[0])]
         if not is_usual and length != _anchored_length(first.fields, first.text, plain_words=1):
@@ -97,14 +99,12 @@ def header_spans(text: str, is_message: IsMessage, *, with_details: bool) -> Spa
         return Spans()
     spans: list[int | None] = []
     for place in (header.stamp, header.level, header.logger):
-        content = (
-            ""
-            if place is None
-            else fields[place].content.split(":")[0]
-            if place == header.logger
-            else fields[place].content
-        )
-        spans += [None, None] if place is None else [text.index(content, fields[place].start), len(content)]
+        if place is None:
+            spans += [None, None]
+            continue
+        part = fields[place].level_spelling if place == header.level else fields[place].content
+        part = part.split(":")[0] if place == header.logger else part
+        spans += [text.index(part, fields[place].start), len(part)]
     return Spans(fields[header.length - 1].end, *spans)
 
 
@@ -148,7 +148,9 @@ def has_open_bracket(fields: list[Field]) -> bool:
 def _header(lines: list[Line], length: int, is_message: IsMessage, with_details: bool) -> Header | None:
     kinds = [field.kind for field in lines[0].fields[:length]]
     stamps = [place for place, kind in enumerate(kinds) if kind == "stamp"]
-    level = next((place for place in range(length) if _is_level(lines, place, bool(stamps))), None)
+    # A word outranks a number: syslog gives all of a program's output one priority.
+    places = sorted(range(length), key=lambda place: kinds[place] != "level")
+    level = next((place for place in places if _is_level(lines, place, bool(stamps))), None)
     if level is None and not stamps:
         return None
     if level is None:
@@ -185,19 +187,17 @@ def _is_level(lines: list[Line], place: int, has_stamp: bool) -> bool:
     fields = [line.fields[place] for line in lines]
     if len({tuple(map(_signature, line.fields[: place + 1])) for line in lines}) > 1:
         return False
-    values, first = {field.content for field in fields}, fields[0]
+    values, first = {field.level_spelling for field in fields}, fields[0]
     if not all(value.lower() in LEVEL_OF for value in values) or (
         first.opening.endswith("=") and first.opening[0] not in "ls[LS"
     ):
         return False
+    if first.level_spelling.startswith("<"):
+        return place == 0
     enclosed = bool(first.opening) or first.kind == "bracket"
     if all(value.isdecimal() for value in values):
         tens = all(len(value) == 2 for value in values)
-        return (
-            first.value.startswith("<")
-            or "l" in first.opening
-            or (len(values) > 1 and has_stamp and (tens or len(lines) > 5))
-        )
+        return "l" in first.opening or (len(values) > 1 and has_stamp and (tens or len(lines) > 5))
     if all(len(value) == 1 for value in values):
         capitals = all(value in LETTERS for value in values)
         return (
@@ -267,7 +267,9 @@ def _may_be_detail(line: Line, place: int, is_message: IsMessage) -> bool:
 
 def _is_name_or_number(value: str) -> bool:
     return (
-        value.isdecimal() or value == "-" or bool(_IDENTIFIER.fullmatch(value) or _TECHNICAL.fullmatch(value))
+        value.isdecimal()
+        or value in ("-", "?")
+        or bool(_IDENTIFIER.fullmatch(value) or _TECHNICAL.fullmatch(value))
     )
 
 
@@ -286,7 +288,7 @@ def _is_detail(column: list[list[Field]], many: bool, follows_detail: bool) -> b
         # After a plain word and a space, `failed: ` is text.
         return many or all(map(_is_name_or_number, values))
     technical = sum(bool(_TECHNICAL.fullmatch(value)) for value in values)
-    if all(value.isdecimal() or value == "-" for value in values):
+    if all(value.isdecimal() or value in ("-", "?") for value in values):
         return many or (follows_detail and all(len(value) > 3 for value in values))
     if not all(map(_is_name_or_number, values)):
         return False
@@ -335,7 +337,12 @@ def _format(number: int, lines: list[Line], header: Header) -> Format:
 
 def field_pattern(field: Field, group: str | None, *, is_last: bool) -> str:
     """A pattern for fields like this one, with its separator. The last takes only one space after it."""
-    opening = "".join(_escaped(sign) + " *" * (sign in CLOSING) for sign in field.opening.replace(" ", ""))
+    opening = "".join(
+        _escaped(sign) + " *" * (sign in CLOSING or not sign.isascii())
+        for sign in field.opening.replace(" ", "")
+    )
+    if group == "level" and field.level_spelling.startswith("<"):
+        return r"(?P<level><\d{1,3}>) ?"
     if group == "level":
         value = _level_pattern(field)
     elif field.kind == "bracket":

@@ -9,3 +9,5 @@ _SPELLINGS = {
 }
 LEVEL_OF = {spelling: level for level, spellings in _SPELLINGS.items() for spelling in spellings.split()}
 LETTERS = "".join(each.upper() for each in LEVEL_OF if len(each) == 1 and each.isalpha())
+# A syslog priority is eight times the facility, plus the level.
+LEVEL_OF |= {f"<{priority}>": LEVEL_OF[str(priority % 8)] for priority in range(192)}

@@ -8,7 +8,7 @@ level: 'TRACE|DEBUG|DBUG|INFO|NOTICE|SUCCESS|WARNING|WARN|ERROR|ERRO|EXCEPTION|S
 any_level: '(?i-u:{level})'
 level_word: '(?i-u:informational|information|info|inf|notice|success|log|debug|dbug|dbg|trace|trce|trc|verbose|vrb|finest|finer|fine|warning|warn|wrn|error|erro|eror|err|exception|severe|critical|crit|crt|fatal|fata|ftl|panic|alert|emergency|emerg)\b'
 # One field of a header: a name, a path, a number or an id.
-field: '[\w@$~][\w./@$#~+\\-]*(?:<\w+>[\w.]*)?|<\w+>|/[\w./-]+|-'
+field: '[\w@$~][\w./@$#~+\\-]*(?:<\w+>[\w.]*)?|<\w+>|/[\w./-]+|[?-]'
 any_stamp: '{stamp}|1\d{9}(?:\d{3}){0,3}(?:\.\d{1,9})?'
 logger: '(?:[a-z_]\w*\.)*[a-z_][\w-]*'
 method: 'GET|HEAD|POST|PUT|PATCH|DELETE|OPTIONS'

@@ -88,3 +88,29 @@ def test_a_fingerprint_from_a_shorter_header_names_the_same_fault_and_no_other()
     for declared in (earlier, today["fingerprint"]):
         result = scanned(line("it is down") + line("Worse, it is down"), expected_failures=declared)
         assert titles(result) == [("Worse, it is down", 1)]
+
+
+@pytest.mark.parametrize(
+    "header",
+    [
+        "[{time}] box/{level}/shop.mail: ",
+        "{time} shop.{level}: ",
+        "{time} [shop.mail#{lower}] ",
+        "{time} 4127 {level} ? shop.mail: ",
+        "{time} 【{level}】 ",
+        "{time} *{level}* ",
+        "{time} {emoji} {level} ",
+        '"{time}","{level}",',
+        "{time} main shop kernel {level} ",
+        "<{priority}>{time} shop[4127]: ",
+        "<14>{time} shop[4127]: {level} ",
+    ],
+)
+def test_a_level_is_found_however_it_is_set_off(header):
+    calm = {"level": "INFO", "lower": "info", "emoji": "✅", "priority": 14}
+    error = {"level": "ERROR", "lower": "error", "emoji": "❌", "priority": 11}
+    events = [(calm, "Started"), (error, "The receipt was not sent"), (calm, "Stopped")]
+    text = "".join(
+        f"{header.format(time='2026-03-14 10:00:00', **kind)}{message}\n" for kind, message in events
+    )
+    assert titles(scanned(text)) == [("The receipt was not sent", 1)]
