@@ -10,6 +10,10 @@ from support.logs import TRACEBACK, failing, guard, scanned, write
 from lbs import read_logs
 
 BANNER = "=== The shop, version 3 ===\n  built on a Tuesday\n\n"
+SHORT_HEADER = r"""
+format_version: 1
+formats: [{id: own, pattern: '^\S+ \S+ (?P<level>\w+) ', examples: [a b INFO c]}]
+"""
 SAVED_AS = {
     "CRLF": lambda text: text.replace("\n", "\r\n").encode(),
     "BOM": lambda text: text.encode("utf-8-sig"),
@@ -68,18 +72,14 @@ def test_explain_prints_the_learned_layout_as_a_rule_file_that_reads_the_same(lb
 
 
 def test_a_declared_format_wins():
-    write(
-        "own.yaml", "formats: [{id: own, pattern: '^\\S+ \\S+ (?P<level>\\w+) ', examples: ['a b INFO c']}]"
-    )
+    write("own.yaml", SHORT_HEADER)
     path = write("app.log", "2026-03-14 10:00:00 ERROR shop.db it is down\n")
     assert titles(guard(backend=path)) == [("it is down", 1)]
     assert titles(guard(backend=path, rules="own.yaml")) == [("shop.db it is down", 1)]
 
 
 def test_a_fingerprint_from_a_shorter_header_names_the_same_fault_and_no_other():
-    write(
-        "own.yaml", "formats: [{id: own, pattern: '^\\S+ \\S+ (?P<level>\\w+) ', examples: ['a b INFO c']}]"
-    )
+    write("own.yaml", SHORT_HEADER)
     line = "2026-03-14 10:00:00 ERROR shop.db {}\n".format
     earlier = failing(scanned(line("it is down"), rules="own.yaml"))[0]["fingerprint"]
     today = failing(scanned(line("it is down")))[0]
