@@ -1,7 +1,9 @@
 """Converts a HAR file to lines of a network log. An entry's line number is its place in the file's list."""
 
 import re
-from datetime import datetime, timedelta
+from contextlib import suppress
+from datetime import UTC, datetime, timedelta
+from typing import Any
 
 import msgspec
 import polars as pl
@@ -10,9 +12,14 @@ from msgspec import Struct, field
 
 from lbs.errors import FileError
 from lbs.ingest.files import LogFile, read_chunks
+from lbs.ingest.sse import describe_event
+from lbs.lenient_json import as_object, loads, repaired
+from lbs.rules.loader import terms
 from lbs.tables import LINES
 
 MAX_HAR_BYTES = 256 * 2**20
+# Chromium stores an error of the connection as a frame with this opcode.
+_CONNECTION_ERROR = -1
 
 
 class _Request(Struct):
@@ -20,17 +27,36 @@ class _Request(Struct):
     url: str
 
 
-class _Response(Struct):
-    status: int = 0
-    playwright_error: str | None = field(default=None, name="_failureText")
-    chrome_error: str | None = field(default=None, name="_error")
+class _Outcome(Struct, kw_only=True):
+    """Tools differ in whether they note a failure in the entry or in its response."""
+
+    playwright_error: Any = field(default=None, name="_failureText")
+    chromium_error: Any = field(default=None, name="_error")
+    other_error: Any = field(default=None, name="_errorMessage")
+
+    @property
+    def error(self) -> str:
+        return str(self.playwright_error or self.chromium_error or self.other_error or "")
 
 
-class _Entry(Struct):
+class _Response(_Outcome):
+    status: int | str | None = None
+    status_text: str | None = field(default=None, name="statusText")
+
+
+class _Frame(Struct):
+    type: str = ""
+    time: float | None = None
+    opcode: int = 1
+    data: Any = ""
+
+
+class _Entry(_Outcome):
     started: datetime = field(name="startedDateTime")
     request: _Request
-    response: _Response = field(default_factory=_Response)
+    response: _Response | None = None
     time: float | None = None
+    frames: list[_Frame] | None = field(default=None, name="_webSocketMessages")
 
 
 class _Log(Struct):
@@ -54,18 +80,51 @@ def read_har(file: LogFile) -> pl.DataFrame:
             limit = f"is over the limit of {MAX_HAR_BYTES // 2**20} MiB for HAR."
             raise FileError(file.name, None, f"{limit} Record it without response bodies.")
     try:
-        har = msgspec.json.decode(webencodings.decode(bytes(data), "utf-8")[0], type=_Har)
+        har = msgspec.json.decode(repaired(webencodings.decode(bytes(data), "utf-8")[0]), type=_Har)
     except (msgspec.DecodeError, RecursionError) as error:
         raise FileError(file.name, None, f"is no complete HAR: {error}. Export it again.") from error
     return pl.DataFrame(list(enumerate(map(_line, har.log.entries), 1)), LINES, orient="row")
 
 
 def _line(entry: _Entry) -> str:
-    request, response = entry.request, entry.response
+    """A lone CR divides the records of one entry, so that they keep its number."""
     ended = entry.started + timedelta(milliseconds=min(max(entry.time or 0, 0), 86_400_000))
-    if response.status > 0:
-        event = f"[response] {response.status} {request.method} {request.url}"
-    else:
-        error = response.playwright_error or response.chrome_error or "no response"
-        event = f"[requestfailed] {request.method} {request.url} {error}"
-    return " ".join([f"[{ended.isoformat(timespec='milliseconds')}]", *event.split()])
+    received = (frame for frame in entry.frames or () if frame.type != "send")
+    failures = filter(None, (_frame_failure(frame, entry) for frame in received))
+    return "\r".join([_stamped(ended, _outcome(entry)), *failures])
+
+
+def _outcome(entry: _Entry) -> str:
+    response, request = entry.response or _Response(), f"{entry.request.method} {entry.request.url}"
+    status = int(response.status or 0) if str(response.status).isdecimal() else 0
+    error = response.error or entry.error
+    # A body can break off after a good status. A page that stops reading one is no failure.
+    is_cut = status < 400 and error and not re.search(terms()["cancelled"], error)
+    if status and not is_cut:
+        return f"[response] {status} {request}"
+    return f"[requestfailed] {request} {error or response.status_text or 'no response'}"
+
+
+def _frame_failure(frame: _Frame, entry: _Entry) -> str | None:
+    """Only a frame that reports an error is kept. The others are bodies."""
+    time, text = entry.started, str(frame.data)
+    with suppress(ValueError, OverflowError, OSError):
+        if frame.time and frame.time > 1e9:
+            time = datetime.fromtimestamp(frame.time / 1000 if frame.time > 1e11 else frame.time, UTC)
+    if frame.opcode == _CONNECTION_ERROR or frame.type == "error":
+        is_reported = _outcome(entry).startswith("[requestfailed]") and "no response" not in _outcome(entry)
+        failure = f"[requestfailed] {entry.request.method} {entry.request.url} {text}"
+        return None if is_reported else _stamped(time, failure)
+    with suppress(ValueError):
+        # Socket.IO puts a number before its JSON, and sends an event as a list of its name and its data.
+        name, data = "", loads(text.lstrip("0123456789"))
+        if isinstance(data, list) and len(data) > 1 and text[0].isdecimal():
+            name, data = str(data[0]), data[1]
+        event = describe_event(name, text, as_object(data))
+        if event["level"] == "error":
+            return msgspec.json.encode({"time": time, **event}).decode()
+    return None
+
+
+def _stamped(time: datetime, event: str) -> str:
+    return " ".join([f"[{time.isoformat(timespec='milliseconds')}]", *event.split()])

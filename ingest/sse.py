@@ -8,6 +8,7 @@ import msgspec
 import polars as pl
 
 from lbs.ingest.names import SSE_NAME
+from lbs.lenient_json import as_object, loads
 from lbs.tables import LINES
 
 _FIELD = re.compile(r"(data|event|id|retry|)(?:: ?(.*))?")
@@ -57,13 +58,18 @@ class Events:
 
 
 def _object(text: str) -> dict[str, Any]:
-    with suppress(msgspec.DecodeError, RecursionError):
-        return msgspec.json.decode(text, type=dict[str, Any])
+    with suppress(ValueError):
+        return as_object(loads(text))
     return {}
 
 
 def _record(name: str, text: str) -> str:
     data = _object(text)
+    return msgspec.json.encode(describe_event(name, text, data) | {"data": data or text}).decode()
+
+
+def describe_event(name: str, text: str, data: dict[str, Any]) -> dict[str, str]:
+    """Returns the level, message and name of an event. `data` is its text as a JSON object, if it is one."""
     names = [each for each in (name, data.get("type"), data.get("event")) if each and isinstance(each, str)]
     name = next((each for each in names if each != "message"), "message")
     # A tool's error is the model's input, and no failure of the stream.
@@ -73,4 +79,4 @@ def _record(name: str, text: str) -> str:
         detail = error if error and error is not True else data
         detail = (detail.get("message") if isinstance(detail, dict) else detail) or text
         record = {"level": "error", "message": f"[stream] error: {detail}"}
-    return msgspec.json.encode(record | {"event": name, "data": data or text}).decode()
+    return record | {"event": name}

@@ -17,6 +17,9 @@ LINES = pl.Schema(
     }
 )
 
+# The same, after the lines that make up one entry of the log were joined.
+WHOLE_LINES = pl.Schema({**LINES, "last_line": pl.Int64()})
+
 # The public table, which `lbs log export` writes and `read_logs` returns. It is redacted.
 RECORDS_VERSION = 1
 RECORDS = pl.Schema(
@@ -188,7 +191,10 @@ JUDGED_HITS = pl.Schema(
 
 # The keys of a structured record that become columns. The first that is there is taken.
 FIELD_NAMES = {
-    "stamp": ("timestamp", "@timestamp", "time", "ts", "asctime", "datetime", "created", "@t"),
+    "stamp": (
+        *("timestamp", "@timestamp", "time", "ts", "asctime", "datetime", "created", "@t", "Timestamp"),
+        *("time_iso8601", "time_local", "msec", "start_time", "StartUTC", "timeMillis"),
+    ),
     "level": (
         *(
             "level",

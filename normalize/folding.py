@@ -8,6 +8,7 @@ import polars as pl
 from lbs.errors import FileError
 from lbs.frames import message, update_where
 from lbs.normalize import tracebacks
+from lbs.normalize.envelopes import ENVELOPE
 from lbs.normalize.layout import Layout
 from lbs.normalize.relayed import without_relay_headers
 from lbs.normalize.services import ServiceKeeper
@@ -78,7 +79,7 @@ class RecordAssembler:
 
     def _with_roles(self, lines: pl.DataFrame) -> pl.DataFrame:
         """Adds `role`, which is null on a header. A stamp alone before part of a traceback is no header."""
-        stamp_only = [each.id for each in self._formats if each.lines == "stamp-only"]
+        stamp_only = [ENVELOPE, *(each.id for each in self._formats if each.lines == "stamp-only")]
         lines = lines.with_columns(role=pl.lit(None, pl.String))
         return update_where(lines, _format.is_null() | _format.is_in(stamp_only), self._roles)
 
@@ -169,13 +170,15 @@ class RecordAssembler:
         return lines.with_columns(starts=starts).select(columns)
 
     def _folded(self, lines: pl.DataFrame) -> pl.DataFrame:
-        records = lines.filter("starts").with_columns(end_line="line")
+        records = lines.filter("starts").with_columns(end_line="last_line")
         long = ~pl.col("starts") | ~pl.col("starts").shift(-1, fill_value=True)
         if records.height < lines.height:
             folded = (
                 lines.filter(long)
                 .group_by("record", maintain_order=True)
-                .agg(_text.str.join("\n"), end_line=pl.col("line").filter(_role.ne_missing("blank")).max())
+                .agg(
+                    _text.str.join("\n"), end_line=pl.col("last_line").filter(_role.ne_missing("blank")).max()
+                )
             )
             places = records["record"].is_in(folded["record"].implode()).arg_true()
             records = records.with_columns(
@@ -194,7 +197,7 @@ class RecordAssembler:
         return (
             records.filter(~blank)
             .with_columns(pl.col("header").fill_null(""))
-            .drop("first", "last", "starts", "record", "role")
+            .drop("first", "last", "starts", "record", "role", "last_line")
         )
 
     def _check_size(self, held: pl.DataFrame) -> None:

@@ -6,7 +6,7 @@ from functools import partial
 import polars as pl
 
 from lbs.frames import group, update_where
-from lbs.normalize import structured
+from lbs.normalize import envelopes, structured
 from lbs.normalize.header_fields import MAX_HEADER_CHARACTERS
 from lbs.normalize.layout import Layout
 from lbs.normalize.learned_headers import Spans, header_spans, learn_formats
@@ -40,6 +40,7 @@ def parse_lines(lines: pl.DataFrame, layout: Layout) -> pl.DataFrame:
     for step in steps:
         lines = update_where(lines, pl.col("format").is_null(), step)
     lines = update_where(lines, pl.col("format").is_in([each.id for each in stamp_only]), structured.parse)
+    lines = envelopes.with_outer_values(lines)
     return lines.with_columns(_normal_level(lines["level"]))
 
 
@@ -81,7 +82,8 @@ def _is_fallback(each: Format) -> bool:
 
 def _without_prefixes(lines: pl.DataFrame, layout: Layout) -> pl.DataFrame:
     lines = _cleaned(lines, layout.declared).with_columns(
-        service=pl.lit(""), **dict.fromkeys(("prefix_stamp", *_HEADER), pl.lit(None, pl.String))
+        service=pl.lit(""),
+        **dict.fromkeys(("prefix_stamp", *_HEADER, *envelopes.COLUMNS), pl.lit(None, pl.String)),
     )
     for learned in (*layout.own_prefixes, None):
         for _ in range(_MAX_PREFIXES):
@@ -155,10 +157,9 @@ def _cleaned(lines: pl.DataFrame, formats: list[Format]) -> pl.DataFrame:
 
 def _peel(lines: pl.DataFrame, prefixes: list[Prefix], formats: list[Format]) -> pl.DataFrame:
     """Takes one prefix off each line. Returns the same frame if no line has one."""
-    candidate = union([*(each.pattern for each in prefixes), structured.DOCKER_LINE])
-    if not lines["text"].str.contains(candidate).any():
+    peeled = envelopes.unwrapped(lines)
+    if peeled is lines and not lines["text"].str.contains(union([each.pattern for each in prefixes])).any():
         return lines
-    peeled = update_where(lines, _text.str.contains(structured.DOCKER_LINE), structured.unwrap_docker)
     for prefix in prefixes:
         found = _text.str.contains(to_polars_regex(prefix.pattern))
         if prefix.unless:

@@ -5,41 +5,45 @@ Their keys differ from line to line and one bad row fails polars' JSON decoder, 
 
 import re
 from contextlib import suppress
-from datetime import UTC, datetime
 from typing import Any
 
 import msgspec
 import polars as pl
 
 from lbs.frames import message, update_where
+from lbs.lenient_json import loads, objects_in
+from lbs.normalize.json_dialects import iso_stamp, level_name, with_usual_keys
 from lbs.rules.loader import terms
 from lbs.tables import ERROR_LEVELS, FIELD_NAMES, QUIET_LEVELS
 
-DOCKER_LINE = r'^\{"log":".*"stream":"std(?:out|err)".*"time":"[^"]*"\}$'
-_LOGFMT = r'^(?:[\w.@-]+=(?:"(?:[^"\\]|\\.)*"|\S*) +)*(?:level|lvl|msg|event)=.* [\w.@-]+=|^(?:time|ts|timestamp)=.* (?:level|lvl|msg|event)='
+_LOGFMT = r'^(?:[\w.@-]+=(?:"(?:[^"\\]|\\.)*"|\S*) +)*(?:level|lvl|msg|event)=.* [\w.@-]+=|^(?:time|ts|timestamp)=.* (?:level|lvl|msg|event|severity)=|^at=(?:info|warning|error) \w+='
 _PAIR = re.compile(r"""([\w.@-]+)=("(?:[^"\\]|\\.)*"|'(?:[^'\\]|\\.)*'|\S*)|(\S+)""")
 _ERROR_KEYS = (
     *("exception", "exc_info", "exc_text", "traceback", "stack_trace", "stacktrace", "stack"),
     *("error.stack_trace", "exception.stacktrace", "error", "err", "errorMessage", "error_message"),
+    "stackTrace",
 )
-_TYPE_KEYS = ("exc_type", "exception_type", "exception.type", "error_type", "error.type")
+_TYPE_KEYS = ("exc_type", "exception_type", "exception.type", "error_type", "error.type", "errorType")
+# A JSON line that was cut off is still a record if it got as far as its level.
+_CUT_JSON = rf'^\{{\s*"(?:.*[{{,]\s*")?(?:{"|".join(FIELD_NAMES["level"])})"\s*:.*,'
+_JSON_PAIR = re.compile(r'"([\w.@]+)"\s*:\s*(?:"((?:[^"\\]|\\.)*)|([\d.]+))')
+_FRAME = re.compile(r'\s*File ".+", line \d')
 _TRACEBACK = "Traceback (most recent call last)"
 _COLUMNS = dict.fromkeys(("format", "header", "stamp", "level", "logger", "fields", "text"), pl.String)
 
 
-def unwrap_docker(rows: pl.DataFrame) -> pl.DataFrame:
-    """Takes each line of output out of the JSON in which Docker's json-file driver wraps it."""
-    text = pl.col("text")
-    return rows.with_columns(
-        text=pl.coalesce(text.str.json_path_match("$.log").str.strip_chars_end("\r\n"), text.str.slice(1)),
-        service=pl.col("service") + text.str.extract(r'"stream":"(std\w+)"[^{]*(?:\{.*)?$').fill_null(""),
-        prefix_stamp=text.str.extract(r'"time":"([^"]*)"\}$'),
+def parse(rows: pl.DataFrame) -> pl.DataFrame:
+    body = pl.coalesce(message(), "text")
+    return update_where(
+        rows, body.str.contains(rf'^(?:data: ?)?\{{\s*".*\}}\s*$|{_LOGFMT}|{_CUT_JSON}'), _rewritten
     )
 
 
-def parse(rows: pl.DataFrame) -> pl.DataFrame:
-    body = pl.coalesce(message(), "text")
-    return update_where(rows, body.str.contains(rf'^(?:data: ?)?\{{\s*".*\}}\s*$|{_LOGFMT}'), _rewritten)
+def is_record(fields: dict[str, Any]) -> bool:
+    """Tells a log record from other data: it is a request, or has two of a time, a level and a message."""
+    fields = with_usual_keys(dict(fields))
+    found = [_take(fields, FIELD_NAMES[name]) is not None for name in ("stamp", "level", "message")]
+    return sum(found) > 1 or (found[0] and _is_request(fields))
 
 
 def _rewritten(rows: pl.DataFrame) -> pl.DataFrame:
@@ -56,9 +60,7 @@ def _row(text: str) -> tuple[str | None, ...]:
     """Returns the _COLUMNS of one line, which are all None if it is no log record."""
     try:
         is_json = text.startswith(("{", "data:"))
-        fields = msgspec.json.decode(text.removeprefix("data:")) if is_json else _pairs(text)
-        if isinstance(fields.get("record"), dict) and "text" in fields:
-            fields = _from_loguru(fields)
+        fields = with_usual_keys(_object(text.removeprefix("data:")) if is_json else _pairs(text))
         stamp, level, logger, message_text = (_take(fields, keys) for keys in FIELD_NAMES.values())
         # A browser's console calls the level `type`.
         if level is None and fields.get("type") in ("error", "assert", "warning"):
@@ -66,8 +68,8 @@ def _row(text: str) -> tuple[str | None, ...]:
         has_header = not (stamp is None and level is None and message_text is None)
         if not (has_header or text.startswith("data:") or _is_request(fields)):
             return (None,) * len(_COLUMNS)
-        errors = [_error_text(fields.pop(key)) for key in _ERROR_KEYS if fields.get(key)]
-        stamp, level = _stamp(stamp), _level(level, "hostname" in fields or "v" in fields)
+        errors = [] if fields.keys().isdisjoint(_ERROR_KEYS) else _errors(fields)
+        stamp, level = iso_stamp(stamp), level_name(level, stamp, fields)
         if _TRACEBACK in text:
             errors += _tracebacks(fields, quiet=(level or "").lower() in QUIET_LEVELS)
         if not errors and (level or "").lower() in ERROR_LEVELS:
@@ -75,20 +77,51 @@ def _row(text: str) -> tuple[str | None, ...]:
         header = "".join(f"[{part}] " for part in (stamp, level) if part)
         body = "\n".join(str(part) for part in (message_text, *errors) if part not in (None, ""))
         rest = msgspec.json.encode(fields).decode() if fields else None
-    except (msgspec.DecodeError, RecursionError, UnicodeError):
+    except (ValueError, RecursionError):
         return (None,) * len(_COLUMNS)  # It is then searched as plain text.
     name = None if logger is None else str(logger)
     return "json" if is_json else "logfmt", header, stamp, level, name, rest, header + body
+
+
+def _object(text: str) -> dict[str, Any]:
+    """Of damaged JSON, the pairs that make a header are taken, and the whole text is kept as a field."""
+    try:
+        fields: dict[str, Any] = loads(text)
+    except ValueError:
+        pairs = {key: _unquoted(string) or number for key, string, number in _JSON_PAIR.findall(text)[::-1]}
+        fields = {key: pairs[key] for keys in FIELD_NAMES.values() for key in keys if key in pairs}
+        if not all(fields.keys() & FIELD_NAMES[name] for name in ("stamp", "level")):
+            raise
+        fields["damaged_json"] = text
+    return fields
+
+
+def _errors(fields: dict[str, Any]) -> list[str]:
+    """Takes out the fields that describe an exception, and returns them as text."""
+    named = _named_exception(fields)
+    texts = {key: _error_text(fields.pop(key)) for key in _ERROR_KEYS if fields.get(key)}
+    if "errorType" in fields and "errorMessage" in texts:
+        texts["errorMessage"] = named[0]
+    frames = next((text for text in texts.values() if _FRAME.match(text)), None)
+    if named and frames:
+        others = [text for text in texts.values() if text not in (frames, named[0])]
+        return [*others, _traceback(frames, named[0])]
+    return list(texts.values())
+
+
+def _traceback(frames: str, exception: str) -> str:
+    """ECS and Lambda log only the frames of a Python traceback, and its last line in other fields."""
+    frames = frames if frames.startswith(" ") else f"  {frames}"
+    is_complete = not frames.rpartition("\n")[2].startswith(" ")
+    return f"{_TRACEBACK}:\n{frames}" + ("" if is_complete else f"\n{exception}")
 
 
 def _named_exception(fields: dict[str, Any]) -> list[str]:
     """Builds an exception's line from a pair of fields such as exc_type and exc_message."""
     for key in _TYPE_KEYS:
         if isinstance(name := fields.get(key), str):
-            message_text = fields.get(key.replace("type", "message")) or fields.get(
-                key.replace("type", "value")
-            )
-            return [f"{name}: {message_text or ''}"]
+            texts = (fields.get(key[: -len("type")] + ending) for ending in ("message", "value", "Message"))
+            return [f"{name}: {next(filter(None, texts), '')}"]
     return []
 
 
@@ -100,7 +133,7 @@ def _tracebacks(fields: dict[str, Any], quiet: bool) -> list[str]:
             continue
         if isinstance(value, str) and _TRACEBACK in value:
             found.append(fields.pop(key).rstrip("\n"))
-        for inner in _dicts([value] if isinstance(value, dict) else value):
+        for inner in objects_in([value] if isinstance(value, dict) else value):
             found += _tracebacks(inner, quiet)
     return found
 
@@ -114,48 +147,24 @@ def _pairs(text: str) -> dict[str, Any]:
             continue
         key, fields[name] = name, value
         if len(value) > 1 and value[0] in "\"'" and value[-1] == value[0]:
-            fields[name] = value[1:-1].replace("\\n", "\n").replace('\\"', '"')
+            fields[name] = _unquoted(value[1:-1])
+    if text.startswith("at="):  # Heroku's router
+        fields = {"level": fields.pop("at"), "msg": fields.pop("desc", "")} | fields
     return fields
 
 
-def _from_loguru(fields: dict[str, Any]) -> dict[str, Any]:
-    record = fields["record"]
-    inner = {key: record[key] for key in ("time", "level", "extra") if isinstance(record.get(key), dict)}
-    return {
-        "time": inner.get("time", {}).get("repr"),
-        "level": inner.get("level", {}).get("name"),
-        "logger": record.get("name"),
-        "message": record.get("message"),
-        "exception": record.get("exception") and str(fields["text"]).partition("\n")[2],
-        "extra": inner.get("extra"),
-    }
+def _unquoted(value: str) -> str:
+    if "\\" in value:
+        with suppress(ValueError):
+            return str(loads(f'"{value}"'))
+    return value.replace("\\n", "\n").replace('\\"', '"')
 
 
 def _take(fields: dict[str, Any], keys: tuple[str, ...]) -> Any:
     for key in keys:
-        if isinstance(fields.get(key), str | int | float):
+        if key in fields and isinstance(fields[key], str | int | float):
             return fields.pop(key)
     return None
-
-
-def _stamp(value: Any) -> str | None:
-    if value is None:
-        return None
-    with suppress(ValueError, OverflowError, OSError):
-        seconds = float(value)
-        while 1e11 < seconds < 1e20:  # milliseconds, microseconds or nanoseconds
-            seconds /= 1000
-        if seconds > 1e9:
-            return datetime.fromtimestamp(seconds, UTC).isoformat()
-    return str(value)
-
-
-def _level(value: Any, from_node: bool) -> str | None:
-    if isinstance(value, int | float) or (isinstance(value, str) and value.isdecimal()):
-        # Python's warning is 30 and its error 40. Pino and bunyan count ten higher.
-        number = float(value) - 10 * from_node
-        return "error" if number >= 40 else "warning" if number >= 30 else "info"
-    return None if value is None else str(value)
 
 
 def _is_request(fields: dict[str, Any]) -> bool:
@@ -174,14 +183,18 @@ def _error_text(error: Any) -> str:
         rest = dict(error)
         name, message_text = _take(rest, ("type", "name", "kind")), _take(rest, ("message", "value"))
         lines = [_error_text(rest.pop(key)) for key in _ERROR_KEYS if rest.get(key)]
-        lines.insert(0, ": ".join(str(part) for part in (name, message_text) if part))
+        exception = ": ".join(str(part) for part in (name, message_text) if part)
+        if name and lines and _FRAME.match(lines[0]):
+            lines[0] = _traceback(lines[0], exception)
+        else:
+            lines.insert(0, exception)
         return "\n".join([*lines, *([msgspec.json.encode(rest).decode()] if rest else [])]).strip()
     return "" if error is True else str(error).rstrip("\n")
 
 
 def _link_text(link: dict[str, Any]) -> str:
     lines = ["Traceback (most recent call last):"]
-    for frame in _dicts(link.get("frames")):
+    for frame in objects_in(link.get("frames")):
         lines.append(f'  File "{frame.get("filename")}", line {frame.get("lineno")}, in {frame.get("name")}')
         if frame.get("locals"):
             lines.append(f"    locals: {frame['locals']}")
@@ -192,7 +205,3 @@ def _link_text(link: dict[str, Any]) -> str:
     for member in members if isinstance(members, list) else []:
         lines += (f"    | {line}" for line in _error_text(member).split("\n"))
     return "\n".join(lines)
-
-
-def _dicts(value: Any) -> list[dict[str, Any]]:
-    return [item for item in value if isinstance(item, dict)] if isinstance(value, list) else []

@@ -2,7 +2,7 @@
 format_version: 1
 prefixes:
   - id: container-runtime
-    pattern: '^(?P<stamp>\d{4}-\d\d-\d\dT[\d:.]+(?:Z|[+-]\d\d:\d\d)) (?P<service>stdout|stderr) F(?: |$)'
+    pattern: '^(?P<stamp>\d{4}-\d\d-\d\dT[\d:.]+(?:Z|[+-]\d\d:\d\d)) (?P<service>stdout|stderr) [FP](?::\S*)?(?: |$)'
     examples: ['2026-03-01T10:00:00.123456789+08:00 stderr F up']
     counterexamples: ['2026-03-01T10:00:00Z stdout is closed']
   - id: docker-timestamps

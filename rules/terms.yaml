@@ -52,8 +52,8 @@ this_machine: 'localhost|127\.[\d.]+|0\.0\.0\.0|\[::1?\]'
 loopback: '(?:https?|wss?)://{this_machine}(?::\d+)?'
 # The names under which a structured log tells of a request.
 method_name: '(?:(?:http|[Rr]equest|req)[._]?)*(?:[Mm]ethod|verb)'
-path_name: '(?:(?:http|[Rr]equest|req|raw|full|url)[._]?)*(?:[Pp]ath|[Uu]r[il]|[Rr]oute|[Tt]arget|endpoint)'
-status_name: '(?:(?:http|[Rr]esponse|res)[._]?)*[Ss]tatus(?:_?[Cc]ode)?|(?:http|response)[._]?[Cc]ode'
+path_name: '(?:(?:(?:http|[Rr]equest|req|raw|full|url)[._]?)*(?:[Pp]ath|[Uu]r[il]|[Rr]oute|[Tt]arget|endpoint)|url\.(?:full|original))'
+status_name: '(?:(?:http|[Rr]esponse|res|Downstream)[._]?)*[Ss]tatus(?:_?[Cc]ode)?|(?:http|response)[._]?[Cc]ode'
 path_key: '[ ."'']{path_name}(?:=|["'']?: ?)["'']?'
 status_key: '(?:status(?:_code)?|(?:http|response)_code)(?:=|["'']?: ?)["'']?'
 # In the name of a field that holds a user's or a model's words.

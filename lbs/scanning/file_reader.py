@@ -14,9 +14,10 @@ from lbs.normalize.headers import learn_layout
 from lbs.normalize.layout import Layout
 from lbs.normalize.records import RecordReader
 from lbs.normalize.timestamps import ZONE_ASSUMED, TimestampResolver
+from lbs.normalize.whole_lines import LineJoiner
 from lbs.rules.model import to_polars_regex
 from lbs.scanning.plan import ScanPlan
-from lbs.tables import LINES
+from lbs.tables import LINES, WHOLE_LINES
 from lbs.threads import in_parallel
 from lbs.times import Window
 
@@ -108,6 +109,7 @@ class FileReader:
         stats.assumptions = clock.assumptions
         self.stats = stats
         self.splitter = LineSplitter(file.name, plan.encoding)
+        self._joiner = LineJoiner(file.name, peek(file, plan.encoding))
         self.layout = layout_of(file, plan)
         self.records = RecordReader(file.name, self.layout, clock)
 
@@ -122,8 +124,10 @@ class FileReader:
 
     def read_more(self, data: bytes, final: bool, closing: Sequence[str]) -> pl.DataFrame | None:
         """Returns the records that `data` completes, and the open records of the services in `closing`."""
-        lines = self.splitter.feed(data, final) if data or final else LINES.to_frame()
+        lines = self.splitter.feed(data, final) if data or final else WHOLE_LINES.to_frame()
         self.stats.count_lines(self.splitter)
+        if data or final:
+            lines = self._joined(lines, final)
         if lines.height or closing or (final and self.records.assembler.open_records()):
             return self.records.feed(self.records.parse(lines), final, closing)
         return None
@@ -132,10 +136,17 @@ class FileReader:
         try:
             for lines in open_lines(self.stats.file, self.splitter, advance):
                 self.stats.count_lines(self.splitter)
-                if lines.height:
-                    yield lines
+                if (whole := self._joined(lines, final=False)).height:
+                    yield whole
         except FileError as error:  # What came before the damage still counts.
             self.stats.problem = str(error)
+        if (rest := self._joined(LINES.to_frame(), final=True)).height:
+            yield rest
+
+    def _joined(self, lines: pl.DataFrame, final: bool) -> pl.DataFrame:
+        whole = self._joiner.feed(lines, final)
+        self.stats.problem = self.stats.problem or self._joiner.problem
+        return whole
 
 
 def layout_of(file: LogFile, plan: ScanPlan) -> Layout:
@@ -144,6 +155,7 @@ def layout_of(file: LogFile, plan: ScanPlan) -> Layout:
     # The last line may be cut.
     texts = start.split("\n")[: -1 if file.size > len(start.encode()) + 3 and "\n" in start else None]
     sample = pl.DataFrame({"line": range(len(texts)), "text": texts}, LINES)
+    sample = LineJoiner(file.name, start).feed(sample, final=True)
     return learn_layout(sample, plan.policy.rules, file.source)
 
 

@@ -187,7 +187,7 @@ def _parsed_lines(texts: Sequence[str], rules: Rules, source: str) -> pl.DataFra
     lines = pl.DataFrame(rows, ["example", "text"], orient="row").with_columns(
         line=pl.int_range(pl.len()) + 1
     )
-    return parse_lines(lines, Layout(rules, source)).with_columns(
+    return parse_lines(lines.with_columns(last_line="line"), Layout(rules, source)).with_columns(
         service=pl.format("{} {}", _example, "service")
     )
 

@@ -197,7 +197,7 @@ def test_what_a_pattern_reaches_and_cannot_read_is_no_pass(evidence, obstacle):
         other.parent.chmod(0o700)
 
 
-RECORDS = [{"level": "info", "message": "up"}] * 2
+RECORDS = [{"sev": 6, "what": "up"}] * 2
 
 
 @pytest.mark.parametrize(

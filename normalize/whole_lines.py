@@ -1,0 +1,39 @@
+"""Makes each entry of a log one line, however many lines of the file it takes up."""
+
+import polars as pl
+
+from lbs.errors import FileError
+from lbs.normalize.json_documents import DocumentReader, is_document
+from lbs.normalize.split_lines import PieceJoiner, has_journal_entries
+
+_HEAD_LINES = 200
+
+
+class LineJoiner:
+    """Turns the LINES of one file into WHOLE_LINES. It must see the blocks in order."""
+
+    def __init__(self, name: str, head: str) -> None:
+        """`head` is the start of the file. If that is still empty, the first lines stand in for it."""
+        self._name = name
+        self._head = head
+        self._documents = DocumentReader() if is_document(head) else None
+        self._pieces = PieceJoiner(name)
+        # Set if the file itself says that it lacks some of the log.
+        self.problem: str | None = None
+
+    def feed(self, lines: pl.DataFrame, final: bool = False) -> pl.DataFrame:
+        if lines.height and not self._head.strip():
+            self._head = "\n".join(lines["text"].head(_HEAD_LINES))
+            self._documents = DocumentReader() if is_document(self._head) else None
+        lines = lines.with_columns(last_line="line")
+        if self._documents:
+            lines = self._documents.feed(lines, final)
+        if not self.problem and has_journal_entries(lines):
+            self._note_omitted_messages(lines)
+        return self._pieces.feed(lines, final)
+
+    def _note_omitted_messages(self, lines: pl.DataFrame) -> None:
+        omitted = lines.filter(pl.col("text").str.contains(r'"MESSAGE" ?: ?null'))
+        if omitted.height:
+            problem = "lacks a message that was too long for journalctl. Export the journal again with --all."
+            self.problem = str(FileError(self._name, omitted["line"][0], problem))
