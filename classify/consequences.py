@@ -3,21 +3,24 @@
 import polars as pl
 
 from lbs.classify.severity import Rank
-from lbs.rules.model import Rules, to_polars_regex
+from lbs.frames import group
+from lbs.rules.model import Detection, Rules, to_polars_regex
 from lbs.tables import NO_LINKS
 
 _GAP = 5_000_000  # microseconds
 _GAP_LINES = 5
+# Later messages may wait for a restart or for the next try.
+_LONG_GAP = 60_000_000
 _rule_id, _kind, _moment = map(pl.col, ("rule_id", "kind", "moment"))
+_text = pl.concat_str("message_head", "root_cause", "exception_message", separator="\n", ignore_nulls=True)
 
 
 def by_rule(hits: pl.DataFrame, rules: Rules) -> pl.DataFrame:
     """Links what fits a rule's `leads_to` with the rule's hit just before it."""
     links = [NO_LINKS]
-    text = pl.concat_str("message_head", "root_cause", "exception_message", separator="\n", ignore_nulls=True)
     for rule in rules.detections:
         if rule.leads_to and rule.id in hits["rule_id"]:
-            follows = text.str.contains(to_polars_regex(rule.leads_to))
+            follows = _text.str.contains(to_polars_regex(rule.leads_to))
             found = _soon_after(hits, (_rule_id == rule.id) & ~follows, follows)
             # One run of tries may span several failures, which must not become one through it.
             links.append(found.select(event="lead", lead="event") if rule.retries else found)
@@ -43,6 +46,35 @@ def exits(hits: pl.DataFrame, rules: Rules) -> pl.DataFrame:
     # Nothing that a process prints leads to its being killed.
     killed = pl.col("message_head").str.contains(rules.any_hint("kill"))
     return _soon_after(hits, ~ended & fatal & (pl.col("rank") <= Rank.FAILS), ended & ~killed)
+
+
+def later_messages(hits: pl.DataFrame, rules: Rules) -> pl.DataFrame:
+    """Links a rule's hit with the failure before it that fits the rule's `follows`."""
+    failures = hits.filter(pl.col("rank") <= Rank.FAILS, _kind != "secret_leak")
+    present = set(failures["rule_id"].unique())
+    found = [_followed(failures, rule) for rule in rules.detections if rule.follows and rule.id in present]
+    links = pl.concat([NO_LINKS, *found]).filter(pl.col("lead") < pl.col("event"))
+    links = links.unique("event", keep="first", maintain_order=True)
+    # A later message may itself be followed. All of such a chain join its first event.
+    while links["lead"].is_in(links["event"].implode()).any():
+        links = links.with_columns(pl.col("lead").replace(links["event"], links["lead"]))
+    return links
+
+
+def _followed(failures: pl.DataFrame, rule: Detection) -> pl.DataFrame:
+    """A failure is followed by one hit of the rule, so that the next hit is a fault of its own."""
+    pattern, own = to_polars_regex(rule.follows or ""), _rule_id == rule.id
+    rows = failures.with_columns(leads=_text.str.contains(pattern)).filter(own | pl.col("leads"))
+    subject = group(_text.str.extract_groups(pattern), pattern, "key")
+    rows = rows.with_columns(subject=pl.when("leads").then(subject))
+    lead = pl.when(pl.col("leads").shift() & (_moment.diff().abs() <= _LONG_GAP).fill_null(True))
+    lead_event = lead.then(pl.col("event").shift())
+    same_subject = pl.when(pl.col("subject").is_not_null()).then(lead_event.over("file", "subject"))
+    return (
+        rows.with_columns(lead=same_subject.otherwise(lead_event.over("file")))
+        .filter(own, pl.col("lead").is_not_null())
+        .select("event", "lead")
+    )
 
 
 def _ends_process(rules: Rules) -> pl.Expr:

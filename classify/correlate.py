@@ -25,6 +25,7 @@ LINKERS: list[tuple[str, Linker]] = [
     ("run_error", duplicates.run_errors),
     ("failed_start", consequences.failed_starts),
     ("exit", consequences.exits),
+    ("follows", consequences.later_messages),
     (_PAGE_REACTION, requests.page_reactions),
 ]
 _moment, _event = pl.col("moment"), pl.col("event")

@@ -19,7 +19,7 @@ def leads_first(hits: pl.DataFrame) -> pl.DataFrame:
         pl.col("is_reaction"),
         ~pl.col("has_traceback"),
         pl.col("has_traceback") & pl.col("exception_type").is_null(),
-        pl.col("kind").is_in(["error_log", "troubleshooting_pattern"]),
+        pl.col("kind").is_in(["error_log", "upstream_failure", "troubleshooting_pattern"]),
         pl.col("http_status").is_not_null(),
         side,
         pl.col("format").is_null(),

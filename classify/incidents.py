@@ -175,7 +175,10 @@ def _incident(
                [Excerpt(row["source"], row["path"], row["line"], _quoted(row)) for row in rest])
         for first, *rest in events.values()
     ]  # fmt: skip
-    title = _title(lead, labels[lead["match_set"]][0])
+    # A crash names the traceback that it led to, as a worker's timeout does its SystemExit.
+    own = labels[lead["match_set"]][0]
+    crashes = (each for each in found if each.kind == "process_crash" and each.rule and each.rule.leads_to)
+    title = _title(lead, own if own.title else next(crashes, own))
     may_be_noise = lead["rule_id"] == NO_RULE and group["severity"] == "fail"
     return Incident(
         fingerprint=group["fingerprint"],

@@ -19,7 +19,7 @@ _searched, _keywords = pl.col("searched"), pl.col("keywords")
 _not_chat = ~pl.col("chat")
 _INPUTS = (
     *("message_text", "fields", "keywords", "source", "level", "chat", "has_traceback", "stack"),
-    *("exception_type", "http_status", "secret_kinds", "script_stack", "branches"),
+    *("exception_type", "http_status", "secret_kinds", "script_stack", "branches", "format"),
 )
 
 
@@ -187,6 +187,8 @@ def _rule_matches(rule: Detection) -> pl.Expr:
         applies &= ~quiet | pl.col("has_traceback") | pl.col("exception_type").is_not_null()
     if rule.sources:
         applies &= pl.col("source").is_in(rule.sources)
+    if rule.formats:
+        applies &= pl.col("format").is_in(rule.formats)
     is_error = pl.col("level").is_in(ERROR_LEVELS).fill_null(False)
     applies_to_pattern = applies & ~is_error if rule.levels == "below-error" else applies
     found = _search(rule, rule.pattern, applies_to_pattern) if rule.pattern else pl.lit(False)

@@ -17,6 +17,8 @@ _NEIGHBOURS = 8
 _WRITERS = 4
 _SECOND = 1_000_000
 _rule_id, _kind, _moment = map(pl.col, ("rule_id", "kind", "moment"))
+# A proxy's error only says that the backend failed, and not why.
+_explains_nothing = (_rule_id == NO_RULE) | (_kind == "upstream_failure")
 
 
 class _Record(NamedTuple):
@@ -58,7 +60,7 @@ def same_request(hits: pl.DataFrame, rules: Rules) -> pl.DataFrame:
     links: dict[int, int] = {}
     if hits.select(pl.any_horizontal(layers).any()).item():
         # An ERROR line that is merely near a 5xx may be noise that the project has allowed.
-        explains = pl.col("rule_id") != NO_RULE
+        explains = ~_explains_nothing
         known = _records(hits.filter(causes, explains, pl.col("rank") <= Rank.FAILS))
         for layer in layers:
             if not (records := _records(hits.filter(layer))):
@@ -71,9 +73,7 @@ def same_request(hits: pl.DataFrame, rules: Rules) -> pl.DataFrame:
 def same_route(hits: pl.DataFrame, rules: Rules) -> pl.DataFrame:
     """Links an ERROR line, such as a proxy's, to the 5xx beside it whose path it names."""
     hits = hits.filter(pl.col("route").is_not_null(), _moment.is_not_null())
-    alone = (_rule_id == NO_RULE) & ~pl.col("event").is_in(
-        hits.filter(_rule_id != NO_RULE)["event"].implode()
-    )
+    alone = _explains_nothing & ~pl.col("event").is_in(hits.filter(~_explains_nothing)["event"].implode())
     if (followers := hits.filter(alone).select("event", "route", "moment", "request_id")).is_empty():
         return NO_LINKS
     leaders = hits.filter(pl.col("http_status") >= 500).select("route", "moment", "request_id", lead="event")

@@ -81,7 +81,10 @@ class RecordAssembler:
         """Adds `role`, which is null on a header. A stamp alone before part of a traceback is no header."""
         stamp_only = [ENVELOPE, *(each.id for each in self._formats if each.lines == "stamp-only")]
         lines = lines.with_columns(role=pl.lit(None, pl.String))
-        return update_where(lines, _format.is_null() | _format.is_in(stamp_only), self._roles)
+        lines = update_where(lines, _format.is_null() | _format.is_in(stamp_only), self._roles)
+        continuations = [each.id for each in self._formats if each.lines == "continuation"]
+        as_body = methodcaller("with_columns", text=message(), header=pl.lit(""), role=pl.lit("indented"))
+        return update_where(lines, _format.is_in(continuations), as_body)
 
     def _roles(self, lines: pl.DataFrame) -> pl.DataFrame:
         body = pl.coalesce(message(), _text)
@@ -156,6 +159,7 @@ class RecordAssembler:
         )
         introduced = of_anchor(pl.col("labelled") | (pl.col("announces") & pl.col("takes_lines")))
         chained = pl.when(_role.ne_missing("blank")).then(_role.eq_missing("chain")).forward_fill().shift()
+        chained |= pl.concat_str(_text.shift(2), _text.shift()).str.contains(tracebacks.CELERY_WRAPPER)
         in_trace = earlier(pl.col("opens_trace") | pl.col("stack_intro"))
         in_text = of_anchor(pl.col("takes_lines")) | in_trace | earlier(_role.eq_missing("exception"))
         starts = (

@@ -57,6 +57,8 @@ def _prefix_length(text: str, fields: list[Field]) -> int:
         # A time alone is a prefix only before a second time. Otherwise it is the header's.
         if _OWN_LINE.match(rest) and has_name:
             return length
+        if field.separator == ":" and rest.strip().isdecimal():
+            return 0  # last_save_time:1772330400
         if (after[:1] == ["stamp"] and (has_stamp or field.is_set_off)) or (
             has_stamp and after == ["level", "stamp"]
         ):

@@ -1,9 +1,10 @@
 """The spellings of each level."""
 
+# The signs . - * and # are the levels of Redis.
 _SPELLINGS = {
-    "debug": "debug dbug dbg trace trc trce verbose vrb fine finer finest d t v 10 7",
-    "info": "info inf information informational notice success log i n 20 5 6",
-    "warning": "warning warn wrn w ⚠ 30 4",
+    "debug": "debug dbug dbg trace trc trce verbose vrb fine finer finest d t v 10 7 . -",
+    "info": "info inf information informational notice success log i n 20 5 6 *",
+    "warning": "warning warn wrn w ⚠ 30 4 #",
     "error": "error erro err eror exception severe assert e ⨯ 40 3",
     "critical": "critical crit crt fatal fata ftl panic alert emerg emergency c f 50 60 0 1 2",
 }

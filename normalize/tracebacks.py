@@ -14,6 +14,8 @@ _NAMED_TYPE = r"(?:\w+\.)*(?:[A-Z]\w*)?(?:Error|Exception|ExceptionGroup)"
 HEAD_LINE = rf"^(?:(?:  \+ Exception Group )?{_HEAD}|╭─+ {_HEAD})"
 STACK_INTRO = r"\(most recent call (?:last|first)\)"
 CHAIN_LINE = r"^(?:The above exception was the direct|During handling of the above|cause of the following|another exception occurred|exception occurred:)"
+# The two lines with which Celery's pool quotes the traceback of another process.
+CELERY_WRAPPER = r'^billiard\.einfo\.ExceptionWithTraceback: *"""$'
 FRAME_LINE = to_polars_regex(r'^[ >] File ".+", line \d+')
 EXCEPTION_LINE = to_polars_regex(rf"^{_NAMED_TYPE}(?: \[\w+\])?(?::(?: |$)|$)")
 
@@ -99,7 +101,7 @@ def _parsed(records: pl.DataFrame) -> pl.DataFrame:
         mentioned.field("type") + ": " + pl.coalesce(mentioned.field("argument"), quoted),
     )
     first = raised.list.eval(
-        pl.element().filter(~pl.element().str.contains(r"^\S*ExceptionGroup\b"))
+        pl.element().filter(~pl.element().str.contains(r"^\S*Exception(?:Group|WithTraceback)\b"))
     ).list.first()
     return records.with_columns(
         exception_type=last.str.extract(r"^[^:]+", 0),

@@ -60,7 +60,7 @@ detections:
     effect: warning
     harmless_because: It was asked to stop. A crash is logged in other words.
     keywords: [was sent SIG, administrator command, database system is, autovacuum, 标准输出流已关闭, exited with]
-    pattern: '^.*(?:Worker \(pid:\d+\) was sent SIG(?:TERM|INT|HUP|QUIT)!|terminating [\w" ]+ due to administrator command|canceling autovacuum task|Error receiving message: 标准输出流已关闭|(?:Worker \(pid:\d+\)|Process \S+ pid:\d+) exited with (?:code (?:130|143)\b|''signal (?:2|15) ))|^(?:.*FATAL: +)?the database system is (?:starting up|shutting down)'
+    pattern: '^.*(?:Worker \(pid:\d+\) was sent SIG(?:TERM|INT|HUP|QUIT)!|terminating [\w" ]+ due to administrator command|canceling autovacuum task|Error receiving message: 标准输出流已关闭|(?:Worker \(pid:\d+\)|Process \S+ pid:\d+) exited with (?:code (?:130|143)\b|''signal (?:2|15) ))|^(?:.*FATAL: +)?the database system is (?:starting up|shutting down|not yet accepting connections)'
     background: true
     examples: ['ERROR: Worker (pid:8) was sent SIGTERM!', 'FATAL:  terminating connection due to administrator command', 'ERROR: Error receiving message: 标准输出流已关闭。']
     counterexamples: ['ERROR: Worker (pid:8) was sent SIGKILL!', 'FATAL:  the database system is in recovery mode']
@@ -70,8 +70,8 @@ detections:
     effect: warning
     harmless_because: The answer was a 4xx, which the server also notes as an error.
     keywords: [', client: ', 'code 40']
-    pattern: '^.*\d+#\d+: \*\d+ (?:(?:open\(\) )?"[^"]*" (?:failed|is not found) \(20?: |directory index of "[^"]*" is forbidden|access forbidden by rule|limiting (?:requests|connections)|client intended to send too large|user "[^"]*"(?: was not found|: password mismatch))|^.*\S - - \[[^\]]+\] code 40\d, message '
-    examples: ['ERROR: 7#7: *1 open() "/srv/favicon.ico" failed (2: No such file or directory), client: ::1', 'ERROR: ::1 - - [01/Mar/2026 10:00:00] code 400, message Bad request version']
+    pattern: '^(?:.*\*\d+ )?(?:(?:open\(\) )?"[^"]*" (?:failed|is not found) \(20?: |directory index of "[^"]*" is forbidden|access forbidden by rule|limiting (?:requests|connections)|client intended to send too large|user "[^"]*"(?: was not found|: password mismatch))|^.*\S - - \[[^\]]+\] code 40\d, message '
+    examples: ['2026/03/01 10:00:00 [error] 7#7: *1 open() "/srv/favicon.ico" failed (2: No such file or directory), client: ::1', 'ERROR: ::1 - - [01/Mar/2026 10:00:00] code 400, message Bad request version']
     counterexamples: ['ERROR: 7#7: *1 open() "/srv/a.css" failed (13: Permission denied), client: ::1']
   - id: start-up-notice
     kind: library_notice
@@ -215,8 +215,9 @@ detections:
     kind: process_crash
     title: A worker was lost
     keywords: ['DAMN ! worker', HARAKIRI, exited prematurely]
-    pattern: '^.*DAMN ! worker \d+ \(pid: \d+\) died|^.*\*\*\* HARAKIRI ON WORKER'
+    pattern: '^.*DAMN ! worker \d+ \(pid: \d+\) died|^.*\*\*\* HARAKIRI ON WORKER|^.*WorkerLostError\(.Worker exited prematurely: (?:signal (?:9|11|6)\b|exitcode [1-9])'
     error_pattern: 'Worker exited prematurely: (?:signal (?:9|11|6)\b|exitcode [1-9])'
+    follows: '^Process ''[\w-]+'' pid:\d+ exited with '
     leads_to: '^.*DAMN ! worker \d+ \(pid: \d+\) died, killed by signal 9'
     examples: ['DAMN ! worker 1 (pid: 8) died, killed by signal 11 :( trying respawn ...', '*** HARAKIRI ON WORKER 1 (pid: 8, try: 1) ***', 'ERROR: WorkerLostError(''Worker exited prematurely: signal 9 (SIGKILL) Job: 1.'')']
     counterexamples: ['setting harakiri to 30 seconds']
@@ -252,6 +253,7 @@ detections:
     pattern: '(?i:address already in use|only one usage of each socket address)|EADDRINUSE|^Connection in use:'
     unless: '(?i)trying (?:another|the next|port)|(?:e-?mail|wallet) address already'
     recovered_by: '^(?:\w+ )?(?:[Rr]unning on|Listening at:) http'
+    follows: '^(?:bind\(\) to |could not bind IPv|Connection in use:|connection to \()'
     retries: true
     examples: ['Failed to start HTTP service: [Errno 98] Address already in use']
     counterexamples: ['that name is already in use', 'email address already in use']

@@ -41,6 +41,23 @@ formats:
     lines: one
     examples: ['[2026-03-01 10:00:00 +0800] [7] [INFO] 127.0.0.1:5 GET /a 1.1 200 2 3']
     counterexamples: ['[2026-03-01 10:00:00 +0800] [7] [ERROR] down']
+  - id: nginx-error
+    pattern: '^(?:(?P<stamp>\d{4}/\d\d/\d\d \d\d:\d\d:\d\d)|nginx:) \[(?P<level>debug|info|notice|warn|error|crit|alert|emerg)\] (?:\d+#\d+: (?:\*\d+ )?)?'
+    examples: ['2026/03/01 10:00:00 [error] 7#7: *1 no live upstreams', 'nginx: [emerg] unknown directive "sever"']
+    counterexamples: ['nginx: configuration file nginx.conf test is successful']
+  - id: redis
+    pattern: '^(?:(?P<stamp>\d{4}-\d\d-\d\d \d\d:\d\d:\d\d(?:\.\d+)?) )?\d+:(?:[MCSX] (?P<stamp_2>\d\d {month} \d{4} \d\d:\d\d:\d\d\.\d{3}) (?P<level>[-.*#])|signal-handler \((?P<stamp_3>\d{10})\)) '
+    examples: ['1:M 01 Mar 2026 10:00:00.123 * Ready to accept connections']
+    counterexamples: ['1:M is the main process']
+  - id: postgres
+    pattern: '^(?P<stamp>{postgres_stamp}){postgres_session}(?P<level>DEBUG|INFO|NOTICE|LOG|WARNING|ERROR|FATAL|PANIC):  '
+    examples: ['2026-03-01 10:00:00.123 UTC [7] shop@shop ERROR:  deadlock detected', '2026-03-01 10:00:00 UTC:10.0.0.1(5):shop@shop:[7]:LOG:  checkpoint starting']
+    counterexamples: ['2026-03-01 10:00:00.123 UTC [7] payment ERROR:  declined']
+  - id: postgres-detail
+    pattern: '^{postgres_stamp}{postgres_session}(?P<message>(?:DETAIL|HINT|QUERY|CONTEXT|LOCATION|STATEMENT|BACKTRACE):  )'
+    lines: continuation
+    examples: ['2026-03-01 10:00:00.123 UTC [7] STATEMENT:  SELECT 1']
+    counterexamples: ['2026-03-01 10:00:00.123 UTC [7] [ERROR] not saved. DETAIL:  Key (id)=(1) already exists.']
   - id: qa-browser
     pattern: '^\[(?P<stamp>\d{4}-\d\d-\d\dT[^\] ]+)\] \[(?P<level>log|debug|info|warning|error|verbose|assert|trace)\] ?'
     examples: ['[2026-03-01T10:00:00.000+08:00] [log] up']

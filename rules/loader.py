@@ -26,6 +26,7 @@ PATTERN_FIELDS = (
         "owns_traceback",
         "recovered_by",
         "leads_to",
+        "follows",
         "disagree",
     ),
     *("before", "secret", "after", "harmless", "harmless_after"),

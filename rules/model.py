@@ -31,7 +31,7 @@ class Format(Entry, kw_only=True):
     """The header that starts a record."""
 
     pattern: Text
-    lines: Literal["many", "one", "stamp-only"] = "many"
+    lines: Literal["many", "one", "stamp-only", "continuation"] = "many"
     sources: list[SourceName] = []
     glued: Text | None = None
     rewrite: list[tuple[str, str]] = []
@@ -63,6 +63,7 @@ class Detection(Searching, kw_only=True):
     effect: Literal["unexpected", "case-expected", "warning"] = "unexpected"
     harmless_because: str = ""
     sources: list[SourceName] = []
+    formats: list[str] = []
     levels: Literal["any", "raised", "below-error"] = "any"
     error_pattern: Text | None = None
     overrides: list[str] = []
@@ -73,6 +74,7 @@ class Detection(Searching, kw_only=True):
     background: bool = False
     ends_process: bool = False
     leads_to: Text | None = None
+    follows: Text | None = None
     backend_only: bool = False
 
     def __post_init__(self) -> None:

@@ -64,3 +64,6 @@ platform: '(?i:discord|telegram|slack|lark|feishu|dingtalk|wecom|wechat|qq|onebo
 cancelled: 'net::ERR_(?:ABORTED|BLOCKED_BY_CLIENT|CACHE_MISS)|NS_BINDING_(?:ABORTED|CANCELLED)|NS_ERROR_ABORT|(?:Load request )?[Cc]ancell?ed\b'
 # What may stand before a level in a header: words with a digit or a sign in them, and single plain words between those.
 header_words: '(?:(?:[A-Za-z]+ +){0,2}\S*[^A-Za-z\s,]\S*\s+){1,10}(?:[A-Za-z]+ +)?'
+# The usual values of PostgreSQL's log_line_prefix: a time with its zone, then the process, the user and the database.
+postgres_stamp: '\d{4}-\d\d-\d\d \d\d:\d\d:\d\d(?:\.\d{3})? (?:[A-Z]{3,5}|[+-]\d\d(?:\d\d)?)'
+postgres_session: '(?::\S*:| )\[\d+(?:-\d+)?\]:? *(?:\S*[\d@=]\S* +)*'
