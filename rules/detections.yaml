@@ -230,6 +230,14 @@ detections:
     ends_process: true
     examples: ['Task exited with return code 1', 'web-1 exited with code 127', 'worker process 8 exited on signal 11 (core dumped)', 'job 1 failed (Work-horse terminated unexpectedly)', 'Command failed with exit code 2.', 'shop.service: Main process exited, code=killed, status=11/SEGV']
     counterexamples: ['Task exited with return code 0', 'web-1 exited with code 143', 'request finished with status code 200', 'worker process 8 exited on signal 15']
+  - id: lambda-stopped
+    kind: process_crash
+    title: A Lambda function was stopped
+    keywords: [Task timed out after, 'Status: timeout', 'Status: error', 'Error: Runtime exited']
+    pattern: '^Task timed out after [\d.]+ seconds|^RequestId: \S+ Error: Runtime exited|^(?:INIT_|RESTORE_)?REPORT .*\sStatus: (?:timeout|error)\b'
+    leads_to: '^REPORT .*\sStatus: (?:timeout|error)\b'
+    examples: ['Task timed out after 3.00 seconds', 'REPORT RequestId: 1 Duration: 3000.00 ms Status: timeout']
+    counterexamples: ['REPORT RequestId: 1 Duration: 3.00 ms']
   - id: node-exit
     kind: process_crash
     title: A process crashed
@@ -461,12 +469,12 @@ detections:
   - id: unreachable
     kind: backend_unreachable
     title: The browser could not reach the backend
-    keywords: ['net::ERR_', WebSocket connection, 'CORS policy', '[requestfailed]', '[FAILED]']
-    pattern: '^(?:\[requestfailed\] (?:[A-Z]+ )?|\[[A-Z]+\] )(?:http|ws)s?://(?P<key>[^/\s'']+)\S*(?:$| => \[FAILED\]| [^=])|^(?:[A-Z]+ |WebSocket connection to .)(?:http|ws)s?://(?P<key_2>[^/\s'']+)\S* (?:.*net::ERR_|failed: *(?:$|Error during WebSocket handshake))|^Access to \w+ at ''https?://(?P<key_3>[^/\s'']+).* has been blocked by CORS policy|^Failed to load resource: net::ERR_\w+ @ https?://(?P<key_4>[^/\s]+)'
+    keywords: ['net::ERR_', WebSocket connection, establish a connection, Cross-Origin Request, access control checks, Failed to load resource, 'CORS policy', '[requestfailed]', '[FAILED]']
+    pattern: '^(?:\[requestfailed\] (?:[A-Z]+ )?|\[[A-Z]+\] )(?:http|ws)s?://(?P<key>[^/\s'']+)\S*(?:$| => \[FAILED\]| [^=])|^(?:[A-Z]+ |WebSocket connection to .)(?:http|ws)s?://(?P<key_2>[^/\s'']+)\S* (?:.*net::ERR_|failed: *(?:$|Error during WebSocket handshake|Could not connect|The network connection was lost|There was a bad response|The operation couldn))|^Access to \w+ at ''https?://(?P<key_3>[^/\s'']+).* has been blocked by CORS policy|^Failed to load resource: (?:net::ERR_\w+|Could not connect.*|The network connection was lost.*) @ https?://(?P<key_4>[^/\s]+)|^(?:\[JavaScript Error: ")?(?:Firefox can.t establish a connection to the server at|Cross-Origin Request Blocked: .* remote resource at|(?:Fetch API|XMLHttpRequest|EventSource) cannot load) (?:http|ws)s?://(?P<key_5>[^/\s]+)'
     unless: '^.* (?:{cancelled}|no response$)'
     backend_only: true
     sources: [console, network]
-    examples: ['[requestfailed] GET http://localhost:5300/a net::ERR_CONNECTION_REFUSED', '[requestfailed] GET http://localhost:5300/a NS_ERROR_NET_RESET', '[GET] http://localhost:5300/a => [FAILED] net::ERR_CONNECTION_REFUSED', 'Access to fetch at ''http://localhost:5300/a'' from origin ''http://localhost:3000'' has been blocked by CORS policy: no']
+    examples: ['[requestfailed] GET http://localhost:5300/a net::ERR_CONNECTION_REFUSED', 'Firefox can’t establish a connection to the server at ws://localhost:5300/ws.', 'Fetch API cannot load http://localhost:5300/a due to access control checks.', '[requestfailed] GET http://localhost:5300/a NS_ERROR_NET_RESET', '[GET] http://localhost:5300/a => [FAILED] net::ERR_CONNECTION_REFUSED', 'Access to fetch at ''http://localhost:5300/a'' from origin ''http://localhost:3000'' has been blocked by CORS policy: no']
     counterexamples: ['[requestfailed] GET http://localhost:5300/a net::ERR_ABORTED']
 
   # Exceptions that nearly always are bugs, also where no traceback was logged

@@ -154,7 +154,7 @@ markers:
     counterexamples: ['Failed to load resource: net::ERR_FAILED']
   - id: unanswered-request
     role: request
-    pattern: '^(?:\[requestfailed\] )?(?P<method>{method}) (?P<url>\S+) (?:net::|NS_)|^WebSocket connection to .(?P<url_2>{url}). failed|^Access to \w+ at ''(?P<url_3>{url})'' from origin'
+    pattern: '^(?:\[requestfailed\] )?(?P<method>{method}) (?P<url>\S+) (?:net::|NS_|Could not connect|The network connection)|^(?:\[JavaScript Error: ")?(?:Firefox can.t establish a connection to the server at|Cross-Origin Request Blocked: .* remote resource at|(?:Fetch API|XMLHttpRequest|EventSource) cannot load) (?P<url_4>{url}[^\s."])|^WebSocket connection to .(?P<url_2>{url}). failed|^Access to \w+ at ''(?P<url_3>{url})'' from origin'
     examples: ['[requestfailed] GET http://localhost:5300/a net::ERR_FAILED']
     counterexamples: ['GET /a']
   - id: failed-handler
@@ -169,7 +169,7 @@ markers:
     counterexamples: ['bad request: "hello"']
   - id: rejected-request
     role: follow-up
-    pattern: '(?i)\b(?:status(?: code| of)?|HTTP(?: error)?)\W{1,3}(?P<status>[45]\d\d)\b|Failed to fetch$|Network ?Error|^(?:.*TypeError: )?Load failed|^Failed to load resource: net::'
+    pattern: '(?i)\b(?:status(?: code| of)?|HTTP(?: error)?)\W{1,3}(?P<status>[45]\d\d)\b|Failed to fetch$|Network ?Error|^(?:.*TypeError: )?Load failed|^Failed to load resource: (?:net::|Could not connect|The network connection was lost)'
     examples: ['Uncaught (in promise) AxiosError: Request failed with status code 500', 'Error: HTTP 502', 'Failed to load resource: net::ERR_CONNECTION_REFUSED']
     counterexamples: ['TypeError: Cannot read properties of undefined']
   - id: failed-fetch

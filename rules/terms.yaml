@@ -61,7 +61,7 @@ chat_name: '(?i:message|msg|text|content|prompt|query|question|answer|reply|inpu
 model: '\b(?i:llm|model|provider|openai|anthropic|gemini|deepseek|ollama|dify|chat completion|completion|embedding)'
 platform: '(?i:discord|telegram|slack|lark|feishu|dingtalk|wecom|wechat|qq|onebot|platform)|飞书|钉钉|微信'
 # The browsers' words for a request that they gave up themselves.
-cancelled: 'net::ERR_(?:ABORTED|BLOCKED_BY_CLIENT|CACHE_MISS)|NS_BINDING_(?:ABORTED|CANCELLED)|NS_ERROR_ABORT|(?:Load request )?[Cc]ancell?ed\b'
+cancelled: 'net::ERR_(?:ABORTED|BLOCKED_BY_CLIENT|CACHE_MISS)|NS_BINDING_(?:ABORTED|CANCELLED)|Frame load interrupted|NS_ERROR_ABORT|(?:Load request )?[Cc]ancell?ed\b'
 # What may stand before a level in a header: words with a digit or a sign in them, and single plain words between those.
 header_words: '(?:(?:[A-Za-z]+ +){0,2}\S*[^A-Za-z\s,]\S*\s+){1,10}(?:[A-Za-z]+ +)?'
 # The usual values of PostgreSQL's log_line_prefix: a time with its zone, then the process, the user and the database.

@@ -1,7 +1,7 @@
 import json
 
 import pytest
-from support.logs import failing, guard, write
+from support.logs import failing, guard, scanned, write
 
 URL = "http://127.0.0.1:8000/api/chat"
 
@@ -46,3 +46,24 @@ def test_a_websocket_frame_that_reports_an_error(frame, count):
     request = {"method": "GET", "url": "ws://127.0.0.1:8000/ws"}
     result = scanned_har({"status": 101}, request=request, _webSocketMessages=frames)
     assert [incident["samples"][0]["line"] for incident in failing(result)] == [1] * count
+
+
+@pytest.mark.parametrize(
+    ("failure", "console"),
+    [
+        ("net::ERR_CONNECTION_REFUSED", "Failed to load resource: net::ERR_CONNECTION_REFUSED"),
+        ("Could not connect to the server.", "Failed to load resource: Could not connect to the server."),
+        ("The network connection was lost.", f"Fetch API cannot load {URL} due to access control checks."),
+        (
+            "NS_ERROR_CONNECTION_REFUSED",
+            '[JavaScript Error: "Cross-Origin Request Blocked: The Same Origin Policy disallows reading the '
+            f'remote resource at {URL}. (Reason: CORS request did not succeed). Status code: (null)."]',
+        ),
+    ],
+)
+def test_a_failed_request_and_the_consoles_words_for_it_are_one_incident(failure, console):
+    stamp = "[2026-03-01T10:00:00.000Z]"
+    result = scanned(
+        network=f"{stamp} [requestfailed] GET {URL} {failure}", console=f"{stamp} [error] {console}"
+    )
+    assert [incident["count"] for incident in failing(result)] == [1]
