@@ -36,11 +36,15 @@ _DOCKER = _Runtime(
     & ~_ends_line
     & (pl.col("keeps_newlines") | (_text.str.len_bytes() > _DOCKER_PIECE_BYTES)),
 )
+_JOURNAL_PIECE = r'"_LINE_BREAK" ?: ?"line-max"|"CONTAINER_PARTIAL_MESSAGE" ?: ?"true"'
 _JOURNAL = _Runtime(
     rf'^(?P<start>\{{.*?"MESSAGE" ?: ?")(?P<body>{_STRING})(?P<end>".*)',
     r'"(?:_STREAM_ID|CONTAINER_ID|_PID|PRIORITY)" ?: ?"\w+"',
-    _text.str.contains(r'"_LINE_BREAK" ?: ?"line-max"|"CONTAINER_PARTIAL_MESSAGE" ?: ?"true"'),
+    _text.str.contains(_JOURNAL_PIECE),
 )
+BODY_PATTERNS = [runtime.parts for runtime in (_CRI, _DOCKER, _JOURNAL)]
+ENTRY = rf'{_CRI_START}|{_DOCKER_START}|^\{{.*"MESSAGE"'
+MAY_BE_PIECE = rf'{_CRI_START}P\b|{_DOCKER_START}.*(?:[^n]|[^\\]n)", ?"stream"|{_JOURNAL_PIECE}'
 _SAMPLE = 50
 
 

@@ -87,6 +87,15 @@ formats:
     rewrite: [['\n {4}', "\n"]]
     examples: ['[I 260301 10:00:00 web:2595] up']
     counterexamples: ['[I 10:00:00 web] up']
+  - id: lambda
+    pattern: '^\[(?P<level>{level})\]\t(?P<stamp>\d{4}-[\d-]+T[\d:.]+Z)\t(?:[0-9a-f-]{36})?\t|^(?P<stamp_2>\d{4}-[\d-]+T[\d:.]+Z)\t(?:[0-9a-f-]{36}|undefined)\t(?P<level_2>{level})\t|^(?P<message>RequestId: [0-9a-f-]{36} Error: )'
+    examples: ["[INFO]\t2026-03-01T10:00:00.000Z\t8f5c0a52-1111-4222-8333-444455556666\tup", "2026-03-01T10:00:00.000Z\tundefined\tINFO\tup"]
+    counterexamples: ['[INFO] up']
+  - id: lambda-platform
+    pattern: '^(?P<message>(?:START|END|REPORT) RequestId: |(?:INIT|RESTORE)_(?:START|REPORT) )|^(?P<stamp>\d{4}-[\d-]+T[\d:.]+Z) [0-9a-f-]{36} (?P<message_2>Task timed out )'
+    lines: one
+    examples: ['START RequestId: 8f5c0a52-1111-4222-8333-444455556666 Version: $LATEST']
+    counterexamples: ['START the job']
   - id: common-access-log
     pattern: '^(?P<message>\S+ \S+ \S+ \[(?P<stamp>{stamp})\] ")'
     lines: one

@@ -10,6 +10,7 @@ from lbs.normalize.enrich import redacted
 from lbs.normalize.headers import ESCAPES
 from lbs.scanning.plan import ScanPlan
 from lbs.scanning.reader import LogReader
+from lbs.scanning.wrapped_secrets import SplitSecrets, with_readable_messages
 from lbs.secrets.columns import as_no_leak
 from lbs.secrets.markers import LEAK_PATTERN, leak_marker
 from lbs.secrets.redactor import Redactor
@@ -32,13 +33,16 @@ class LineRedactor:
         self._browser = browser
         self._last_line = ""
         self._in_key = False
+        self._split_secrets = SplitSecrets()
         self.count = 0
 
     def lines(self, lines: pl.Series) -> pl.Series:
         if lines.is_empty():
             return lines
-        frame = lines.to_frame("original").with_columns(plain=pl.col("original").str.replace_all(ESCAPES, ""))
-        frame = self._without_private_keys(frame.with_columns(text="plain"))
+        frame = with_readable_messages(pl.DataFrame({"original": lines, "text": lines}))
+        frame = frame.with_columns(plain=_text.str.replace_all(ESCAPES, "")).with_columns(text="plain")
+        frame = self._split_secrets.hidden(frame, self._redactor.found_spellings())
+        frame = self._without_private_keys(frame)
         frame = self._redacted(self._across_lines(frame))
         frame = frame.with_columns(before=_text.shift(fill_value=self._last_line))
         frame = update_where(frame, _before.str.contains(r"[\[:=]\s*$"), self._with_line_before)
