@@ -110,10 +110,12 @@ def statement_at(location: str, traceback: str) -> str:
     """Returns the start of the last source line printed for this function, without blanks, or an empty text."""
     place, _, function = location.rpartition(" in ")
     file, function = (re.escape(each) for each in (place.rpartition("/")[2].rpartition(":")[0], function))
-    plain = rf'{file}", line \d+, in {function} *\n[ |]*? {{4}}(?! *File ")(.+)'
-    boxed = rf"{file}:\d+ in {function} .*\n(?:.*\n){{0,12}}?│ ❱ +\d+ (.+)"
+    plain = rf'{file}", line \d+, in {function} *\n[ \t|]*? {{4}}(?! *File ")(.+)'
+    boxed = rf"{file}:\d+ in {function} .*\n(?:.*\n){{0,12}}?[ \t│|]*[│|] [❱>?] +\d+ (.+?)[ |]*\n"
+    ipython = rf"(?:{file}:\d+|\], line \d+|{file}),? in {function}.*\n(?:.*\n){{0,12}}?[ \t]*-*> *\d+ (.+)"
+    sanic = rf"│ {file}:\d+ {function}\S*:(?:.*\n│){{0,20}}?(.+?)[➤💣🛑]"
     text = traceback.replace("\\n", "\n").replace("#012", "\n").replace('\\"', '"')
-    found = re.findall(f"{plain}|{boxed}", text)
+    found = re.findall(f"{plain}|{boxed}", text + "\n") or re.findall(f"{ipython}|{sanic}", text)
     source = "".join(found[-1]) if found else ""
     # A frame's variables are data, and a comment is no part of the statement.
     return re.sub(r"^ *locals: .*|  #.*|[\s│]", "", source)[:_STATEMENT_CHARACTERS]

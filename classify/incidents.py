@@ -1,5 +1,6 @@
 """Groups events into the incidents and findings of a report."""
 
+import re
 from collections.abc import Callable
 from dataclasses import dataclass, field
 from datetime import tzinfo
@@ -28,6 +29,10 @@ _SEVERITY = {
     Rank.WARNS: "warning",
     Rank.REMARK: None,
 }
+_TRACEBACK_HEAD = re.compile(
+    r"[\s:+|╭┌─-]*(?:Exception Group )?Traceback \(most recent call last\)[\s:+╮┐─-]*"
+)
+_EXCEPTION_NAME = re.compile(r"\w+Error")
 Row = dict[str, Any]
 Before = Callable[[Row], list[Excerpt]]
 
@@ -214,7 +219,7 @@ def _title(lead: Row, label: Label) -> str:
     if label.kind == "secret_leak":
         detail = lead["leaks"]
     elif (lead["exception_type"] or "").endswith("ExceptionGroup"):
-        detail = lead["root_cause"]
+        detail = re.sub(r"^(?:[\w<>]+\.)+", "", lead["root_cause"])
     elif lead["exception_type"]:
         detail = ": ".join(
             filter(None, (lead["exception_type"].rpartition(".")[2], lead["exception_message"]))
@@ -223,10 +228,21 @@ def _title(lead: Row, label: Label) -> str:
         detail = " ".join(filter(None, (f"HTTP {lead['http_status']}", lead["http_method"], lead["route"])))
     elif label.rule and label.rule.backend_only:
         detail = lead["key"] or detail
-    title = (
-        f"{label.title}: {detail}".removesuffix(": ") if label.title and label.title not in detail else detail
-    )
-    return title[:199] + "…" if len(title) > 200 else title or lead["excerpt"]
+    detail = _TRACEBACK_HEAD.sub(" ", detail).strip()
+    # A rule named after an exception may have matched an earlier link of the chain.
+    names_other = lead["exception_type"] and _EXCEPTION_NAME.fullmatch(label.title or "")
+    if label.title and label.title not in detail and not names_other:
+        detail = f"{label.title}: {detail}".removesuffix(": ")
+    title = detail or _title_without_message(lead)
+    return title[:199] + "…" if len(title) > 200 else title
+
+
+def _title_without_message(lead: Row) -> str:
+    if lead["has_traceback"]:
+        place = f" at {lead['location']}" if lead["location"] else ""
+        return f"An exception{place}, cut off before its name"
+    # All that a structured record says may be in its fields.
+    return str(lead["excerpt"]) if lead["excerpt"].startswith("{") else "A record with no message"
 
 
 def _finding(label: Label, row: Row, policy: Policy) -> Finding:

@@ -17,6 +17,9 @@ from lbs.tables import ERROR_LEVELS, QUIET_LEVELS
 
 MAX_RECORD_BYTES = 128 * 2**20
 _PAUSE_SECONDS = 2
+# A record takes only so many lines of plain text, and of indented text in a row, so that memory stays bounded.
+_MAX_PLAIN_LINES = 2_000
+_MAX_INDENTED_LINES = 20_000
 _text, _role, _format = pl.col("text"), pl.col("role"), pl.col("format")
 _PARTS = ("blank", "chain", "head", "frame", "exception", "indented")
 
@@ -27,6 +30,19 @@ def is_chat(rules: Rules, text: pl.Expr) -> pl.Expr:
     return (quiet & text.str.contains(rules.any_hint("chat"))).fill_null(False)
 
 
+def _overflows() -> pl.Expr:
+    """Tells whether a line is one too many for its record. The count starts at a line that no block boundary moves."""
+
+    def count(counted: pl.Expr, start: pl.Expr) -> pl.Expr:
+        return counted.cum_sum() - pl.when(start).then(counted.cum_sum()).forward_fill()
+
+    plain = _role.eq_missing("other")
+    indented = _role.is_in(["indented", "blank"]).fill_null(False) & ~pl.col("indented_head")
+    in_a_row = count(indented, pl.col("anchor") | ~indented)
+    too_many = plain & (count(plain, pl.col("anchor") | ~(plain | indented)) > _MAX_PLAIN_LINES)
+    return (too_many | ((in_a_row > 0) & (in_a_row % _MAX_INDENTED_LINES == 0))).fill_null(False)
+
+
 class RecordAssembler:
     """Takes parsed lines block by block, and holds back each service's last record until it is whole."""
 
@@ -34,6 +50,8 @@ class RecordAssembler:
         self._name = name
         self._rules, self._formats = layout.rules, layout.formats
         self._held: pl.DataFrame | None = None
+        # The roles of the held lines once their repeated headers are off.
+        self._held_roles = pl.DataFrame()
         self._count = 0
         self._services = ServiceKeeper()
 
@@ -41,10 +59,10 @@ class RecordAssembler:
         """Returns each service's last held row, and whether that is in the middle of a traceback."""
         if self._held is None:
             return {}
-        last = self._held.filter(_role.ne_missing("blank") | pl.col("service").is_first_distinct()).unique(
-            "service", keep="last"
-        )
-        in_traceback = self._held.filter(_role.is_in(["head", "frame"]))["service"].implode()
+        last = self._held_roles.filter(
+            _role.ne_missing("blank") | pl.col("service").is_first_distinct()
+        ).unique("service", keep="last")
+        in_traceback = self._held_roles.filter(_role.is_in(["head", "frame"]))["service"].implode()
         midway = _role.is_in(["head", "frame", "chain", "indented"]) & pl.col("service").is_in(in_traceback)
         rows = last.select("service", "row", midway.fill_null(False)).iter_rows()
         return {service: (row, unfinished) for service, row, unfinished in rows}
@@ -59,7 +77,7 @@ class RecordAssembler:
         several = lines["service"].n_unique() > 1
         if several:
             lines = lines.sort("service", maintain_order=True)
-        lines = without_relay_headers(lines)
+        as_read, lines = lines, without_relay_headers(lines)
         first = pl.col("service").ne_missing(pl.col("service").shift())
         lines = lines.with_columns(first=first, starts=True).with_columns(
             last=pl.col("first").shift(-1, fill_value=True)
@@ -72,7 +90,8 @@ class RecordAssembler:
             [] if final else lines.filter("last", ~pl.col("service").is_in(closing))["record"].to_list()
         )
         held = lines["record"].is_in(open_records)
-        self._held = lines.filter(held).drop("first", "last", "starts", "record")
+        self._held = as_read.filter(held)
+        self._held_roles = lines.select("service", "row", "role").filter(held)
         self._check_size(self._held)
         records = self._folded(lines.filter(~held))
         return records.sort("row") if several else records
@@ -130,6 +149,7 @@ class RecordAssembler:
             announces=opener | (headed & announces & ~chat),
             opens_trace=_role.is_in(["head", "frame"]).fill_null(False),
             stack_intro=_text.str.contains(tracebacks.STACK_INTRO),
+            indented_head=_role.eq_missing("indented") & _text.str.contains(tracebacks.INDENTED_HEAD_LINE),
             holds_head=_text.str.contains(r"Traceback \(most recent call last\)"),
         )
 
@@ -154,9 +174,19 @@ class RecordAssembler:
         labelled &= ~(
             _role.shift().is_in(["frame", "indented"]) & _text.str.contains(tracebacks.RAISED_LINE)
         ).fill_null(False)
-        lines = lines.with_columns(labelled=labelled).with_columns(
-            anchor=pl.col("anchor") | pl.col("labelled")
+        anchor = pl.col("anchor")
+        lines = lines.with_columns(labelled=labelled).with_columns(anchor=anchor | pl.col("labelled"))
+        # An indented traceback belongs to a header or a colon before it, or to the exception that quotes it.
+        announced = _text.str.contains(r":\s*$") | _role.eq_missing("exception")
+        stands_alone = (
+            pl.col("indented_head")
+            & ~pl.when(_role.ne_missing("blank")).then(announced).forward_fill().shift(fill_value=False)
+            & (earlier(pl.col("holds_head")) | ~of_anchor(pl.col("takes_lines")))
+            & ~of_anchor(pl.col("chat"))
         )
+        lines = lines.with_columns(anchor=anchor | _overflows())
+        if lines["indented_head"].any():
+            lines = lines.with_columns(anchor=anchor | stands_alone.fill_null(False))
         introduced = of_anchor(pl.col("labelled") | (pl.col("announces") & pl.col("takes_lines")))
         chained = pl.when(_role.ne_missing("blank")).then(_role.eq_missing("chain")).forward_fill().shift()
         chained |= pl.concat_str(_text.shift(2), _text.shift()).str.contains(tracebacks.CELERY_WRAPPER)

@@ -3,15 +3,15 @@
 import polars as pl
 
 from lbs.frames import map_distinct, update_where
+from lbs.normalize.traceback_styles import HEAD, IPYTHON_HEAD, TYPE, in_usual_style
 from lbs.rules.model import to_polars_regex
 from lbs.tables import BRANCH_END, ERROR_LEVELS, HANDLED
 
-_HEAD = r"Traceback \(most recent call last\)"
-_TYPE = r"(?:(?:[\w<>]+\.)+\w+|_?[A-Z]\w*)"
 _NAMED_TYPE = r"(?:\w+\.)*(?:[A-Z]\w*)?(?:Error|Exception|ExceptionGroup)"
 
 # Whole lines, for folding.
-HEAD_LINE = rf"^(?:(?:  \+ Exception Group )?{_HEAD}|╭─+ {_HEAD})"
+HEAD_LINE = rf"^(?:(?:  \+ Exception Group )?{HEAD}|[╭┌+][─-]+ {HEAD}|{IPYTHON_HEAD})"
+INDENTED_HEAD_LINE = rf"^[ \t]+{HEAD_LINE[1:]}"
 STACK_INTRO = r"\(most recent call (?:last|first)\)"
 CHAIN_LINE = r"^(?:The above exception was the direct|During handling of the above|cause of the following|another exception occurred|exception occurred:)"
 # The two lines with which Celery's pool quotes the traceback of another process.
@@ -19,11 +19,11 @@ CELERY_WRAPPER = r'^billiard\.einfo\.ExceptionWithTraceback: *"""$'
 FRAME_LINE = to_polars_regex(r'^[ >] File ".+", line \d+')
 EXCEPTION_LINE = to_polars_regex(rf"^{_NAMED_TYPE}(?: \[\w+\])?(?::(?: |$)|$)")
 
-RAISED_LINE = to_polars_regex(rf"^(?:{_TYPE}: |{_NAMED_TYPE}:?$|KeyboardInterrupt$)")
+RAISED_LINE = to_polars_regex(rf"^(?:{TYPE}: |{_NAMED_TYPE}:?$|KeyboardInterrupt$)")
 
-_TRACEBACK = rf"(?m){_HEAD}(?::?[ ─]*(?:╮|$)|:?(?:[\s|',]|\\n|#012)*File )"
+_TRACEBACK = rf"(?m){HEAD}(?::?[ ─]*(?:╮|$)|:?(?:[\s|',]|\\n|#012)*File )"
 _RAISED = to_polars_regex(
-    rf'(?m)(?:^[ >] File ".*\n(?:(?:[ >].*)?\n)*|^╰─+╯ *\n+){_TYPE}(?::(?: .*)?)?$|^{_NAMED_TYPE}(?:: .*)?\n+(?:The above|During handling)'
+    rf'(?m)(?:^[ >] File ".*\n(?:(?:[ >].*)?\n)*|^╰─+╯ *\n+){TYPE}(?::(?: .*)?)?$|^{_NAMED_TYPE}(?:: .*)?\n+(?:The above|During handling)'
 )
 _FRAME = to_polars_regex(
     r'(?m)File "[^"\n]+", line \d+(?:,? in \S+)?|^│ \S[^│\n]*:\d+ in(?: +│\n│)? +[\w<>]+|^ +at .*:\d+:\d+\)?$|^\S+ @ \S+:\d+$'
@@ -39,7 +39,7 @@ _SCRIPT_STACK = to_polars_regex(
 )
 _WHILE_HANDLING = "\nDuring handling of the above"
 _MEMBER_BORDER = r"(?m)^ +\+-.*"
-_FRAME_LINES = rf'(?m)\n(?:[ >│╭╰].*|\S+ @ \S+)|^ +File ".*|{_HEAD}:?'
+_FRAME_LINES = rf'(?m)\n(?:[ >│╭╰].*|\S+ @ \S+)|^ +File ".*|{HEAD}:?'
 
 
 def with_exceptions(records: pl.DataFrame) -> pl.DataFrame:
@@ -60,10 +60,7 @@ def with_exceptions(records: pl.DataFrame) -> pl.DataFrame:
 
 def _parsed(records: pl.DataFrame) -> pl.DataFrame:
     text, raised = pl.col("message_text"), pl.col("raised")
-    records = update_where(records, text.str.contains(rf"{_HEAD}:(?:\\n|#012)"), _unescaped)
-    records = records.with_columns(outer=text)
-    records = update_where(records, text.str.contains(r"(?m)^ +\| "), _without_gutters)
-    records = records.with_columns(
+    records = in_usual_style(records).with_columns(
         raised=_raised(text),
         frames=_frames(text),
     )
@@ -71,7 +68,7 @@ def _parsed(records: pl.DataFrame) -> pl.DataFrame:
     last_link = pl.col("outer").str.split("Traceback (most recent call last)").list.last()
     records = update_where(
         records,
-        (pl.col("outer") != text) | (text.str.count_matches(_HEAD) > 1) | (raised.list.len() > 1),
+        (pl.col("outer") != text) | (text.str.count_matches(HEAD) > 1) | (raised.list.len() > 1),
         lambda rows: rows.with_columns(stack=_frames(last_link)),
     )
     records = update_where(
@@ -124,7 +121,7 @@ def _branches(text: pl.Expr) -> pl.Expr:
 
     An exception and those raised `from` it are one fault. One that was being handled starts with HANDLED.
     """
-    text = text.str.replace(rf"(?s)^.*?{_HEAD}", "").str.replace_all(_MEMBER_BORDER, BRANCH_END)
+    text = text.str.replace(rf"(?s)^.*?{HEAD}", "").str.replace_all(_MEMBER_BORDER, BRANCH_END)
     text = text.str.replace_all(_FRAME_LINES, "").str.replace_all(
         rf"([^{BRANCH_END}]*?){_WHILE_HANDLING}.*", f"{HANDLED}${{1}}{BRANCH_END}"
     )
@@ -133,18 +130,3 @@ def _branches(text: pl.Expr) -> pl.Expr:
 
 def _frames(text: pl.Expr) -> pl.Expr:
     return text.str.extract_all(_FRAME).list.join("\n")
-
-
-def _unescaped(records: pl.DataFrame) -> pl.DataFrame:
-    return records.with_columns(
-        pl.col("message_text").str.replace_many(["\\n", "#012", '\\"'], ["\n", "\n", '"'])
-    )
-
-
-def _without_gutters(records: pl.DataFrame) -> pl.DataFrame:
-    """Removes the bars that an exception group draws before its members. `outer` keeps only the outermost level."""
-    text = pl.col("message_text")
-    return records.with_columns(
-        outer=text.str.replace_all(r"(?m)\n {4,}[|+].*", "").str.replace_all(r"(?m)^  \| ?", ""),
-        message_text=text.str.replace_all(r"(?m)^ +\| ?", ""),
-    )

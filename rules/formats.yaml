@@ -35,6 +35,11 @@ prefixes:
     unless: '^[^\[]* {level} '
     examples: ['Mar 01 10:00:00 host gunicorn[81]: up', '2026-03-01T10:00:00+0800 host app[81]: up']
     counterexamples: ['Mar 01 10:00:00 ERROR worker[1]: down']
+  # Sanic draws the corner of a traceback's frame before the header of its record.
+  - id: traceback-corner
+    pattern: '^╭ '
+    examples: ['╭ Main  2026-03-01 10:00:01 +0000 ERROR: down']
+    counterexamples: ['╭─ Traceback (most recent call last) ─╮']
 formats:
   - id: server-access
     pattern: '^\[(?P<stamp>{stamp})\] \[\d+\] \[(?P<level>INFO)\] '

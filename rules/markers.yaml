@@ -21,6 +21,16 @@ markers:
     pattern: '^(?:(?:Task|Future) exception was never retrieved|Task was destroyed but|Unclosed (?:client session|connect|response)|Exception (?:in (?:thread|callback)|ignored|occurred during processing)|Unhandled exception in|Process [\w:-]+:$)'
     examples: ['Task exception was never retrieved', 'Exception in thread poller:', 'Process SpawnProcess-1:']
     counterexamples: ['Exception: no']
+  - id: logging-error
+    role: opener
+    pattern: '^--- Logging error ---$'
+    examples: ['--- Logging error ---']
+    counterexamples: ['Logging error rates']
+  - id: sanic-uncaught
+    role: opener
+    pattern: '^⚠\S* +Uncaught [\w.]+$'
+    examples: ['⚠️  Uncaught KeyError']
+    counterexamples: ['⚠ Port 3000 is in use']
   - id: python-warning
     role: opener
     pattern: '^[^\s].*?:\d+: \w*(?:Warning|Deprecat\w+): '
