@@ -242,7 +242,8 @@ def _title_without_message(lead: Row) -> str:
         place = f" at {lead['location']}" if lead["location"] else ""
         return f"An exception{place}, cut off before its name"
     # All that a structured record says may be in its fields.
-    return str(lead["excerpt"]) if lead["excerpt"].startswith("{") else "A record with no message"
+    fields = (lead["text"] or "").partition("\n")[2] if lead["format"] in ("json", "logfmt") else ""
+    return fields or "A record with no message"
 
 
 def _finding(label: Label, row: Row, policy: Policy) -> Finding:

@@ -1,5 +1,6 @@
 """Takes a program's output out of the JSON in which a runtime, a journal or a collector has wrapped it."""
 
+import json
 from collections.abc import Callable, Iterator
 from contextlib import suppress
 from typing import Any, NamedTuple
@@ -8,7 +9,7 @@ import msgspec
 import polars as pl
 
 from lbs.frames import update_where
-from lbs.lenient_json import as_object, loads, objects_in
+from lbs.lenient_json import as_object, loads, objects_in, repaired
 from lbs.normalize.json_dialects import iso_stamp, syslog_level
 from lbs.normalize.structured import is_record
 
@@ -18,7 +19,7 @@ COLUMNS = ("outer_level", "outer_fields")
 _DOCKER_LINE = r'^\{"log":".*"stream":"std(?:out|err)".*"time":"[^"]*"\}$'
 _LISTS = ("events", "logEvents", "entries", "logs", "records", "Records")
 # A quick test. Only the lines that pass it are decoded.
-_KEYS = r'"(?:__REALTIME_TIMESTAMP|resource_?[lL]ogs|textPayload|jsonPayload|ingestionTime|logEvents|_container_id|stream" ?: ?"std(?:out|err)|type" ?: ?"(?:function|extension))"'
+_KEYS = r'"(?:__REALTIME_TIMESTAMP|resource_?[lL]ogs|textPayload|jsonPayload|ingestionTime|logEvents|_container_id|stream" ?: ?"std(?:out|err)|type" ?: ?"(?:function|extension))"|\}\{"'
 _LIST_FIRST = rf'^\{{\s*"(?:{"|".join(_LISTS)})" ?: ?\[\s*\{{'
 _JOURNAL_OWN = ("_", "MESSAGE", "PRIORITY", "SYSLOG_", "CODE_", "CONTAINER_", "IMAGE_NAME", "TID")
 _OTLP_LEVELS = ("debug", "debug", "info", "warning", "error", "critical")
@@ -91,7 +92,7 @@ def _from_docker(rows: pl.DataFrame) -> pl.DataFrame:
 def _rows(text: str) -> list[tuple[str | None, ...]]:
     rows: list[tuple[str | None, ...]] = []
     with suppress(ValueError, RecursionError):
-        value = as_object(loads(text))
+        value = _decoded(text)
         if not (read := _reader(value)):
             return []
         for entry in read(value):
@@ -101,6 +102,17 @@ def _rows(text: str) -> list[tuple[str | None, ...]]:
             rows += ((line, *origin, None, None) for line in rest)
         return rows or [("", None, None, None, None)]
     return []
+
+
+def _decoded(text: str) -> Object:
+    """Objects that were written without a newline between them come back as one list of records."""
+    with suppress(ValueError):
+        return as_object(loads(text))
+    text, decoder, end, values = repaired(text).rstrip(), json.JSONDecoder(strict=False), 0, []
+    while end < len(text):
+        value, end = decoder.raw_decode(text, end)
+        values.append(value)
+    return {"records": values}
 
 
 def _reader(value: Object) -> Callable[[Object], Iterator[_Entry]] | None:
@@ -208,7 +220,7 @@ def _otlp_record(record: Object, service: Any, logger: Any) -> _Entry:
     stamp = _either(record, *times)
     number = str(_either(record, "severityNumber", "severity_number"))
     level = _either(record, "severityText", "severity_text")
-    if number.isdecimal() and int(number) <= 4 * len(_OTLP_LEVELS):
+    if number.isdecimal() and 0 < int(number) <= 4 * len(_OTLP_LEVELS):
         level = _OTLP_LEVELS[(int(number) - 1) // 4]
     elif number.startswith("SEVERITY_NUMBER_") and "UNSPECIFIED" not in number:
         level = number.removeprefix("SEVERITY_NUMBER_").rstrip("234")

@@ -7,7 +7,7 @@ import polars as pl
 
 from lbs.errors import FileError
 from lbs.frames import message, update_where
-from lbs.normalize import tracebacks
+from lbs.normalize import lambda_tracebacks, tracebacks
 from lbs.normalize.envelopes import ENVELOPE
 from lbs.normalize.layout import Layout
 from lbs.normalize.relayed import without_relay_headers
@@ -225,6 +225,7 @@ class RecordAssembler:
                 for pattern, replacement in each.rewrite:
                     text = text.str.replace_all(pattern, replacement)
                 records = update_where(records, _format == each.id, methodcaller("with_columns", text))
+        records = lambda_tracebacks.with_last_line(records)
         blank = _role.eq_missing("blank") & (
             pl.col("end_line").is_null() | (pl.col("end_line") == pl.col("line"))
         )

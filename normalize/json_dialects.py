@@ -9,7 +9,9 @@ from lbs.lenient_json import as_object
 _SYSLOG_LEVELS = ("critical", "critical", "critical", "error", "warning", "info", "info", "debug")
 _SYSLOG = {str(number): level for number, level in enumerate(_SYSLOG_LEVELS)}
 # A record with none of these keys is in no dialect.
-_TELLING_KEYS = frozenset(("record", "log", "short_message", "errorType", "@mt", "@x"))
+_TELLING_KEYS = frozenset(
+    ("record", "log", "short_message", "errorType", "@mt", "@x", "severity_text", "SeverityText")
+)
 
 Object = dict[str, Any]
 
@@ -29,6 +31,10 @@ def with_usual_keys(fields: Object) -> Object:
         return {f"log.{key}": value for key, value in fields.pop("log").items()} | fields
     if "errorType" in fields and "errorMessage" in fields:  # Lambda's answer for a failed call has no level.
         return fields if "level" in fields or "log_level" in fields else fields | {"levelno": 40}
+    if "severity_text" in fields or "SeverityText" in fields:  # OpenTelemetry's console exporters
+        body = fields.pop("body", None) or fields.pop("Body", None)
+        attributes = as_object(fields.pop("attributes", None) or fields.pop("Attributes", None))
+        return attributes | ({"message": body} if body else {}) | fields
     if "@t" in fields:  # Serilog leaves out the level Information.
         return {"@l": "info", "@m": fields.pop("@mt", None), "exception": fields.pop("@x", None)} | fields
     return fields
@@ -54,7 +60,9 @@ def syslog_level(number: Any) -> str | None:
 
 def level_name(value: Any, stamp: Any, fields: Object) -> str | None:
     """Names a level that was logged as a number. The record's other keys tell whose numbers they are."""
-    if not (isinstance(value, int | float) or (isinstance(value, str) and value.isdecimal())):
+    if not (
+        isinstance(value, int | float) or (isinstance(value, str) and value.isascii() and value.isdecimal())
+    ):
         return None if value is None else str(value)
     for key in ("level_name", "levelname"):
         if isinstance(fields.get(key), str):

@@ -28,7 +28,7 @@ def is_document(head: str) -> bool:
     # After a line that announces it, JSON is that line's payload.
     if first and lines[first - 1].rstrip().endswith(":"):
         return False
-    return sum(bool(_JSON_LINE.match(line)) for line in lines[first:]) >= 0.9 * len(lines[first:])
+    return sum(bool(_JSON_LINE.match(line)) for line in lines[first:]) >= 0.5 * len(lines[first:])
 
 
 def _is_element(line: str) -> bool:
@@ -46,10 +46,11 @@ class DocumentReader:
         lines, self._held = pl.concat([self._held, lines]), WHOLE_LINES.to_frame()
         if lines.is_empty():
             return lines
-        text = lines["text"].str.join("\n").item() + "\n"
-        rows, number, end = [], lines["line"][0], 0
+        text = "\n" + lines["text"].str.join("\n").item() + "\n"
+        rows, number, end = [], lines["line"][0] - 1, 0
         while (start := _after(_BETWEEN, text, end)) < len(text):
-            number += text.count("\n", end, start)
+            before = end
+            number += text.count("\n", before, start)
             if (end := self._end_of_item(text, start, final)) < 0:
                 indent = text[text.rfind("\n", 0, start) + 1 : start]
                 rest = (indent if indent.isspace() else "") + text[start:-1]
@@ -58,6 +59,8 @@ class DocumentReader:
                 )
                 break
             last = number + text.count("\n", start, end)
+            if text[start] != "{" and text.find("\n", before, start) >= 0:  # Other text keeps its indent.
+                start = text.rfind("\n", before, start) + 1
             rows.append((number, _LINE_BREAK.sub("", text[start:end]), last))
             number = last
         if self._has_records:

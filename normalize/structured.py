@@ -88,7 +88,10 @@ def _object(text: str) -> dict[str, Any]:
     try:
         fields: dict[str, Any] = loads(text)
     except ValueError:
-        pairs = {key: _unquoted(string) or number for key, string, number in _JSON_PAIR.findall(text)[::-1]}
+        found = [(key, _unquoted(string) or number) for key, string, number in _JSON_PAIR.findall(text)]
+        # The next record may follow on the same line, and its error must not be lost.
+        errors = [(key, value) for key, value in found if value.lower() in (*ERROR_LEVELS, "fatal")]
+        pairs = dict(found[::-1] + [pair for pair in errors if pair[0] in FIELD_NAMES["level"]])
         fields = {key: pairs[key] for keys in FIELD_NAMES.values() for key in keys if key in pairs}
         if not all(fields.keys() & FIELD_NAMES[name] for name in ("stamp", "level")):
             raise

@@ -3,6 +3,7 @@
 import polars as pl
 
 from lbs.errors import FileError
+from lbs.lenient_json import loads
 from lbs.normalize.json_documents import DocumentReader, is_document
 from lbs.normalize.split_lines import PieceJoiner, has_journal_entries
 
@@ -28,12 +29,26 @@ class LineJoiner:
         lines = lines.with_columns(last_line="line")
         if self._documents:
             lines = self._documents.feed(lines, final)
-        if not self.problem and has_journal_entries(lines):
-            self._note_omitted_messages(lines)
+        self.problem = self.problem or self._loss_in(lines)
         return self._pieces.feed(lines, final)
 
-    def _note_omitted_messages(self, lines: pl.DataFrame) -> None:
-        omitted = lines.filter(pl.col("text").str.contains(r'"MESSAGE" ?: ?null'))
-        if omitted.height:
+    def _loss_in(self, lines: pl.DataFrame) -> str | None:
+        text = pl.col("text")
+        if has_journal_entries(lines):
+            lost = lines.filter(text.str.contains(r'"MESSAGE" ?: ?null'))
             problem = "lacks a message that was too long for journalctl. Export the journal again with --all."
-            self.problem = str(FileError(self._name, omitted["line"][0], problem))
+        else:
+            batches = lines.filter(text.str.starts_with('{"resourceLogs"'))
+            lost = batches.filter(
+                pl.Series([not _is_json(each) for each in batches["text"]], dtype=pl.Boolean)
+            )
+            problem = "holds an OTLP batch that was cut off. Let the collector finish, and scan again."
+        return str(FileError(self._name, lost["line"][0], problem)) if lost.height else None
+
+
+def _is_json(text: str) -> bool:
+    try:
+        loads(text)
+    except ValueError:
+        return False
+    return True

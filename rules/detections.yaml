@@ -235,6 +235,8 @@ detections:
     title: A Lambda function was stopped
     keywords: [Task timed out after, 'Status: timeout', 'Status: error', 'Error: Runtime exited']
     pattern: '^Task timed out after [\d.]+ seconds|^RequestId: \S+ Error: Runtime exited|^(?:INIT_|RESTORE_)?REPORT .*\sStatus: (?:timeout|error)\b'
+    # The runtime has logged these as exceptions.
+    unless: 'Error Type: Runtime\.(?:ImportModuleError|HandlerNotFound|UserCodeSyntaxError|MalformedHandlerName)'
     leads_to: '^REPORT .*\sStatus: (?:timeout|error)\b'
     examples: ['Task timed out after 3.00 seconds', 'REPORT RequestId: 1 Duration: 3000.00 ms Status: timeout']
     counterexamples: ['REPORT RequestId: 1 Duration: 3.00 ms']

@@ -94,6 +94,10 @@ formats:
     counterexamples: ['[I 10:00:00 web] up']
   - id: lambda
     pattern: '^\[(?P<level>{level})\]\t(?P<stamp>\d{4}-[\d-]+T[\d:.]+Z)\t(?:[0-9a-f-]{36})?\t|^(?P<stamp_2>\d{4}-[\d-]+T[\d:.]+Z)\t(?:[0-9a-f-]{36}|undefined)\t(?P<level_2>{level})\t|^(?P<message>RequestId: [0-9a-f-]{36} Error: )'
+    # Node's runtime logs an uncaught error as JSON after a few words.
+    rewrite:
+      - ['\t\{"errorType":.*"stack":\["(.*)"\]\}$', "\n${1}"]
+      - ['","( {4}at )', "\n${1}"]
     examples: ["[INFO]\t2026-03-01T10:00:00.000Z\t8f5c0a52-1111-4222-8333-444455556666\tup", "2026-03-01T10:00:00.000Z\tundefined\tINFO\tup"]
     counterexamples: ['[INFO] up']
   - id: lambda-platform

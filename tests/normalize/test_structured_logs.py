@@ -133,6 +133,29 @@ def test_a_message_that_journalctl_left_out_is_no_pass():
     assert (result["status"], "--all" in result["reasons"][0]) == ("inconclusive", True)
 
 
+def test_an_otlp_batch_that_was_cut_off_is_no_pass():
+    batch = json.dumps(otlp({"severityNumber": 9, "body": {"stringValue": "up"}}))
+    assert scanned(lines(batch, batch[:-9]))["status"] == "inconclusive"
+
+
+@pytest.mark.parametrize(
+    ("text", "title"),
+    [
+        (f"[ERROR] Declined: no card\rTraceback (most recent call last):\r{FRAMES}", "Declined: no card"),
+        (
+            f'{TIME}\tundefined\tERROR\tUncaught Exception \t{{"errorType":"TypeError","errorMessage":"no",'
+            '"stack":["TypeError: no","    at f (/var/task/index.js:3:9)"]}',
+            "TypeError: no",
+        ),
+        (json.dumps({"body": "no disk", "severity_text": "ERROR", "timestamp": TIME}, indent=4), "no disk"),
+        ('{"level":"info","msg":"up"}{"level":"error","msg":"no disk"}', "no disk"),
+        (f'{{"time":"{TIME}","level":"error","disk":0}}', '{"disk":0}'),
+    ],
+)
+def test_a_title_holds_nothing_of_the_envelope(text, title):
+    assert titles(scanned(text)) == [title]
+
+
 def test_each_otlp_record_has_its_own_level():
     batch = otlp(*({"severityNumber": n, "body": {"stringValue": f"at {n}"}} for n in (5, 9, 13, 20, 21)))
     levels = ("debug", "info", "warning", "error", "critical")
