@@ -8,6 +8,7 @@ A table has exactly the declared columns, in any order.
 import polars as pl
 
 TIME = pl.Datetime("us", "UTC")
+PRECISION = pl.Enum(["minute", "second", "fraction"])
 
 # From ingest to normalize.
 LINES = pl.Schema(
@@ -61,7 +62,7 @@ RAW_RECORDS = pl.Schema(
         "format": pl.String(),  # The id of the header's format. Null without a header.
         "position": pl.Int64(),  # The record's number among those of its file and service, from 0.
         "stamped": pl.Boolean(),  # It has a time of its own.
-        "whole_second": pl.Boolean(),  # That time has no fraction of a second.
+        "precision": PRECISION,  # The smallest unit that its stamp gives.
         "uncertain": pl.Boolean(),  # It may lie on either side of the window's edge.
         "follows_single": pl.Boolean(),  # The record before it is from the same logger, and was printed once.
     }

@@ -70,9 +70,17 @@ def split_fields(line: str) -> list[Field]:
     line, fields = line[:MAX_HEADER_CHARACTERS], list[Field]()
     position = len(line) - len(line.lstrip(" "))
     while len(fields) < _MAX_FIELDS and (field := _field_at(line, position)):
-        fields.append(field)
+        fields.append(field._replace(kind="word") if _is_id(field, fields) else field)
         position = field.end
     return fields
+
+
+def _is_id(field: Field, before: list[Field]) -> bool:
+    """Whether a number that looks like an epoch is an id: after a time, under another key, or old and after a level."""
+    if field.kind != "stamp" or not (field.value.isdecimal() and field.value.startswith("1")):
+        return False
+    kinds = {each.kind for each in before}
+    return "stamp" in kinds or "id=" in field.opening.lower() or ("level" in kinds and field.value < "16")
 
 
 def _field_at(line: str, position: int) -> Field | None:
@@ -105,7 +113,7 @@ def _glued_level() -> re.Pattern[str]:
 def _patterns() -> tuple[re.Pattern[str], re.Pattern[str], re.Pattern[str]]:
     stamp = to_python_regex("{any_stamp}")
     level = rf"{to_python_regex('{level_word}')}(?![^\W_]|[._-][a-z])"
-    glued_letter = rf"[{LETTERS}](?=\d{{4}} \d\d:)"
+    glued_letter = rf"[{LETTERS}](?=\d{{4}}(?:\d{{4}})? \d\d:)"
     word = terms()["field"]
     bracket = r"[\[({<【«] *"
     decoration = rf"[{_DECORATIONS}]{{1,3}}|[\u2139-\u2bff\U0001f300-\U0001faff]\ufe0f? *"

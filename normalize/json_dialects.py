@@ -49,7 +49,7 @@ def iso_stamp(value: Any) -> str | None:
         seconds = float(value)
         while 1e11 < seconds < 1e20:  # milliseconds, microseconds or nanoseconds
             seconds /= 1000
-        if seconds > 1e9:
+        if 1e9 < seconds < 1e10:  # 20260301100000 is a date
             return datetime.fromtimestamp(seconds, UTC).isoformat()
     return str(value)
 

@@ -1,27 +1,37 @@
 """Converts timestamps as logs write them to UTC."""
 
 import re
+from collections.abc import Callable, Iterable
 from datetime import UTC, date, datetime, timedelta, tzinfo
 from zoneinfo import ZoneInfo
 
 import polars as pl
 
-from lbs.tables import TIME
+from lbs.normalize import stamp_parts
+from lbs.normalize.dates import DateOrders, Day, latest_before, readings
+from lbs.tables import PRECISION, TIME
 from lbs.times import Window
 
 ZONE_ASSUMED = "Stamps without a zone were read as"
 _YEAR, _DAY = timedelta(days=365), timedelta(days=1)
-_MONTHS = ["jan", "feb", "mar", "apr", "may", "jun", "jul", "aug", "sep", "oct", "nov", "dec"]
-_CLOCK = r"(?P<half>[上下]午)? ?(?P<h>[0-9]{1,2}):(?P<m>[0-9]{2})(?::(?P<s>[0-9]{2})(?:[.,](?P<f>[0-9]+))?)?\s?(?P<half_2>[AP]M)?"
-_PARTS = rf"^(?P<date>.*?[0-9][0-9日]|.*[a-z] +[0-9]|[0-9/.-]+[0-9])??(?:^|[T:_]|,? +){_CLOCK} ?(?P<zone>Z|UTC|GMT|[+-][0-9]{{2}}:?[0-9]{{2}})?$"
+_HAS_DATE = r"[-/年]|(?:^|[^.,:0-9])[0-9]{4}|\.[0-9]+\."
 _stamp, _naive = pl.col("stamp"), pl.col("naive")
 
 
 class TimestampResolver:
-    """Dates the records of one file, block by block."""
+    """Dates the records of one file, block by block.
+
+    `survey` yields stamps from all of the file. It is called only for a date that can be read in two ways.
+    """
 
     def __init__(
-        self, name: str, modified: float, zone: tzinfo, window: Window, backend_end: datetime | None = None
+        self,
+        name: str,
+        modified: float,
+        zone: tzinfo,
+        window: Window,
+        backend_end: datetime | None = None,
+        survey: Callable[[], Iterable[pl.Series]] = tuple,
     ) -> None:
         self._zone = zone
         self._window = window
@@ -29,21 +39,24 @@ class TimestampResolver:
         self.modified = datetime.fromtimestamp(modified, UTC)
         self._named = _date_in(name)
         self._last = pl.DataFrame(
-            schema={"service": pl.String, "timestamp": TIME, "whole_second": pl.Boolean}
+            schema={"service": pl.String, "timestamp": TIME, "precision": PRECISION}
         )
         self._latest_naive: datetime | None = None
         self._repeating = False
+        self.orders = DateOrders(lambda: (day for each in survey() for day in stamp_parts.dates(each)))
         self.assumptions: set[str] = set()
+        # The dates that are in the window or not, depending on which number is the day.
+        self.undecided_dates: set[str] = set()
 
     def resolve(self, records: pl.DataFrame) -> pl.DataFrame:
-        """Adds `timestamp`, `timestamp_inferred`, `stamped`, and `whole_second` for a stamp without fractions.
+        """Adds `timestamp`, `timestamp_inferred`, `stamped`, and the stamp's `precision`.
 
         `uncertain` is false until a window finds that a record may lie on either side of its edge.
         """
         # A container's stamp knows its day and zone, which the application's may not.
         prefix_knows_more = pl.col("prefix_stamp").str.contains(
             r"(?:Z|[+-]\d\d:?\d\d)$"
-        ) | ~_stamp.str.contains(r"[-/]")
+        ) | ~_stamp.str.contains(_HAS_DATE)
         stamps = records.select(
             stamp=pl.when(prefix_knows_more)
             .then(pl.coalesce("prefix_stamp", _stamp))
@@ -52,10 +65,10 @@ class TimestampResolver:
         stamps = self._parsed(stamps.to_series())
         own = self._in_utc(stamps)
         dated = records.select(
-            "service", timestamp=own, whole_second=stamps["whole_second"].set(own.is_null(), None)
+            "service", timestamp=own, precision=stamps["precision"].set(own.is_null(), None)
         )
         dated = pl.concat([self._last, dated])
-        filled = pl.col("timestamp", "whole_second").forward_fill()
+        filled = pl.col("timestamp", "precision").forward_fill()
         several = dated["service"].n_unique() > 1
         dated = dated.with_columns(filled.over("service") if several else filled)
         self._last = dated.unique("service", keep="last") if several else dated.tail(1)
@@ -82,65 +95,44 @@ class TimestampResolver:
         return self._any_spelling(minutes["value"] + ":00.0")[runs].with_columns(_naive + within)
 
     def _any_spelling(self, stamps: pl.Series) -> pl.DataFrame:
-        parts = stamps.str.extract_groups(_PARTS).struct.unnest()
-        days = {text: self._day(text) for text in parts["date"].drop_nulls().unique()}
-        half, hour = pl.coalesce("half", "half_2"), pl.col("h").cast(pl.Int64)
-        hour = pl.when(half.is_null()).then(hour).otherwise(hour % 12 + 12 * half.is_in(["PM", "下午"]))
-        clock = pl.duration(
-            hours=hour,
-            minutes=pl.col("m").cast(pl.Int64),
-            seconds=pl.col("s").cast(pl.Int64).fill_null(0),
-            microseconds=pl.col("f").fill_null("").str.pad_end(6, "0").str.head(6).cast(pl.Int64),
-        )
-        digits = pl.col("zone").str.replace(":", "").replace(["Z", "UTC", "GMT"], "0").cast(pl.Int64)
+        parts = stamp_parts.split(stamps)
+        days = {text: self._day(text) for text in parts["date"].drop_nulls().unique(maintain_order=True)}
+        offsets = {text: stamp_parts.offset(text, self._zone) for text in parts["zone"].drop_nulls().unique()}
+        clock = pl.col("clock")
         naive = pl.col("date").replace_strict(days, default=None, return_dtype=pl.Datetime("us")) + clock
-        if parts.select((pl.col("date").is_null() & pl.col("h").is_not_null()).any()).item():
+        if parts.select((pl.col("date").is_null() & clock.is_not_null()).any()).item():
             naive = pl.when(pl.col("date").is_null()).then(self._on_its_day(clock)).otherwise(naive)
-        offset = pl.duration(minutes=digits.sign() * (digits.abs() // 100 * 60 + digits.abs() % 100))
-        return parts.select(naive=naive, offset=offset, whole_second=pl.col("f").is_null())
+        offset = pl.col("zone").replace_strict(offsets, default=None, return_dtype=pl.Duration("us"))
+        return parts.select("precision", naive=naive, offset=offset)
 
     def _day(self, text: str) -> datetime | None:
-        text = re.sub(r"^(?:20)?([0-9]{2})([0-9]{2})([0-9]{2})$", r"20\1-\2-\3", text)
-        numbers = [int(number) for number in re.findall(r"[0-9]+", text)]
-        numbers = numbers if len(numbers) < 4 and max(numbers, default=10_000) < 10_000 else []
-        month = next((index for index, name in enumerate(_MONTHS, 1) if name in text.lower()), None)
-        readings: list[tuple[int | None, int, int]] = []
-        match numbers:
-            case [day, year] if month:
-                readings = [(year, month, day)]
-            case [day] if month:
-                readings = [(None, month, day)]
-            case [first, second]:
-                month_first = "-" in text and first <= 12
-                readings = [(None, first, second), *([] if month_first else [(None, second, first)])]
-            case [year, first, second] if year > 31:
-                readings = [(year, first, second)]
-            case [first, second, year] if year > 99:
-                readings = [(year, first, second), (year, second, first)]
-            case [first, second, third]:
-                readings = [
-                    (third + 2000, first, second),
-                    (third + 2000, second, first),
-                    (first + 2000, second, third),
-                ]
-        return self._likeliest(readings[1:] if "." in text and len(readings) > 1 else readings)
+        days = {order: day for order, each in readings(text).items() if (day := self._with_year(each))}
+        if len(set(days.values())) < 2:
+            return next(iter(days.values()), None)
+        orders = self.orders.possible(text, self._local(self.modified), self._named)
+        possible = [days[order] for order in orders if order in days] or list(days.values())
+        if len(set(possible)) == 1:
+            return possible[0]
+        # A fault counts if either reading puts it in the window.
+        overlaps = {day: self._overlap(day) for day in possible}
+        if set(overlaps.values()) not in ({0}, {2}):
+            self.undecided_dates.add(text.strip())
+        self.assumptions.add(
+            "A date that can be read day-first or month-first was read as the one in the window, "
+            "else as the one nearer to the file's time."
+        )
+        return max(possible, key=lambda day: overlaps[day] > 0)
 
-    def _likeliest(self, readings: list[tuple[int | None, int, int]]) -> datetime | None:
-        days = set()
-        for year, month, day in readings:
-            if year is None:
-                end = self._end_of(_YEAR)
-                year = end.year - ((month, day) > (end.month, end.day))
-            try:
-                days.add(datetime(year, month, day))
-            except ValueError:
-                continue
-        if len(days) > 1:
-            self.assumptions.add(
-                "A date that can be read day-first or month-first was read as the one nearer to the window or the file's time."
-            )
-        near = self._local(self._window.since or self._window.until or self.modified)
-        return min(sorted(days), key=lambda day: abs(day - near), default=None)
+    def _overlap(self, day: datetime) -> int:
+        """Returns 0 if the day is outside the window, 2 if it is inside, and 1 if it is near an edge."""
+        # A stamp may name another zone than the window's.
+        start, end = day - _DAY, day + 2 * _DAY
+        since = self._local(self._window.since) if self._window.since else datetime.min
+        until = self._local(self._window.until) if self._window.until else datetime.max
+        return (since < end and start <= until) + (since <= start and end <= until)
+
+    def _with_year(self, day: Day) -> datetime | None:
+        return latest_before(day, self._end_of(_YEAR) if day.year is None else datetime.max)
 
     def _on_its_day(self, clock: pl.Expr) -> pl.Expr:
         end = self._end_of(_DAY)
@@ -226,14 +218,17 @@ class TimestampResolver:
 def inside(window: Window) -> pl.Expr:
     """Tells whether a record is in the window.
 
-    A stamp without fractions covers its whole second. A record without any time is inside.
+    A stamp covers its whole second or minute if it is no more precise. A record without any time is inside.
     """
     time, within = pl.col("timestamp"), pl.lit(True)
     if window.since:
         since = window.since.astimezone(UTC)
-        to_the_millisecond = since.replace(microsecond=since.microsecond // 1000 * 1000)
-        within &= time >= pl.when("whole_second").then(since.replace(microsecond=0)).otherwise(
-            to_the_millisecond
+        within &= time >= (
+            pl.when(pl.col("precision") == "second")
+            .then(since.replace(microsecond=0))
+            .when(pl.col("precision") == "minute")
+            .then(since.replace(second=0, microsecond=0))
+            .otherwise(since.replace(microsecond=since.microsecond // 1000 * 1000))
         )
     if window.until:
         within &= time <= window.until.astimezone(UTC)

@@ -1,15 +1,27 @@
 # Pieces that any pattern can name as {term}. The examples of the entries that use them test them.
-month: 'Jan|Feb|Mar|Apr|May|Jun|Jul|Aug|Sep|Oct|Nov|Dec'
-clock: '\d\d?:\d\d:\d\d(?:[.,]\d{1,9})?(?:[ \x{202f}]?[AP]M)?'
-zone: 'Z| ?[+-]\d\d:?\d\d| UTC| GMT'
-date: '\d{4}[-/.年]\d\d?[-/.月]\d\d?日?|20\d\d[01]\d[0-3]\d|\d\d?[/.-]\d\d?[/.-]\d\d(?:\d\d)?|\d\d[-/]\d\d|(?:[A-Z][a-z][a-z], )?\d\d?[/ -]{month}[/ -]\d{4}|(?:[A-Z][a-z][a-z],? )?{month} +\d\d?(?:,? \d{4})?'
-stamp: '(?:{date}(?:[T:_]|,? +))?(?:[上下]午 ?)?{clock}{zone}?'
+month: '(?i-u:jan(?:uary)?|feb(?:ruary)?|mar(?:ch)?|apr(?:il)?|may|june?|july?|aug(?:ust)?|sep(?:t(?:ember)?)?|oct(?:ober)?|nov(?:ember)?|dec(?:ember)?)'
+weekday: '(?i-u:(?:mon|tues?|wed(?:nes)?|thu(?:rs?)?|fri|sat(?:ur)?|sun)(?:day)?)'
+month_and_day: '(?:0[1-9]|1[0-2])(?:[0-2]\d|3[01])'
+am_or_pm: '[ \x{202f}]?(?:[AP]M\b|[ap]m\b|[ap]\.m\.)'
+clock: '\d\d?:\d\d:\d\d(?:[.,]\d{1,9}|:\d{3}(?:\d{3})?\b)?{am_or_pm}?'
+compact_clock: '(?:[01]\d|2[0-3])[0-5]\d[0-5]\d'
+zone_name: '(?:UTC|GMT|[CEW]ES?T|MSK|[ACEMNP][SD]T|A[CEW][SD]T|AK[SD]T|NZ[SD]T|[BHIJK]ST|IDT|HKT|SGT|PKT|SAST|WIB|[CEW]AT)\b'
+# After a space, +10 is more often a number than an offset.
+zone: 'Z| ?(?:UTC|GMT)[+-]\d\d?(?::?\d\d)?\b(?: \([A-Z][A-Za-z ]+ Time\))?|(?: ?[+-](?:0\d|1[0-4]):?(?:00|30|45)| ?[+-]0\d|[+-]1[0-4])\b(?: {zone_name})?| ?{zone_name}'
+date: '\d{4}[-/.年]\d\d?[-/.月]\d\d?日?|\d\d?[/.-]\d\d?[/.-]\d\d(?:\d\d)?|\d\d[-/]\d\d|\d\d?/\d\d?|\d\d\.\d\d\.|\d\d?月\d\d?日|(?:20)?\d\d{month_and_day}|\d\d?(?:st|nd|rd|th|\.)?[/ .-]?{month}(?:[/ .-]?\d{4}|[/ .-]\d\d)?|(?:\d{4}[/ .-])?{month}(?:\.? +|[/-])\d\d?(?:st|nd|rd|th)?(?:(?:,? |[/-])\d{4})?'
+# As ctime and date write it.
+year_last_stamp: '(?:{weekday} )?{month} +\d\d? \d\d:\d\d:\d\d(?:\.\d{1,9})?(?: {zone_name}| [+-]\d\d(?:\d\d)?)? 20[0-3]\d\b'
+stamp: '{year_last_stamp}|(?:(?:{weekday},? )?{date}(?:[T:_]|,? +(?:- |at )?))?(?:[上下]午 ?)?{clock}{zone}?'
+# These are times only as a whole: with their date, and with every number in its range.
+joined_stamp: '(?:\d{4}[-/.]\d\d[-/.]\d\d|20\d\d{month_and_day})(?:-\d\d?:\d\d?:\d\d?(?:[.,:]\d{1,9})?|[T _-][0-2]\d[.-][0-5]\d[.-][0-5]\d(?:[.,]\d{1,9})?)|(?:20\d\d{month_and_day}[T _-]?|\d\d{month_and_day}[ _-]|{month_and_day}/|\d{4}-\d\d-\d\d[T_]){compact_clock}(?:[.,]\d{1,9}|\d{3})?|{month_and_day} \d\d:\d\d:\d\d\.\d{6}'
+minute_stamp: '(?:{weekday},? )?{date}(?:T|,? +(?:at )?)[0-2]?\d:[0-5]\d{am_or_pm}?|[01]?\d:[0-5]\d{am_or_pm}'
+epoch: '1\d{9}(?:\d{3}){0,3}(?:\.\d{1,9})?\b'
 level: 'TRACE|DEBUG|DBUG|INFO|NOTICE|SUCCESS|WARNING|WARN|ERROR|ERRO|EXCEPTION|SEVERE|CRITICAL|CRIT|FATAL'
 any_level: '(?i-u:{level})'
 level_word: '(?i-u:informational|information|info|inf|notice|success|log|debug|dbug|dbg|trace|trce|trc|verbose|vrb|finest|finer|fine|warning|warn|wrn|error|erro|eror|err|exception|severe|critical|crit|crt|fatal|fata|ftl|panic|alert|emergency|emerg)\b'
 # One field of a header: a name, a path, a number or an id.
 field: '[\w@$~][\w./@$#~+\\-]*(?:<\w+>[\w.]*)?|<\w+>|/[\w./-]+|[?-]'
-any_stamp: '{stamp}|1\d{9}(?:\d{3}){0,3}(?:\.\d{1,9})?'
+any_stamp: '{stamp}|(?:{joined_stamp}|{minute_stamp}){zone}?|{epoch}'
 logger: '(?:[a-z_]\w*\.)*[a-z_][\w-]*'
 method: 'GET|HEAD|POST|PUT|PATCH|DELETE|OPTIONS'
 url: '(?:(?:https?|wss?)://|/)[^\s"'']*'

@@ -21,6 +21,15 @@ _COPIED_TOGETHER, _COPIED_AFTER = timedelta(minutes=1), timedelta(minutes=10)
 def doubts_of(file_stats: list[FileStats], plan: ScanPlan) -> list[CoverageGap]:
     gaps = [CoverageGap("unreadable", reason) for stats in file_stats if (reason := _unreadable(stats, plan))]
     gaps += [CoverageGap("lost", reason) for reason in plan.losses]
+    gaps += [
+        CoverageGap(
+            "lost",
+            f"{stats.file.name} does not show whether {min(stats.undecided_dates)} has the day or the month first, "
+            "and the window depends on it. Put the log's date in its file name, as in app-2026-03-14.log.",
+        )
+        for stats in file_stats
+        if stats.undecided_dates and plan.window_of(stats.file)
+    ]
     # An error in the run's result does not show that any log was written.
     file_stats = [stats for stats in file_stats if not is_result(stats.file.name)]
     backend = [stats for stats in file_stats if stats.file.source == "backend"]

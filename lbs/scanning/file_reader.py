@@ -2,7 +2,8 @@
 
 from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass, field
+from contextlib import suppress
+from dataclasses import dataclass, field, replace
 from datetime import UTC, datetime, timedelta, timezone
 
 import polars as pl
@@ -10,6 +11,7 @@ import polars as pl
 from lbs.errors import FileError
 from lbs.ingest.files import LogFile, peek
 from lbs.ingest.lines import LineSplitter, open_lines
+from lbs.normalize.dates import NUMERIC_DATE
 from lbs.normalize.headers import learn_layout
 from lbs.normalize.layout import Layout
 from lbs.normalize.records import RecordReader
@@ -53,6 +55,8 @@ class FileStats:
     # The offset from UTC that its stamps were read at, if the scan's zone did not fit.
     offset: timedelta | None = None
     assumptions: set[str] = field(default_factory=set)
+    # The dates that are in the window or not, depending on which number is the day.
+    undecided_dates: set[str] = field(default_factory=set)
     addresses: set[str] = field(default_factory=set)
     problem: str | None = None
 
@@ -105,8 +109,9 @@ class FileReader:
     ) -> None:
         file = stats.file
         zone = plan.zone if stats.offset is None else timezone(stats.offset)
-        clock = TimestampResolver(file.path.name, file.modified, zone, window, backend_end)
-        stats.assumptions = clock.assumptions
+        clock = TimestampResolver(file.path.name, file.modified, zone, window, backend_end, self._survey)
+        stats.assumptions, stats.undecided_dates = clock.assumptions, clock.undecided_dates
+        self._file = file
         self.stats = stats
         self.splitter = LineSplitter(file.name, plan.encoding)
         self._joiner = LineJoiner(file.name, peek(file, plan.encoding))
@@ -131,6 +136,22 @@ class FileReader:
         if lines.height or closing or (final and self.records.assembler.open_records()):
             return self.records.feed(self.records.parse(lines), final, closing)
         return None
+
+    def note_growth(self, file: LogFile) -> None:
+        """Takes a followed file as it is now."""
+        self._file = file
+        self.records.clock.modified = datetime.fromtimestamp(file.modified, UTC)
+
+    def _survey(self) -> Iterator[pl.Series]:
+        """Yields the stamps of the lines at which a date in numbers changes, from the start of the file."""
+        splitter = LineSplitter(self._file.name, self.splitter.encoding)
+        with suppress(FileError):  # The reading itself reports it.
+            for lines in open_lines(replace(self._file, start=0), splitter):
+                dates = lines["text"].str.extract_all(NUMERIC_DATE).list.join(" ")
+                changes = lines.filter((dates != "") & dates.ne_missing(dates.shift()))
+                if changes.height:
+                    parsed = self.records.parse(changes)
+                    yield from (parsed["stamp"], parsed["prefix_stamp"])
 
     def _readable_lines(self, advance: Callable[[int], None]) -> Iterator[pl.DataFrame]:
         try:
