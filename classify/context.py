@@ -46,6 +46,7 @@ class Context:
                     sampled.with_columns(pl.col("position") - step) for step in range(1, _BEFORE + 1)
                 )
                 self._quoted.append(self._excerpts(recent.join(wanted, wanted.columns, how="semi")))
+                self._by_place = None
         self._note_signals(cleared, suspect=True)
         last = pl.col("position") > pl.col("position").max().over("path", "service") - _BEFORE
         self._last = compacted(recent.filter(last))

@@ -18,7 +18,7 @@ from lbs.ingest.names import COMPRESSED
 from lbs.results import Source
 
 BLOCK_BYTES = 4 * 2**20
-_PEEK_BYTES = 128 * 2**10
+PEEK_BYTES = 128 * 2**10
 _OPENERS: dict[str, Callable[..., BufferedIOBase]] = {
     ".gz": gzip.GzipFile,
     ".bz2": bz2.BZ2File,
@@ -86,7 +86,7 @@ def read_chunks(file: LogFile, start: int = 0, end: int | None = None) -> Iterat
 def peek(file: LogFile, encoding: webencodings.Encoding) -> str:
     """Returns the file's first text. If it cannot be read, the scan itself will say so."""
     with suppress(FileError):
-        return str(webencodings.decode(b"".join(read_chunks(file, end=_PEEK_BYTES)), encoding)[0])
+        return str(webencodings.decode(b"".join(read_chunks(file, end=PEEK_BYTES)), encoding)[0])
     return ""
 
 

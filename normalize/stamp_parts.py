@@ -8,7 +8,9 @@ import polars as pl
 from lbs.tables import PRECISION
 
 _HALF = r"\s?(?P<half>(?i-u:[ap]\.?m\.?))?"
-_ZONE = r" ?(?P<zone>(?:UTC|GMT)?[+-][0-9]{1,2}(?::?[0-9]{2})?|[A-Zz][A-Z]{0,3})?(?: [A-Z]{3,4}| \(.*\)|\[.*\])?"
+_ZONE = (
+    r" ?(?P<zone>(?:UTC|GMT)?[+-][0-9]{1,2}(?::?[0-9]{2})?|[A-Zz][A-Z]{0,3})?(?: [A-Z]{3,4}| \(.*\)|\[.*\])?"
+)
 _ENDING = rf"{_HALF}{_ZONE}(?: (?P<year>[0-9]{{4}}))?$"
 # The first that matches counts. After a whole date in numbers, the clock may have any separator or none.
 _SPELLINGS = (
@@ -20,12 +22,12 @@ _SPELLINGS = (
 _EPOCH = r"^(1[0-9]{9})((?:[0-9]{3}){0,3})(?:\.([0-9]+))?$"
 # Names that several zones share, such as CST, IST and BST, are left out. So are words such as WEST.
 _HOURS_OF_ZONE = {
-    **{"Z": 0, "UT": 0, "UTC": 0, "GMT": 0, "CET": 1, "CEST": 2, "EET": 2, "EEST": 3, "SAST": 2, "MSK": 3},
-    **{"IDT": 3, "PKT": 5, "WIB": 7, "HKT": 8, "SGT": 8, "AWST": 8, "JST": 9, "KST": 9, "ACST": 9.5},
-    **{"ACDT": 10.5, "AEST": 10, "AEDT": 11, "NZST": 12, "NZDT": 13, "NDT": -2.5, "NST": -3.5, "ADT": -3},
-    **{"EDT": -4, "EST": -5, "CDT": -5, "MDT": -6, "MST": -7, "PDT": -7, "PST": -8, "AKDT": -8, "AKST": -9},
+    "Z": 0, "UT": 0, "UTC": 0, "GMT": 0, "CET": 1, "CEST": 2, "EET": 2, "EEST": 3, "SAST": 2, "MSK": 3,
+    "IDT": 3, "PKT": 5, "WIB": 7, "HKT": 8, "SGT": 8, "AWST": 8, "JST": 9, "KST": 9, "ACST": 9.5,
+    "ACDT": 10.5, "AEST": 10, "AEDT": 11, "NZST": 12, "NZDT": 13, "NDT": -2.5, "NST": -3.5, "ADT": -3,
+    "EDT": -4, "EST": -5, "CDT": -5, "MDT": -6, "MST": -7, "PDT": -7, "PST": -8, "AKDT": -8, "AKST": -9,
     "HST": -10,
-}
+}  # fmt: skip
 
 
 def split(stamps: pl.Series) -> pl.DataFrame:

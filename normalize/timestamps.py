@@ -38,9 +38,7 @@ class TimestampResolver:
         self._backend_end = backend_end
         self.modified = datetime.fromtimestamp(modified, UTC)
         self._named = _date_in(name)
-        self._last = pl.DataFrame(
-            schema={"service": pl.String, "timestamp": TIME, "precision": PRECISION}
-        )
+        self._last = pl.DataFrame(schema={"service": pl.String, "timestamp": TIME, "precision": PRECISION})
         self._latest_naive: datetime | None = None
         self._repeating = False
         self.orders = DateOrders(lambda: (day for each in survey() for day in stamp_parts.dates(each)))

@@ -3,6 +3,7 @@
 import time
 from collections.abc import Iterable, Iterator
 from contextlib import closing
+from copy import deepcopy
 from functools import partial
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -56,6 +57,12 @@ class Scan:
         """Takes blocks of raw records, and returns whether the outcome may have changed."""
         screened = in_parallel(self._screened, _small_ones_joined(blocks))
         return sum(self._add(part) for parts in screened for part in parts) > 0
+
+    def copy(self) -> "Scan":
+        """Returns a scan that goes on from here by itself. The two share their plan."""
+        self._examine()
+        plan = self._plan
+        return deepcopy(self, {id(each): each for each in (plan, plan.policy, plan.redactor)})
 
     def _screened(self, blocks: list[pl.DataFrame]) -> list[pl.DataFrame]:
         rows = with_may_leak(padded(pl.concat(blocks)), self._plan.redactor)

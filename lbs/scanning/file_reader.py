@@ -105,13 +105,20 @@ class FileReader:
     """`window` and `backend_end` help to date stamps that lack a year or a day. They cut nothing."""
 
     def __init__(
-        self, plan: ScanPlan, stats: FileStats, window: Window, backend_end: datetime | None = None
+        self,
+        plan: ScanPlan,
+        stats: FileStats,
+        window: Window,
+        backend_end: datetime | None = None,
+        *,
+        file: LogFile | None = None,
     ) -> None:
-        file = stats.file
+        """`file` is a followed file as it is now, if that is no longer as `stats` has it."""
+        file = file or stats.file
         zone = plan.zone if stats.offset is None else timezone(stats.offset)
         clock = TimestampResolver(file.path.name, file.modified, zone, window, backend_end, self._survey)
         stats.assumptions, stats.undecided_dates = clock.assumptions, clock.undecided_dates
-        self._file = file
+        self.file = file
         self.stats = stats
         self.splitter = LineSplitter(file.name, plan.encoding)
         self._joiner = LineJoiner(file.name, peek(file, plan.encoding))
@@ -139,14 +146,14 @@ class FileReader:
 
     def note_growth(self, file: LogFile) -> None:
         """Takes a followed file as it is now."""
-        self._file = file
+        self.file = file
         self.records.clock.modified = datetime.fromtimestamp(file.modified, UTC)
 
     def _survey(self) -> Iterator[pl.Series]:
         """Yields the stamps of the lines at which a date in numbers changes, from the start of the file."""
-        splitter = LineSplitter(self._file.name, self.splitter.encoding)
+        splitter = LineSplitter(self.file.name, self.splitter.encoding)
         with suppress(FileError):  # The reading itself reports it.
-            for lines in open_lines(replace(self._file, start=0), splitter):
+            for lines in open_lines(replace(self.file, start=0), splitter):
                 dates = lines["text"].str.extract_all(NUMERIC_DATE).list.join(" ")
                 changes = lines.filter((dates != "") & dates.ne_missing(dates.shift()))
                 if changes.height:

@@ -8,7 +8,9 @@ from lbs.scanning.options import ScanOptions
 from lbs.times import Window, machine_zone, parse_zone, stated_offset
 from lbs.workspace.config import Config
 
-_STAMP_OFFSET = re.compile(r"(?m)^.{0,60}?\d\d:\d\d:\d\d(?:[.,:]\d+)? ?(?:UTC|GMT)?([+-](?:0\d|1[0-4]):?(?:00|30|45))\b")
+_STAMP_OFFSET = re.compile(
+    r"(?m)^.{0,60}?\d\d:\d\d:\d\d(?:[.,:]\d+)? ?(?:UTC|GMT)?([+-](?:0\d|1[0-4]):?(?:00|30|45))\b"
+)
 _OFFSETS = [
     timedelta(hours=hours) for hours in (*range(-12, 15), 5.5, 5.75, 9.5, 10.5, 6.5, 4.5, 3.5, -3.5, -2.5)
 ]

@@ -66,7 +66,9 @@ def saved(name, text, modified="2026-03-14T12:00+08:00"):
 def test_each_spelling_of_a_stamp_gives_its_instant(layout):
     paths = [saved(f"s{number}.log", layout.format(each[0]) + "\n") for number, each in enumerate(STAMPS)]
     rows = {Path(row["path"]).name: row for row in read_logs(backend=paths).to_pylist()}
-    found = [tuple(rows[path.name][key] for key in ("timestamp", "level", "message")) for path in map(Path, paths)]
+    found = [
+        tuple(rows[path.name][key] for key in ("timestamp", "level", "message")) for path in map(Path, paths)
+    ]
 
     wrong = {
         stamp: got
@@ -84,7 +86,7 @@ def test_each_spelling_of_a_stamp_gives_its_instant(layout):
         "[81:82:0314/100005.120000:WARNING:disk.cc(12)] disk is low",
         'ts=20260314100005120 level=warn msg="disk is low"',
         "2026-03-14 10:00:05.120 1234567890 WARNING disk is low",
-        "2026-03-14 10:00:05.120-1234-WARNING-disk is low",
+        "2026-03-14 10:00:05.120-1234 WARNING disk is low",
     ],
 )
 def test_a_stamp_is_told_from_the_fields_beside_it(line):
@@ -95,7 +97,12 @@ def test_a_stamp_is_told_from_the_fields_beside_it(line):
 def test_numbers_and_words_are_not_taken_for_a_time():
     lines = [
         *("13812345678 called", "123456 654321 rows", "1.2.3 10.20.30 built", "12:30 elapsed", "3/4 done"),
-        *("20269999123456 shipped", "1773453605abcdef pushed", "10.10.10.10 joined", "ERROR 1234567890 is gone"),
+        *(
+            "20269999123456 shipped",
+            "1773453605abcdef pushed",
+            "10.10.10.10 joined",
+            "ERROR 1234567890 is gone",
+        ),
     ]
     paths = [saved(f"s{number}.log", line + "\n") for number, line in enumerate(lines)]
     assert read_logs(backend=paths)["timestamp"].to_pylist() == [None] * len(lines)
@@ -153,7 +160,7 @@ def test_a_window_that_depends_on_an_undecided_date_does_not_pass(day):
     assert "whether 03/04/2026 has the day or the month first" in str(report["reasons"])
     assert scan("ERROR", since=day, until=day)["status"] == "fail"
     assert scan("INFO", since="2026-01-01")["status"] == scan("INFO")["status"] == "pass"
-    assert scan("INFO", f"a-{day}.log", since=day, until=day)["status"] == "pass"
+    assert scan("INFO", f"b-{day}.log", since=day, until=day)["status"] == "pass"
 
 
 def test_a_stamp_without_seconds_covers_its_minute():

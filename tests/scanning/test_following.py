@@ -7,15 +7,17 @@ import subprocess
 from collections import Counter
 from pathlib import Path
 
+import msgspec
 import pytest
 from support.logs import TRACEBACK, entry, events, write
 from support.paths import LBS
 
+from lbs import scan
 from lbs.files import find_encoding
 from lbs.ingest.files import read_chunks
 from lbs.ingest.lines import LineSplitter
 from lbs.scanning.checkpoints import take_checkpoints
-from lbs.scanning.follow import Follower
+from lbs.scanning.follow import Follower, Watch
 from lbs.scanning.options import ScanOptions
 from lbs.scanning.plan import resolve
 from lbs.scanning.spans import Span
@@ -125,6 +127,39 @@ def test_watch_shows_each_incident_once_and_whole_through_rotation_and_midnight(
     assert (process.stdout.read(), process.wait()) == ("", 1)
     assert (first["samples"][0]["text"], first["samples"][0]["line"]) == (FAULT.rstrip(), 7)
     assert (second["location"], third["kinds"]) == ("/app/shop.py:7 in refund", ["frontend_uncaught_error"])
+
+
+PREFIXED = [
+    "api | ERROR: cannot open the cache\n",
+    "api | 01.03.2026 10:00:00 INFO shop: up\napi | 01.03.2026 10:0",
+    "0:01 ERROR shop: cannot pay\n" + "".join(f"api | {line}\n" for line in TRACEBACK.splitlines()),
+    "api | 01.03.2026 10:00:02 INFO shop: served\n",
+]
+
+
+@pytest.mark.parametrize("prefix", ["api | ", "shop@eu => "])
+@pytest.mark.parametrize("filler", [0, 4000])
+def test_a_log_that_starts_empty_is_followed_as_it_is_scanned(tmp_path, monkeypatch, prefix, filler):
+    monkeypatch.setattr("lbs.scanning.follow._PAUSE_SECONDS", 0)
+    write("app.log", "")
+    write("other.log", entry("up") * 4000 + FAULT.replace("basket", "other").replace("KeyError", "OSError"))
+    logs = [str(tmp_path / name) for name in ("app.log", "other.log")]
+    workspace = Workspace(tmp_path)
+
+    with resolve(workspace, ScanOptions(logs={"backend": logs})) as plan:
+        watching, shown = Watch(workspace, plan, from_start=True), []
+        for piece in [*PREFIXED, PREFIXED[-1] * filler, PREFIXED[0]]:
+            append("app.log", piece.replace("api | ", prefix))
+            shown += watching.poll() + watching.poll()
+        last, followed = watching.finish()
+    scanned = json.loads(scan(backend=logs).to_json())
+
+    assert len(shown) == len(scanned["incidents"]) == 3
+    assert not last
+    assert json.loads(msgspec.json.encode(followed.incidents)) == scanned["incidents"]
+    assert [each.record_count for each in followed.sources if each.record_count] == [
+        each["record_count"] for each in scanned["sources"] if each["record_count"]
+    ]
 
 
 def test_fail_fast_stops_at_the_first_failure(watch):
