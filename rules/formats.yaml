@@ -117,7 +117,7 @@ formats:
     counterexamples: ['HTTP GET is a method']
   # The source file stays in the message, because it tells a browser's harmless complaints from the rest.
   - id: chromium
-    pattern: '^\[(?:\d+:\d+:)?\d{4}/\d{6}\.\d+:(?P<level>{level}):'
+    pattern: '^\[(?:\d+:\d+:)?(?P<stamp>\d{4}/\d{6}\.\d+):(?P<level>{level}):'
     examples: ['[12:34:0301/100000.123456:ERROR:dbus/bus.cc:408] Failed to connect to the bus']
     counterexamples: ['[0301:ERROR:app] down']
   - id: request-list
