@@ -10,7 +10,7 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
-from lbs.normalize.header_fields import CLOSING, Field, split_fields
+from lbs.normalize.header_fields import CLOSING, Field, split_fields, to_python_regex
 from lbs.normalize.levels import LETTERS, LEVEL_OF
 from lbs.rules.loader import terms
 from lbs.rules.model import Format
@@ -21,6 +21,7 @@ _ENOUGH_MESSAGES = 4
 # Before the level, as in `10:00:00 main kernel ERROR`.
 _MAX_PLAIN_WORDS = 4
 _NEARLY_ALL = 0.9
+_ISO_STAMP = re.compile(to_python_regex("{iso_stamp}"), re.ASCII)
 _IDENTIFIER = re.compile(r"[a-z_][\w-]*|[A-Z][a-z]+[A-Z]\w*|[A-Z]?[a-z]+[-_]\w+", re.ASCII)
 _TECHNICAL = re.compile(
     r"[A-Za-z_][\w-]*(?:[./\\][\w<>-]+)+|/[\w./-]+\.py|<\w+>|__\w+__|\w*(?:Thread|Process|Worker|Task)(?:\w*[-_:]\d+)+|Main[A-Z]\w+"
@@ -325,6 +326,12 @@ def _format(number: int, lines: list[Line], header: Header) -> Format:
     last = header.length - 1 if header.level is None else None
     fields = enumerate(example.fields[: header.length])
     pieces = [field_pattern(field, groups.get(place), is_last=place == last) for place, field in fields]
+    # The narrower term is matched much faster. A later line in another spelling is still read by its level.
+    stamps = (
+        field.value for line in lines for field in line.fields[: header.length] if field.kind == "stamp"
+    )
+    if header.level is not None and all(map(_ISO_STAMP.fullmatch, stamps)):
+        pieces = [piece.replace("{any_stamp}", "{iso_stamp}") for piece in pieces]
     details = "".join(pieces[header.required :])
     indent = " {0,8}" if any(line.text.startswith(" ") for line in lines) else ""
     return Format(

@@ -9,6 +9,7 @@ zone_name: '(?:UTC|GMT|[CEW]ES?T|MSK|[ACEMNP][SD]T|A[CEW][SD]T|AK[SD]T|NZ[SD]T|[
 # After a space, +10 is more often a number than an offset.
 zone: 'Z| ?(?:UTC|GMT)[+-]\d\d?(?::?\d\d)?\b(?: \([A-Z][A-Za-z ]+ Time\))?|(?: ?[+-](?:0\d|1[0-4]):?(?:00|30|45)| ?[+-]0\d|[+-]1[0-4])\b(?: {zone_name})?| ?{zone_name}'
 date: '\d{4}[-/.年]\d\d?[-/.月]\d\d?日?|\d\d?[/.-]\d\d?[/.-]\d\d(?:\d\d)?|\d\d[-/]\d\d|\d\d?/\d\d?|\d\d\.\d\d\.|\d\d?月\d\d?日|(?:20)?\d\d{month_and_day}|\d\d?(?:st|nd|rd|th|\.)?[/ .-]?{month}(?:[/ .-]?\d{4}|[/ .-]\d\d)?|(?:\d{4}[/ .-])?{month}(?:\.? +|[/-])\d\d?(?:st|nd|rd|th)?(?:(?:,? |[/-])\d{4})?'
+iso_stamp: '\d{4}-\d\d-\d\d[T ]{clock}{zone}?'
 # As ctime and date write it.
 year_last_stamp: '(?:{weekday} )?{month} +\d\d? \d\d:\d\d:\d\d(?:\.\d{1,9})?(?: {zone_name}| [+-]\d\d(?:\d\d)?)? 20[0-3]\d\b'
 stamp: '{year_last_stamp}|(?:(?:{weekday},? )?{date}(?:[T:_]|,? +(?:- |at )?))?(?:[上下]午 ?)?{clock}{zone}?'
