@@ -28,7 +28,7 @@ def copies(hits: pl.DataFrame, rules: Rules) -> pl.DataFrame:
     """
     hits = hits.with_columns(core=_innermost_stacks(hits), doubled=_is_doubled())
     key = ["source", "content_hash", "core"]
-    channel = ["burst", "layout_hash", "trace", pl.when(_has_traceback).then("logger")]
+    channel: list[str | pl.Expr] = ["burst", "layout_hash", "trace", pl.when(_has_traceback).then("logger")]
     same_text = [*channel, "header_hash", "nth"]
     return (
         hits.select(

@@ -197,7 +197,7 @@ def _google_cloud(value: Object) -> Iterator[_Entry]:
     labels = as_object(as_object(value.get("resource")).get("labels"))
     name = labels.get("service_name") or labels.get("container_name") or labels.get("function_name")
     level = None if value.get("severity") == "DEFAULT" else value.get("severity")
-    fields = {key: value[key] for key in ("httpRequest", "trace") if key in value}
+    fields: Object = {key: value[key] for key in ("httpRequest", "trace") if key in value}
     if isinstance(text := value.get("textPayload"), str):
         # All of stdout is called INFO and all of stderr ERROR, which says nothing about a line.
         is_default = (str(value.get("logName"))[-6:], level) in (("stdout", "INFO"), ("stderr", "ERROR"))
@@ -248,7 +248,7 @@ def _any_value(value: Any) -> Any:
         return _attributes(as_object(inner).get("values"))
     if kind.startswith("array"):
         return [_any_value(each) for each in objects_in(as_object(inner).get("values"))]
-    return int(inner) if kind.startswith("int") and str(inner).isdecimal() else inner
+    return int(str(inner)) if kind.startswith("int") and str(inner).isdecimal() else inner
 
 
 def _either(value: Object, *keys: str) -> Any:

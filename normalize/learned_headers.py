@@ -77,7 +77,7 @@ def learn_formats(texts: Sequence[str], is_message: IsMessage, *, with_details: 
         if length := _anchored_length(fields := split_fields(text), text, plain_words=_MAX_PLAIN_WORDS):
             groups[tuple(map(_signature, fields[:length]))].append(Line(text, fields))
             starts[_signature(fields[0])] += 1
-    formats = []
+    formats: list[Format] = []
     for lines in sorted(groups.values(), key=len, reverse=True)[:MAX_FORMATS]:
         first = lines[0]
         length = _anchored_length(first.fields, first.text, plain_words=_MAX_PLAIN_WORDS)

@@ -56,8 +56,10 @@ def test_a_websocket_frame_that_reports_an_error(frame, count):
         ("The network connection was lost.", f"Fetch API cannot load {URL} due to access control checks."),
         (
             "NS_ERROR_CONNECTION_REFUSED",
-            '[JavaScript Error: "Cross-Origin Request Blocked: The Same Origin Policy disallows reading the '
-            f'remote resource at {URL}. (Reason: CORS request did not succeed). Status code: (null)."]',
+            (
+                '[JavaScript Error: "Cross-Origin Request Blocked: The Same Origin Policy disallows reading the '
+                f'remote resource at {URL}. (Reason: CORS request did not succeed). Status code: (null)."]'
+            ),
         ),
     ],
 )

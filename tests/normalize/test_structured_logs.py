@@ -143,8 +143,10 @@ def test_an_otlp_batch_that_was_cut_off_is_no_pass():
     [
         (f"[ERROR] Declined: no card\rTraceback (most recent call last):\r{FRAMES}", "Declined: no card"),
         (
-            f'{TIME}\tundefined\tERROR\tUncaught Exception \t{{"errorType":"TypeError","errorMessage":"no",'
-            '"stack":["TypeError: no","    at f (/var/task/index.js:3:9)"]}',
+            (
+                f'{TIME}\tundefined\tERROR\tUncaught Exception \t{{"errorType":"TypeError","errorMessage":"no",'
+                '"stack":["TypeError: no","    at f (/var/task/index.js:3:9)"]}'
+            ),
             "TypeError: no",
         ),
         (json.dumps({"body": "no disk", "severity_text": "ERROR", "timestamp": TIME}, indent=4), "no disk"),
