@@ -13,7 +13,7 @@ import yaml
 from lbs.errors import FileError
 from lbs.files import read_text
 from lbs.rules.model import BuiltInRuleFile, Entry, RuleFile, Rules, Secret, to_polars_regex
-from lbs.yaml_files import check_cut_patterns, load_yaml
+from lbs.yaml_files import check_cut_patterns, check_repeated_keys, load_yaml
 
 BUILT_IN = Path(__file__).parent
 SECTIONS = [section.name for section in fields(Rules)]
@@ -118,6 +118,7 @@ def _read(path: Path, file_type: type[File]) -> File:
         raise FileError(
             path, mark and mark.line + 1, f"is no valid YAML: {problem}. Fix that line."
         ) from error
+    check_repeated_keys(file)
     try:
         rule_file = msgspec.convert(file.content if file.node else {}, file_type, strict=False)
     except msgspec.ValidationError as error:

@@ -84,6 +84,11 @@ def test_a_project_needs_no_flags(lbs, encoding):
         ("own.yaml", OWN_RULES.replace("kind:", "sort:"), r"own.yaml:7: .*`sort`"),
         ("own.yaml", OWN_RULES.replace("    title", "\ttitle"), r"own.yaml:9: is no valid YAML"),
         ("own.yaml", OWN_RULES.replace("version: 1", "version: 2"), r"own.yaml:1: .*format_version"),
+        (
+            "own.yaml",
+            "format_version: 1\ndetections: []\nsecrets: []\ndetections: []\n",
+            r"own.yaml:4: `detections` is also set on line 2",
+        ),
         ("lbs.toml", "tz = 'UTC'\n[[allow]]\nmatch = 'a'\n", r"lbs.toml:2: .*`reason`"),
         ("lbs.toml", "\nzone = 'UTC'\n", r"lbs.toml:2: .*`zone`"),
         ("lbs.toml", '[logs]\nbackend = "C:\\users"\n', r"lbs.toml:2: .*single quotes"),
