@@ -41,14 +41,14 @@ def expand(source: Source, name: str, scratch: Path | None, base: Path) -> list[
         with path.open("rb") as pipe:
             return [_spooled(source, str(path), pipe, scratch)]
     if os.path.lexists(path):
-        return _described(source, [path] if os.path.isfile(path) else [])
+        return _log_files(source, [path] if os.path.isfile(path) else [])
     matches = [base / each for each in glob.glob(name, root_dir=base, recursive=True)]
     if Path(name).name == "**":  # The pattern reaches what is in these folders too.
         matches = [each for each in matches if not os.path.isdir(each)]
-    return _described(source, [*matches, *_closed_folders(Path(name), base)])
+    return _log_files(source, [*matches, *_unsearchable_folders(Path(name), base)])
 
 
-def _closed_folders(pattern: Path, base: Path) -> list[Path]:
+def _unsearchable_folders(pattern: Path, base: Path) -> list[Path]:
     """Returns the folders on a pattern's way that cannot be searched, which glob passes over silently."""
     closed = []
     for part in (pattern, *pattern.parents):
@@ -66,11 +66,11 @@ def relatives(source: Source, path: Path) -> list[LogFile]:
     """Returns the files of the path's rotated set, as they are now. The path itself need not exist."""
     family = family_of(path)
     neighbours = (each for each in path.parent.glob("*") if family_of(each) == family)
-    found = _described(source, (each for each in neighbours if not os.path.isdir(each)))
+    found = _log_files(source, (each for each in neighbours if not os.path.isdir(each)))
     return [file for file in found if file.path != path or os.path.isfile(path)]
 
 
-def _described(source: Source, paths: Iterable[Path]) -> list[LogFile]:
+def _log_files(source: Source, paths: Iterable[Path]) -> list[LogFile]:
     files = []
     for path in paths:
         with suppress(FileNotFoundError):  # It may be rotated away at any moment.
@@ -127,7 +127,7 @@ def survey(folder: Path) -> tuple[list[LogFile], list[Skipped]]:
             if reason := _why_skipped(path, folder):
                 skipped.append(Skipped(encodable(os.path.abspath(path)), reason))
             elif not os.path.isdir(path):
-                logs += _described(source_of(path.name), [path])
+                logs += _log_files(source_of(path.name), [path])
             elif (real := os.path.realpath(path)) not in seen:
                 seen.add(real)
                 folders.append(path)

@@ -18,19 +18,9 @@ from lbs.yaml_files import check_cut_patterns, check_repeated_keys, load_yaml
 BUILT_IN = Path(__file__).parent
 SECTIONS = [section.name for section in fields(Rules)]
 PATTERN_FIELDS = (
-    *(
-        "pattern",
-        "error_pattern",
-        "unless",
-        "glued",
-        "owns_traceback",
-        "recovered_by",
-        "leads_to",
-        "follows",
-        "disagree",
-    ),
-    *("before", "secret", "after", "harmless", "harmless_after"),
-)
+    "pattern", "error_pattern", "unless", "glued", "owns_traceback", "recovered_by", "leads_to", "follows",
+    "disagree", "before", "secret", "after", "harmless", "harmless_after",
+)  # fmt: skip
 File = TypeVar("File", bound=RuleFile)
 
 

@@ -1,4 +1,4 @@
-"""The commands that have no first word of their own, and act on the whole workspace."""
+"""The commands that belong to no group, and act on the whole workspace."""
 
 import sys
 from pathlib import Path

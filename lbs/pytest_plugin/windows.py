@@ -1,4 +1,4 @@
-"""Cuts the logs of a pytest session into windows that touch, and judges each."""
+"""Cuts the logs of a pytest session into consecutive windows, and judges each."""
 
 import re
 from collections.abc import Callable, Iterator, Mapping, Sequence
@@ -95,7 +95,7 @@ class Windows:
         ):
             return None
         with as_logs(events) as pages:
-            return self._scan(replace(options, logs=joined(options.logs, pages), span=span))
+            return self._scan(replace(options, logs=merge_logs(options.logs, pages), span=span))
 
     def _scan(self, options: ScanOptions) -> ScanReport:
         from lbs.scanning.engine import run_scan
@@ -142,7 +142,7 @@ class Windows:
         return {source: names for source, names in new.items() if names}
 
 
-def joined(first: Logs, second: Logs) -> Logs:
+def merge_logs(first: Logs, second: Logs) -> Logs:
     return {source: [*first.get(source, ()), *second.get(source, ())] for source in {**first, **second}}
 
 

@@ -8,7 +8,7 @@ from pathlib import Path
 from msgspec import Struct
 
 from lbs.errors import LbsError
-from lbs.pytest_plugin.windows import Windows, as_logs, joined
+from lbs.pytest_plugin.windows import Windows, as_logs, merge_logs
 from lbs.results import FAILING, STRICT_EXIT, Checkpoint, ScanReport, Source
 from lbs.scanning.checkpoints import before_creation, cut_to_span, merged
 from lbs.scanning.locating import locate
@@ -68,7 +68,7 @@ class WorkerWindows(Windows):
             if not STRICT_EXIT[alone.status] or not any(options.logs.values()):
                 return alone
             # The backend's side explains a failed request, and may be what the test has declared.
-            guard = self._scan(replace(options, logs=joined(options.logs, pages)))
+            guard = self._scan(replace(options, logs=merge_logs(options.logs, pages)))
         own = {source.path for source in alone.sources}
         failing = [each for each in guard.incidents if each.severity in FAILING]
         shown = [line for each in failing for sample in each.samples for line in (sample, *sample.related)]
@@ -95,7 +95,7 @@ class ControllerWindows(Windows):
     def take_over(self, handover: Handover) -> None:
         """A conftest.py may give each worker a log of its own."""
         if new := self._unknown(handover.logs):
-            self._logs = joined(self._logs, new)
+            self._logs = merge_logs(self._logs, new)
             known = {file.path for file in locate(self._workspace.reloaded(), self._options(new))[0]}
             first = (each for each in handover.first_checkpoints if Path(each.path) in known)
             self._checkpoints = merged(self._checkpoints, first)

@@ -1,1 +1,1 @@
-"""Cases, runs and suites: the frame around the guard."""
+"""Cases, runs, suites, services and evidence bundles."""

@@ -69,8 +69,8 @@ def build_report(
         "run_id": result.text("run_id") or (record.run_id if record else None),
         "evidence_dir": str(folder) if folder else None,
         "case": case.summary() if case else None,
-        "automation_result": _described(automation),
-        "run_result": _described(result),
+        "automation_result": _result_fields(automation),
+        "run_result": _result_fields(result),
         "manual_evidence": guidance.manual_evidence(case) if case else {},
         "environment": environment(workspace, case) if case else {},
         "required_skills": case.skills if case else [],
@@ -174,7 +174,7 @@ def _as_recorded(workspace: Workspace, options: ScanOptions, record: RunRecord |
     return record.applied(workspace, options)
 
 
-def _described(result: RunResult) -> dict[str, Any]:
+def _result_fields(result: RunResult) -> dict[str, Any]:
     described = {
         "status": result.status,
         "path": str(result.path.absolute()) if result.path else None,

@@ -91,7 +91,9 @@ def run_case(
     _check_guard_settings(workspace, replace(options, case=case))
     plan = describe_run(workspace, case, run, options)
     files_before = list_evidence(workspace, run.folder)
-    _make_room(run, [*(services.log_names() if services else []), *_old_proof(case, run, options)])
+    _move_earlier_run(
+        run, [*(services.log_names() if services else []), *_stale_evidence(case, run, options)]
+    )
     logs = {source: [os.path.abspath(path) for path in paths] for source, paths in options.logs.items()}
     start = options.span.start
     since = start.time or local(run.started)
@@ -195,7 +197,7 @@ def _run_setup(
         if result == "fail" and outcome.report.log_guard.status == "env_issue":
             result, reason = "env_issue", outcome.report.log_guard.reasons[0]
         return replace(outcome.last, exit_status=outcome.exit_status, result=result, reason=reason)
-    _make_room(run)
+    _move_earlier_run(run)
     done = run_script(workspace, case, run, step.target, step.args, options, run_options)
     own = read_run_result(run.folder)
     if done.ended_itself and done.exit_status and own.result and own.result != "pass":
@@ -251,7 +253,7 @@ def _record_failed_setup(
         write_json(run.folder / name, workspace.reloaded().redactor.data(result))
 
 
-def _old_proof(case: Case, run: Run, options: ScanOptions) -> list[str]:
+def _stale_evidence(case: Case, run: Run, options: ScanOptions) -> list[str]:
     """Lists the files of an earlier run here that could meet the case's criteria. A named log stays."""
     if not ((case.criteria or case.sequences) and (run.folder / RECORD).exists()):
         return []
@@ -264,7 +266,7 @@ def _old_proof(case: Case, run: Run, options: ScanOptions) -> list[str]:
     return [str(path.relative_to(folder)) for path in paths if path not in named]
 
 
-def _make_room(run: Run, others: Sequence[str] = ()) -> None:
+def _move_earlier_run(run: Run, others: Sequence[str] = ()) -> None:
     """Sets an earlier run's files aside, so that its pass cannot stand for this one."""
     names = [FINAL, AUTOMATION, RECORD, REPORT_JSON, REPORT_MARKDOWN, OUTPUT_LOG, *others]
     if (run.folder / RECORD).exists():

@@ -76,7 +76,7 @@ def report_suite(
         # A case that has just run need not be scanned again.
         guard = stored_scan(own.folder) if executions else None
         report = build_report(workspace, asked, guard=guard, run_ids=run_ids)
-        rows.append(row | _judged(case, own.folder, row["result"], report))
+        rows.append(row | _verdict_fields(case, own.folder, row["result"], report))
     expecting = [row for row in rows if "expect_verdict" in row]
     met = {row["id"] for row in expecting if row["expectation_met"]}
     # The script of a negative control may fail, as it is meant to.
@@ -130,7 +130,7 @@ def _result(case: Case, result: RunResult) -> dict[str, Any]:
     }
 
 
-def _judged(case: Case, folder: Path, described: dict[str, Any], report: Report) -> dict[str, Any]:
+def _verdict_fields(case: Case, folder: Path, described: dict[str, Any], report: Report) -> dict[str, Any]:
     outcome: str = report.verdict.status
     reasons = report.verdict.reasons
     if report.expect_verdict:

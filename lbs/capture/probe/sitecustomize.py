@@ -18,9 +18,9 @@ if TYPE_CHECKING:
     from typing import Any
 
 _ERROR, _WARNING = 40, 30
-_told: set[tuple[str, str, int]] = set()
+_printed_warnings: set[tuple[str, str, int]] = set()
 # By thread, what was written to the console while an error record was being handled.
-_heard: dict[int, list[str]] = {}
+_console_writes: dict[int, list[str]] = {}
 _tapped: list[tuple[dict[str, Any], object]] = []
 _formatting: set[int] = set()
 _showwarning = warnings.showwarning
@@ -39,7 +39,7 @@ _STDERR = _identity(2)
 _CONSOLE = {_identity(1), _STDERR} - {None}
 
 
-def _tell(
+def _print_fault(
     text: str, error: BaseException | None = None, trace: Any = None, header: str = "ERROR:lbs.probe:"
 ) -> None:
     try:
@@ -95,7 +95,7 @@ def _reaches_console(logger: Logger, level: int) -> bool:
     return any(_prints(handler, level) for handler in _handlers(logger))
 
 
-def _tell_record(name: str, level: int, message: object, arguments: Any, info: Any) -> None:
+def _print_record(name: str, level: int, message: object, arguments: Any, info: Any) -> None:
     """Prints a record in logging's default layout, unless a handler has just printed it."""
     thread = get_ident()
     if thread in _formatting:  # An argument's __str__ may log an error too.
@@ -109,7 +109,7 @@ def _tell_record(name: str, level: int, message: object, arguments: Any, info: A
         _formatting.discard(thread)
     # Handlers wrap, colour and escape a message, so only its first word is looked for.
     words = "".join(each if each.isascii() and each.isalnum() else " " for each in text[:200]).split()
-    heard = _heard.get(thread, [])
+    heard = _console_writes.get(thread, [])
     if heard and (not words or words[0][:12] in "".join(heard)):
         return
     heard.append(text)  # A handler may have passed the record on from another logger.
@@ -117,17 +117,17 @@ def _tell_record(name: str, level: int, message: object, arguments: Any, info: A
         info = (None, info, None)
     _, error, trace = info if isinstance(info, tuple) else sys.exc_info() if info else (None,) * 3
     name = "".join(each if each.isalnum() or each in ".-" else "_" for each in str(name))
-    _tell(text, error, trace, f"{'CRITICAL' if level > _ERROR else 'ERROR'}:{name}:")
+    _print_fault(text, error, trace, f"{'CRITICAL' if level > _ERROR else 'ERROR'}:{name}:")
 
 
-def _tap(stream: Any) -> None:
-    """Notes in `_heard` what is written to the stream."""
+def _watch_writes(stream: Any) -> None:
+    """Notes in `_console_writes` what is written to the stream."""
     if not _is_console(stream) or "write" in getattr(stream, "__dict__", ["write"]):
         return
     write = stream.write
 
     def noting_write(data: Any) -> Any:
-        if (heard := _heard.get(get_ident())) is not None:
+        if (heard := _console_writes.get(get_ident())) is not None:
             heard.append(str(data))
         return write(data)
 
@@ -145,13 +145,13 @@ def _before_handling(logger: Logger, record: LogRecord) -> bool | None:
     handlers = _handlers(logger)
     if any(type(handler).__module__ == "unittest._log" for handler in handlers):
         return None  # A test expects the record, with assertLogs.
-    began = get_ident() not in _heard
-    _heard.setdefault(get_ident(), [])
+    began = get_ident() not in _console_writes
+    _console_writes.setdefault(get_ident(), [])
     streams: list[Any] = [sys.stdout, sys.stderr, sys.__stdout__, sys.__stderr__]
     for stream in streams + [getattr(handler, "stream", None) for handler in handlers]:
         try:
-            _tap(stream)
-            _tap(stream.buffer)
+            _watch_writes(stream)
+            _watch_writes(stream.buffer)
         except Exception:
             pass
     return began
@@ -159,11 +159,11 @@ def _before_handling(logger: Logger, record: LogRecord) -> bool | None:
 
 def _after_handling(record: LogRecord, began: bool) -> None:
     try:
-        _tell_record(record.name, record.levelno, record.msg, record.args, record.exc_info)
+        _print_record(record.name, record.levelno, record.msg, record.args, record.exc_info)
     finally:
         if began:
-            del _heard[get_ident()]
-        while _tapped and not _heard:
+            del _console_writes[get_ident()]
+        while _tapped and not _console_writes:
             attributes, write = _tapped.pop()
             if attributes.get("write") is write:
                 del attributes["write"]
@@ -179,7 +179,7 @@ def _on_refused_level(logger: Logger, level: int) -> None:
         arguments = call["args"]
         if len(arguments) == 1 and isinstance(arguments[0], dict) and arguments[0]:
             arguments = arguments[0]
-        _tell_record(logger.name, level, call["msg"], arguments, call["kwargs"].get("exc_info"))
+        _print_record(logger.name, level, call["msg"], arguments, call["kwargs"].get("exc_info"))
 
 
 def _watch_logging() -> None:
@@ -234,7 +234,7 @@ def _watch_threads() -> None:
             error = sys.exc_info()[1]
             default = threading.excepthook is sys.modules["_thread"]._excepthook
             if not isinstance(error, SystemExit) and not (default and _is_console(sys.stderr)):
-                _tell(f"Exception in thread {thread.name}:", error)
+                _print_fault(f"Exception in thread {thread.name}:", error)
             invoke(thread)
 
         return tell_and_invoke
@@ -248,7 +248,7 @@ _ON_IMPORT = {"threading": _watch_threads, "logging": _watch_logging}
 def _on_unraisable(hook: object, unraisable: Any) -> None:
     if hook is not sys.__unraisablehook__ or not _is_console(sys.stderr):
         heading = f"{unraisable.err_msg or 'Exception ignored in'}: {unraisable.object!r}"
-        _tell(heading, unraisable.exc_value, unraisable.exc_traceback)
+        _print_fault(heading, unraisable.exc_value, unraisable.exc_traceback)
 
 
 def _audit(event: str, arguments: tuple[Any, ...]) -> None:
@@ -299,9 +299,9 @@ def _warn_unawaited_coroutine(coroutine: Any) -> None:
     caller = sys._getframe().f_back
     file, line = (caller.f_code.co_filename, caller.f_lineno or 0) if caller else ("sys", 1)
     module = caller.f_globals.get("__name__", "") if caller else "sys"
-    if (message, file, line) not in _told and _warning_is_swallowed(message, module, line):
-        _told.add((message, file, line))
-        _tell(f"{file}:{line}: RuntimeWarning: {message}")
+    if (message, file, line) not in _printed_warnings and _warning_is_swallowed(message, module, line):
+        _printed_warnings.add((message, file, line))
+        _print_fault(f"{file}:{line}: RuntimeWarning: {message}")
     warnings.warn(message, RuntimeWarning, stacklevel=2, source=coroutine)
 
 

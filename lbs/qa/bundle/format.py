@@ -104,10 +104,10 @@ def semantic_digest(
 
 def rules_digest(rules: Rules) -> str:
     sections = msgspec.to_builtins(rules)
-    return _digest({name: [essence(each) for each in entries] for name, entries in sections.items()})
+    return _digest({name: [effective_fields(each) for each in entries] for name, entries in sections.items()})
 
 
-def essence(entry: dict[str, Any]) -> dict[str, Any]:
+def effective_fields(entry: dict[str, Any]) -> dict[str, Any]:
     """Returns a rule without the fields that have no effect on a scan."""
     return {
         key: value for key, value in entry.items() if key not in ("examples", "counterexamples", "origin")

@@ -9,7 +9,7 @@ import yaml
 
 from lbs.errors import FileError
 from lbs.files import read_text, write_text
-from lbs.qa.bundle.format import CASE, RULES, essence
+from lbs.qa.bundle.format import CASE, RULES, effective_fields
 from lbs.qa.bundle.hiding import Hider
 from lbs.qa.records import RunRecord
 from lbs.qa.runs import write_json
@@ -36,7 +36,7 @@ def pack_rules(rules: Rules, folder: Path, hider: Hider) -> None:
     replaceable = {each.id for each in built_in_secrets()}
     sections["secrets"] = [each for each in sections["secrets"] if each["id"] in replaceable]
     own = {
-        name: [_hidden(essence(each), hider) | {"examples": ["left out"]} for each in entries]
+        name: [_hidden(effective_fields(each), hider) | {"examples": ["left out"]} for each in entries]
         for name, entries in sections.items()
         if entries
     }

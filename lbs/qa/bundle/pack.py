@@ -76,7 +76,7 @@ def pack(workspace: Workspace, options: ScanOptions, output: Path) -> Summary:
         scan = msgspec.convert(hider.texts(relocated(plain, places)), StoredPlan)
         withhold_escaped_secrets(plan_of(folder, scan), plan.redactor)
         found = replay(folder, scan)
-        notes = _compared(original, found) + left_out
+        notes = _check_replay(original, found) + left_out
         notes += [missing_message(each) for each in scan.absent if each.status == "missing"]
 
         packed = build_report(workspace, replace(options, evidence_dir=folder / RUN), guard=found.guard)
@@ -134,7 +134,7 @@ def _stored_plan(plan: ScanPlan, guard: ScanReport, logs: list[PackedLog]) -> St
     )
 
 
-def _compared(original: Report, found: Replay) -> list[str]:
+def _check_replay(original: Report, found: Replay) -> list[str]:
     status, case_id = original.verdict.status, (original.case or {}).get("id")
     if found.verdict.status != status:
         reasons = found.verdict.reasons if status == "pass" else original.verdict.reasons
