@@ -6,11 +6,12 @@ from typing import Annotated, Literal
 
 from msgspec import Meta, Struct
 
+from lbs.results import Source
+
 Name = Annotated[str, Meta(pattern=r"^[a-z0-9][a-z0-9_-]*$")]
 Text = Annotated[str, Meta(min_length=1)]
 FieldName = Annotated[str, Meta(pattern=r"^[\w@ .-]+$")]
 Seconds = Annotated[float, Meta(ge=0, le=1e8)]
-SourceName = Literal["backend", "frontend", "console", "network"]
 
 
 class Entry(Struct, kw_only=True, forbid_unknown_fields=True):
@@ -32,7 +33,7 @@ class Format(Entry, kw_only=True):
 
     pattern: Text
     lines: Literal["many", "one", "stamp-only", "continuation"] = "many"
-    sources: list[SourceName] = []
+    sources: list[Source] = []
     glued: Text | None = None
     rewrite: list[tuple[str, str]] = []
 
@@ -62,7 +63,7 @@ class Detection(Searching, kw_only=True):
     pattern: str = ""
     effect: Literal["unexpected", "case-expected", "warning"] = "unexpected"
     harmless_because: str = ""
-    sources: list[SourceName] = []
+    sources: list[Source] = []
     formats: list[str] = []
     levels: Literal["any", "raised", "below-error"] = "any"
     error_pattern: Text | None = None
