@@ -7,10 +7,10 @@ from lbs.frames import group
 from lbs.rules.model import Detection, Rules, to_polars_regex
 from lbs.tables import NO_LINKS
 
-_GAP = 5_000_000  # microseconds
+_GAP_MICROSECONDS = 5_000_000
 _GAP_LINES = 5
 # Later messages may wait for a restart or for the next try.
-_LONG_GAP = 60_000_000
+_LONG_GAP_MICROSECONDS = 60_000_000
 _rule_id, _kind, _moment = map(pl.col, ("rule_id", "kind", "moment"))
 _text = pl.concat_str("message_head", "root_cause", "exception_message", separator="\n", ignore_nulls=True)
 
@@ -67,7 +67,7 @@ def _followed(failures: pl.DataFrame, rule: Detection) -> pl.DataFrame:
     rows = failures.with_columns(leads=_text.str.contains(pattern)).filter(own | pl.col("leads"))
     subject = group(_text.str.extract_groups(pattern), pattern, "key")
     rows = rows.with_columns(subject=pl.when("leads").then(subject))
-    lead = pl.when(pl.col("leads").shift() & (_moment.diff().abs() <= _LONG_GAP).fill_null(True))
+    lead = pl.when(pl.col("leads").shift() & (_moment.diff().abs() <= _LONG_GAP_MICROSECONDS).fill_null(True))
     lead_event = lead.then(pl.col("event").shift())
     same_subject = pl.when(pl.col("subject").is_not_null()).then(lead_event.over("file", "subject"))
     return (
@@ -90,7 +90,7 @@ def _soon_after(hits: pl.DataFrame, leads: pl.Expr, follows: pl.Expr) -> pl.Data
     followers = hits.filter(follows).select("file", "line", "moment", "event")
     links = followers.join_asof(leaders, on="line", by="file", check_sortedness=False)
     soon = pl.coalesce(
-        (_moment - pl.col("lead_moment")).abs() <= _GAP,
+        (_moment - pl.col("lead_moment")).abs() <= _GAP_MICROSECONDS,
         pl.col("line") - pl.col("lead_end_line") <= _GAP_LINES,
     )
     return links.filter(soon).select("event", "lead")

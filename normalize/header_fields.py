@@ -19,8 +19,9 @@ _OTHER_KEYS = (
     "|func|function|src|source|caller|(?:request|req|trace|span|correlation)(?:[_-]?id)?|rid|cid)"
 )
 # Closing brackets, and then signs with or without spaces. A dash counts only if no word follows it at once.
+# After a tab, a dash is an empty field.
 _SEPARATOR = re.compile(
-    r"(?: *[\])}>】»])*(?:[ \t]*(?:->|=>|>>|::|[|│:：;,>·•–—~#]|-+(?=\s|$))(?!//))?[ \t]*"
+    r"(?: *[\])}>】»])*(?:[ \t]*(?:->|=>|>>|::|[|│:：;,>·•–—~#]|(?<!\t)-+(?=\s|$))(?!//))?[ \t]*"
 )
 _GLUED_SEPARATOR = re.compile(r"[/_-](?=\S)")
 _BRACKET = re.compile(
@@ -47,9 +48,14 @@ class Field(NamedTuple):
         return self.value[1:-1].strip() if self.kind == "bracket" else self.value
 
     @property
+    def is_priority(self) -> bool:
+        """Whether it is a syslog priority, such as <3>."""
+        return bool(re.fullmatch(r"<\d{1,3}>", self.value))
+
+    @property
     def level_spelling(self) -> str:
-        """Syslog's priority keeps its brackets, since the same number may be another level without them."""
-        return self.value if re.fullmatch(r"<\d+>", self.value) else self.content
+        """A priority keeps its brackets, since the same number may be another level without them."""
+        return self.value if self.is_priority else self.content
 
     @property
     def is_set_off(self) -> bool:

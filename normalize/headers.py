@@ -105,7 +105,7 @@ def _line_by_line(lines: pl.DataFrame, layout: Layout) -> pl.DataFrame:
     """Reads the headers with a level that the sample did not have, once for each shape of line."""
     likely = _text.str.head(160).str.contains(
         _pattern(
-            r"^ {0,8}(?:\S.*)?(?:\b{level}\b|\[ *{level_word} *\]|\d:\d\d.*\b{level_word}[ \t]*[|:\]-]|\[[DIWEC][ \]])"
+            r"^ {0,8}(?:\S.*)?(?:\b{level}\b|\[ *{level_word} *\]|\d:\d\d.*\b{level_word}[ \t]*[|:\]-]|\[[DIWEC][ \]])|^<\d+>"
         )
     )
     if layout.source == "network":
@@ -214,6 +214,7 @@ def _headers(texts: pl.Series, each: Format) -> pl.DataFrame | None:
         return None
     groups = pl.col("text")
     header = matched = groups.struct.field("whole")
+    level = group(groups, each.pattern, "level")
     if "(?P<message" in each.pattern:
         header = header.str.strip_suffix(group(groups, each.pattern, "message").fill_null(""))
     return (
@@ -222,7 +223,9 @@ def _headers(texts: pl.Series, each: Format) -> pl.DataFrame | None:
         .select_seq(
             format=pl.when(matched.is_not_null()).then(pl.lit(each.id)),
             header=header,
-            **{name: group(groups, each.pattern, name) for name in ("stamp", "level", "logger")},
+            stamp=group(groups, each.pattern, "stamp"),
+            level=level.replace(each.levels) if each.levels else level,
+            logger=group(groups, each.pattern, "logger"),
         )
     )
 

@@ -11,7 +11,7 @@ from dataclasses import dataclass
 from typing import NamedTuple
 
 from lbs.normalize.header_fields import CLOSING, Field, split_fields, to_python_regex
-from lbs.normalize.levels import LETTERS, LEVEL_OF
+from lbs.normalize.levels import LETTERS, LEVEL_OF, PINO_LEVELS
 from lbs.rules.loader import terms
 from lbs.rules.model import Format
 
@@ -29,7 +29,7 @@ _TECHNICAL = re.compile(
     re.ASCII,
 )
 _NO_LOGGER = re.compile(
-    r"[\d#]+|[\w-]*[0-9a-f]{8}[0-9a-f-]*|.*(?:Thread|Process|Worker).*|req[-_]\w+|std(?:out|err)|[?-]?"
+    r"[\d#]+|[\w-]*[0-9a-f]{8}[0-9a-f-]*|.*(?:Thread|Process|Worker).*|req[-_]\w+|std(?:out|err)|in|[?-]?"
 )
 _STARTS_A_MESSAGE = re.compile(
     rf"[\w.]*(?:Error|Exception|Warning)\b[:(]|\[?[1-5]\d\d\]? (?:{terms()['method']}) |Traceback \(|File \""
@@ -116,10 +116,11 @@ def _signature(field: Field) -> tuple[str, str, str]:
 
 def _anchored_length(fields: list[Field], text: str, plain_words: int) -> int:
     """The number of fields up to the later of the time and the level, and to the end of their bracket."""
-    length, seen, plain = 0, set[str](), 0
+    length, seen, plain = int(bool(fields) and fields[0].is_priority), set[str](), 0
     for number, field in enumerate(fields, 1):
         if field.kind in ("stamp", "level") and not (field.kind == "level" and "level" in seen):
-            if field.kind == "stamp" and plain and seen:
+            # In `ERROR job ended 10:00:00` the time is text. In `ERROR job [main] 10:00:00` it is not.
+            if field.kind == "stamp" and plain and seen and not _follows_bracket(fields[: number - 1]):
                 break
             if (
                 field.kind == "level"
@@ -139,6 +140,12 @@ def _anchored_length(fields: list[Field], text: str, plain_words: int) -> int:
         length += 1
     indented = text.startswith("  ") and (len(seen) < 2 or text.startswith(" " * 9))
     return 0 if indented or has_open_bracket(fields[:length]) else length
+
+
+def _follows_bracket(before: list[Field]) -> bool:
+    """Whether a bracket stands after the only plain word."""
+    plain = [place for place, field in enumerate(before) if field.is_plain_word]
+    return len(plain) == 1 and any(field.kind == "bracket" for field in before[plain[0] :])
 
 
 def has_open_bracket(fields: list[Field]) -> bool:
@@ -193,7 +200,7 @@ def _is_level(lines: list[Line], place: int, has_stamp: bool) -> bool:
         first.opening.endswith("=") and first.opening[0] not in "ls[LS"
     ):
         return False
-    if first.level_spelling.startswith("<"):
+    if first.is_priority:
         return place == 0
     enclosed = bool(first.opening) or first.kind == "bracket"
     if all(value.isdecimal() for value in values):
@@ -338,8 +345,15 @@ def _format(number: int, lines: list[Line], header: Header) -> Format:
         id=f"learned-{number}",
         pattern=f"^{indent}{''.join(pieces[: header.required])}" + (f"(?:{details})?" if details else ""),
         lines="stamp-only" if header.level is None else "many",
+        levels=dict(PINO_LEVELS) if _has_pino_levels(lines, header.level) else {},
         examples=[example.text[: example.fields[header.length - 1].end] + "a message"],
     )
+
+
+def _has_pino_levels(lines: list[Line], place: int | None) -> bool:
+    """40 is a warning to pino and an error to Python. It stays an error unless the log has a worse number too."""
+    counts = Counter(line.fields[place].content for line in lines if place is not None)
+    return "60" in counts or ("50" in counts and counts["30"] > max(counts["20"], counts["40"]))
 
 
 def field_pattern(field: Field, group: str | None, *, is_last: bool) -> str:
@@ -348,7 +362,7 @@ def field_pattern(field: Field, group: str | None, *, is_last: bool) -> str:
         _escaped(sign) + " *" * (sign in CLOSING or not sign.isascii())
         for sign in field.opening.replace(" ", "")
     )
-    if group == "level" and field.level_spelling.startswith("<"):
+    if group == "level" and field.is_priority:
         return r"(?P<level><\d{1,3}>) ?"
     if group == "level":
         value = _level_pattern(field)

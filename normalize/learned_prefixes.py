@@ -11,7 +11,7 @@ from lbs.rules.model import Prefix
 
 _MAX_FIELDS = 7
 # A banner or a process manager's own notes may lack the prefix.
-_MOST = 0.6
+_MIN_SHARE = 0.6
 # What is known to start a line: part of a traceback, or a JSON record.
 _OWN_LINE = re.compile(r'Traceback \(most recent call last\):$|  File ".+", line \d|\{".*\}$')
 _TRACEBACK_LINE = re.compile(r'Traceback \(most recent call last\):$|  File ".+", line \d')
@@ -38,7 +38,8 @@ def learn_prefix(texts: Sequence[str], number: int) -> Prefix | None:
     for pattern, _ in candidates.most_common(3):
         compiled = re.compile(to_python_regex(pattern), re.ASCII)
         if all(
-            sum(map(bool, map(compiled.match, each))) >= _MOST * len(each) for each in (texts, tracebacks)
+            sum(map(bool, map(compiled.match, each))) >= _MIN_SHARE * len(each)
+            for each in (texts, tracebacks)
         ):
             return Prefix(id=f"learned-prefix-{number}", pattern=pattern, examples=[examples[pattern]])
     return None
@@ -46,7 +47,8 @@ def learn_prefix(texts: Sequence[str], number: int) -> Prefix | None:
 
 def _prefix_length(text: str, fields: list[Field]) -> int:
     for length, field in enumerate(fields[:_MAX_FIELDS], 1):
-        if field.kind == "level" or (field.content in set(LETTERS) and not _follows_stream(fields[:length])):
+        is_letter = field.content in set(LETTERS) and not _follows_stream(fields[:length])
+        if field.kind == "level" or field.is_priority or is_letter:
             return 0
         lead, after = fields[:length], [each.kind for each in fields[length : length + 2]]
         if has_open_bracket(lead):
@@ -56,7 +58,7 @@ def _prefix_length(text: str, fields: list[Field]) -> int:
         rest = text[field.end - 2 :] if text.startswith("  File ", field.end - 2) else text[field.end :]
         # A time alone is a prefix only before a second time. Otherwise it is the header's.
         if _OWN_LINE.match(rest) and has_name:
-            return length
+            return 0 if any(re.fullmatch("[1-6]0", each.content) for each in lead) else length
         if field.separator == ":" and rest.strip().isdecimal():
             return 0  # last_save_time:1772330400
         if (after[:1] == ["stamp"] and (has_stamp or field.is_set_off)) or (
@@ -89,9 +91,9 @@ def _without_header_details(fields: list[Field]) -> int:
 
 def _pattern(fields: list[Field]) -> str:
     names = [place for place, each in enumerate(fields) if each.kind != "stamp"]
-    telling = [place for place in names if not _NO_NAME.fullmatch(fields[place].content)]
+    meaningful = [place for place in names if not _NO_NAME.fullmatch(fields[place].content)]
     stamps = [place for place, each in enumerate(fields) if each.kind == "stamp"]
-    groups = dict.fromkeys((telling or names)[-1:], "service") | dict.fromkeys(stamps[-1:], "stamp")
+    groups = dict.fromkeys((meaningful or names)[-1:], "service") | dict.fromkeys(stamps[-1:], "stamp")
     pieces = [
         field_pattern(each, groups.get(place), is_last=place == len(fields) - 1)
         for place, each in enumerate(fields)

@@ -8,8 +8,8 @@ from lbs.normalize.traceback_styles import HEAD, TYPE
 from lbs.tables import QUIET_LEVELS
 
 _LINES_PER_FRAME = 8
-_SIGN = rf'{HEAD}(?::|[ ─]*[╮┐])\s*$|File "[^"\n]+", line [0-9]+(?:, in \S+)?\s*$'
-_LEAD = rf"^(.*?)(?:(?:  )?\+ Exception Group |[╭┌]─+ )?{HEAD}(?::|[ ─]*[╮┐])\s*$"
+_TRACEBACK_END = rf'{HEAD}(?::|[ ─]*[╮┐])\s*$|File "[^"\n]+", line [0-9]+(?:, in \S+)?\s*$'
+_BEFORE_HEAD = rf"^(.*?)(?:(?:  )?\+ Exception Group |[╭┌]─+ )?{HEAD}(?::|[ ─]*[╮┐])\s*$"
 _PARTS = {
     "blank": "^$",
     "head": tracebacks.HEAD_LINE,
@@ -28,7 +28,7 @@ def without_relay_headers(lines: pl.DataFrame) -> pl.DataFrame:
     texts = lines["text"]
     places = (texts.str.contains('", line |recent call last') & lines["role"].is_null()).arg_true()
     signs = lines.select("text", "level")[places].filter(
-        _text.str.contains(_SIGN), ~_text.str.contains("\n", literal=True)
+        _text.str.contains(_TRACEBACK_END), ~_text.str.contains("\n", literal=True)
     )
     if signs.is_empty():
         return lines
@@ -103,7 +103,7 @@ def _with_parts(rows: pl.DataFrame) -> pl.DataFrame:
         r"^ *\|"
     )
     rows = (
-        rows.with_columns(own_lead=_text.str.extract(_LEAD))
+        rows.with_columns(own_lead=_text.str.extract(_BEFORE_HEAD))
         .with_columns(own_lead=pl.when(~in_group).then("own_lead"))
         .with_columns(lead=of_head(pl.col("own_lead")), opening=of_head(_text))
         .with_columns(fits=_starts_like(_text, _lead), exact=_text.str.slice(_lead.str.len_chars()))

@@ -10,7 +10,7 @@ prefixes:
     examples: ['2026-03-01T10:00:00.123456789Z up']
     counterexamples: ['2026-03-01T10:00:00.123456Z [info     ] up']
   - id: pm2
-    pattern: '^(?P<service>\d+\|[\w.-]+) *\|(?: |$)(?:(?P<stamp>\d{4}-\d\d-\d\d[T ]\d\d:\d\d(?::[\d.]+)?{zone}?):(?: |$))?'
+    pattern: '^(?P<service>\d{1,4}\|[\w.-]+) *\|(?: |$)(?:(?P<stamp>\d{4}-\d\d-\d\d[T ]\d\d:\d\d(?::[\d.]+)?{zone}?):(?: |$))?'
     examples: ['0|api      | up', '0|api  | 2026-03-01T10:00:00: up']
     counterexamples: ['12 | const a = 1']
   - id: pm2-file

@@ -36,6 +36,7 @@ class Format(Entry, kw_only=True):
     sources: list[Source] = []
     glued: Text | None = None
     rewrite: list[tuple[str, str]] = []
+    levels: dict[str, Literal["debug", "info", "warning", "error", "critical"]] = {}
 
 
 class Hint(Entry, kw_only=True):

@@ -1,9 +1,13 @@
+import gc
 import os
 import shutil
 import time
 
 import pytest
 from support.commands import as_process, in_process
+
+# As in the command itself. With the default, the tests spend much of their time collecting garbage.
+gc.set_threshold(100_000)
 
 
 @pytest.fixture(autouse=True)

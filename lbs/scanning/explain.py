@@ -100,6 +100,8 @@ def _learned(layout: Layout, format_id: str | None, text: str, redactor: Redacto
             ]
             if isinstance(entry, Format) and entry.lines != "many":
                 lines.append(f"    lines: {entry.lines}")
+            if isinstance(entry, Format) and entry.levels:
+                lines.append(f"    levels: {entry.levels}")
             lines.append(f"    examples: [{_quoted(redactor.text(entry.examples[0]))}]")
     return "\n".join(["format_version: 1", *lines]) if lines else None
 

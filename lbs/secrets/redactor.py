@@ -136,7 +136,13 @@ class Redactor:
         return texts.clone().scatter(places, rows)
 
     def frame(self, frame: "pl.DataFrame", *names: str, is_leak: bool = True) -> "pl.DataFrame":
-        return frame.with_columns(self.column(frame[name], is_leak=is_leak) for name in names)
+        """Redacts several columns as one, because compiling the patterns is most of the work on a small frame."""
+        import polars as pl
+
+        texts = self.column(pl.concat(frame[name] for name in names), is_leak=is_leak)
+        return frame.with_columns(
+            texts.slice(number * frame.height, frame.height).alias(name) for number, name in enumerate(names)
+        )
 
     def hide_found(self, texts: "pl.Expr") -> "pl.Expr":
         from lbs.secrets import columns

@@ -104,13 +104,45 @@ def test_a_fingerprint_from_a_shorter_header_names_the_same_fault_and_no_other()
         "{time} main shop kernel {level} ",
         "<{priority}>{time} shop[4127]: ",
         "<14>{time} shop[4127]: {level} ",
+        "<{syslog}>",
+        "<{syslog}>{time} ",
+        "web-1  | <{syslog}>{time} ",
+        "[{level}] shop [MainThread] 4121 {time} ",
     ],
 )
 def test_a_level_is_found_however_it_is_set_off(header):
-    calm = {"level": "INFO", "lower": "info", "emoji": "✅", "priority": 14}
-    error = {"level": "ERROR", "lower": "error", "emoji": "❌", "priority": 11}
+    calm = {"level": "INFO", "lower": "info", "emoji": "✅", "priority": 14, "syslog": 6}
+    error = {"level": "ERROR", "lower": "error", "emoji": "❌", "priority": 11, "syslog": 3}
     events = [(calm, "Started"), (error, "The receipt was not sent"), (calm, "Stopped")]
     text = "".join(
         f"{header.format(time='2026-03-14 10:00:00', **kind)}{message}\n" for kind, message in events
     )
     assert titles(scanned(text)) == [("The receipt was not sent", 1)]
+
+
+@pytest.mark.parametrize(
+    ("numbers", "expected"),
+    [
+        ([30, 30, 40, 50], ["info", "info", "warning", "error"]),
+        ([30, 40, 50, 60], ["info", "warning", "error", "critical"]),
+        ([20, 20, 30, 50], ["info", "info", "warning", "critical"]),
+        ([30, 30, 30, 40], ["warning", "warning", "warning", "error"]),
+    ],
+)
+def test_the_log_decides_between_the_level_numbers_of_pino_and_python(numbers, expected):
+    messages = ("Started", "Listening", "Stock is low", "Not sent")
+    lines = (
+        f"2026-03-14 10:00:00 - {number} - {text}\n" for number, text in zip(numbers, messages, strict=True)
+    )
+    assert read_logs(backend=write("a.log", "".join(lines)))["level"].to_pylist() == expected
+
+
+@pytest.mark.parametrize(
+    ("header", "calm", "error"),
+    [("1772632820|{}|", "INFO", "ERROR"), ("2026-03-14 10:00:00 [main] [{}] ", 20, 40), ("<{}>", 6, 3)],
+)
+def test_a_header_on_every_line_is_not_taken_for_a_prefix(header, calm, error):
+    events = [(calm, "Started"), (error, "Not sent"), (calm, "Going on"), (error, "Checkout crashed")]
+    events += [(error, line) for line in TRACEBACK.splitlines()]
+    text = "".join(f"{header.format(level)}{message}\n" for level, message in events)
+    assert sorted(titles(scanned(text))) == [("KeyError: 'basket'", 1), ("Not sent", 1)]

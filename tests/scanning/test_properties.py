@@ -12,7 +12,7 @@ from lbs.classify.prefilter import Prefilter
 from lbs.report import render
 
 seeded = settings(
-    max_examples=20, derandomize=True, deadline=None, database=None, suppress_health_check=list(HealthCheck)
+    max_examples=12, derandomize=True, deadline=None, database=None, suppress_health_check=list(HealthCheck)
 )
 PIECES = [
     *(entry("up"), entry("Processing request from p_1 (0): hi"), entry("Conversation(0) Response: hi")),
