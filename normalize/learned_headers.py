@@ -8,6 +8,8 @@ import re
 from collections import Counter, defaultdict
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from itertools import takewhile
+from operator import attrgetter
 from typing import NamedTuple
 
 from lbs.normalize.header_fields import CLOSING, Field, split_fields, to_python_regex
@@ -163,7 +165,9 @@ def _header(lines: list[Line], length: int, is_message: IsMessage, with_details:
         return None
     if level is None:
         # A word such as `error` was no level after all. A letter or a number a little further on may be one.
-        later = (place for place in range(length, length + 4) if _is_level(lines, place, True))
+        set_off = sum(1 for _ in takewhile(attrgetter("is_set_off"), lines[0].fields[length:]))
+        places = list(range(length, length + max(set_off, 4)))
+        later = (place for place in places if _is_level(lines, place, True))
         level = next(later, None)
         length = stamps[-1] + 1 if level is None else level + 1
         while length < len(lines[0].fields) and has_open_bracket(lines[0].fields[:length]):

@@ -19,7 +19,7 @@ prefixes:
     counterexamples: ['2026-03-01 10:00:00,100:INFO:app: up']
   - id: compose
     pattern: '^(?:(?P<stamp>\d{4}-\d\d-\d\d \d\d:\d\d:\d\d(?:\.\d+)?) )?(?P<service>[A-Za-z][\w.-]*)(?: \(std(?:out|err)\))? +\|(?: |$)'
-    unless: '^(?:[\d-]+ [\d:.]+ )?(?:{level_word}|[A-Z]) '
+    unless: '^(?:[\d-]+ [\d:.]+ )?(?:{level_word}|[A-Z]) |^[\d-]+ [\d:.]+ {zone_name} '
     examples: ['web-1  | up', '2026-03-01 10:00:00 bot  |  [10:00:00] [Core] [INFO] [a:1]: up']
     counterexamples: ['INFO     | up', '2026-03-01 10:00:00 INFO | up']
   - id: kubectl

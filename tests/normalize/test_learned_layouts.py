@@ -104,6 +104,8 @@ def test_a_fingerprint_from_a_shorter_header_names_the_same_fault_and_no_other()
         "{time} main shop kernel {level} ",
         "<{priority}>{time} shop[4127]: ",
         "<14>{time} shop[4127]: {level} ",
+        "{time} | shop | cart:save:39 | MainProcess | {letter} | ",
+        "{time} CET | {level} | ",
         "<{syslog}>",
         "<{syslog}>{time} ",
         "web-1  | <{syslog}>{time} ",
@@ -111,8 +113,8 @@ def test_a_fingerprint_from_a_shorter_header_names_the_same_fault_and_no_other()
     ],
 )
 def test_a_level_is_found_however_it_is_set_off(header):
-    calm = {"level": "INFO", "lower": "info", "emoji": "✅", "priority": 14, "syslog": 6}
-    error = {"level": "ERROR", "lower": "error", "emoji": "❌", "priority": 11, "syslog": 3}
+    calm = {"level": "INFO", "lower": "info", "emoji": "✅", "priority": 14, "syslog": 6, "letter": "I"}
+    error = {"level": "ERROR", "lower": "error", "emoji": "❌", "priority": 11, "syslog": 3, "letter": "E"}
     events = [(calm, "Started"), (error, "The receipt was not sent"), (calm, "Stopped")]
     text = "".join(
         f"{header.format(time='2026-03-14 10:00:00', **kind)}{message}\n" for kind, message in events
