@@ -7,6 +7,7 @@ from lbs.frames import holds_any, with_fields
 from lbs.rules.loader import terms
 from lbs.rules.model import union
 from lbs.tables import QUIET_LEVELS
+from lbs.threads import keeping_patterns
 
 _FOLDED_OR_THROWN = r"\n|^\W*(?:Uncaught (?:\(in promise\) )?)?[\w.]*(?:Error|Exception)"
 _FAILED_IN_FIELDS = rf'(?:{terms()["status_name"]}|code)":"? *[45]'
@@ -38,6 +39,7 @@ class Prefilter:
             ]
         )
 
+    @keeping_patterns
     def passes(self, raw_records: pl.DataFrame) -> pl.Series:
         """Tells for each raw record whether any rule could match it."""
         keyed = raw_records.select_seq(holds_any(_text, self._keywords)).to_series()

@@ -4,10 +4,13 @@ import os
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
-from typing import TypeVar
+from contextvars import copy_context
+from functools import wraps
+from typing import ParamSpec, TypeVar
 
 Item = TypeVar("Item")
 Result = TypeVar("Result")
+Arguments = ParamSpec("Arguments")
 # Each worker holds a block, and the stages that must go in order keep no more than this busy.
 _WORKERS = min(os.cpu_count() or 1, 3)
 
@@ -36,3 +39,26 @@ def in_parallel(work: Callable[[Item], Result], items: Iterable[Item]) -> Iterat
                 yield running.popleft().result()
         while running:
             yield running.popleft().result()
+
+
+def keeping_patterns(function: Callable[Arguments, Result]) -> Callable[Arguments, Result]:
+    """Runs a function on threads of its own, so that its patterns stay compiled from one call to the next.
+
+    Polars keeps 32 patterns for each thread, and a scan uses several times as many.
+    """
+    idle: deque[ThreadPoolExecutor] = deque()
+    if hasattr(os, "register_at_fork"):
+        os.register_at_fork(after_in_child=idle.clear)
+
+    @wraps(function)
+    def run(*arguments: Arguments.args, **keywords: Arguments.kwargs) -> Result:
+        try:
+            thread = idle.pop()
+        except IndexError:
+            thread = ThreadPoolExecutor(1)
+        try:
+            return thread.submit(copy_context().run, function, *arguments, **keywords).result()
+        finally:
+            idle.append(thread)
+
+    return run

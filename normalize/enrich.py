@@ -36,11 +36,10 @@ def with_may_leak(raw_records: pl.DataFrame, redactor: Redactor) -> pl.DataFrame
     """Adds `may_leak` unless it is there, because the search for secrets is the costliest of all."""
     if "may_leak" in raw_records:
         return raw_records
-    texts = [redactor.may_hold_secret(pl.col(name)) for name in _TEXTS]
-    names = pl.lit(pl.concat(raw_records[name].unique() for name in _NAMES))
-    leaked = names.filter(redactor.may_hold_secret(names)).implode()
-    *in_texts, leaked_names = raw_records.select_seq(*texts, leaked.alias("names"))
-    found = pl.any_horizontal(*in_texts, pl.col(_NAMES).is_in(leaked_names.head(1)))
+    in_texts = (redactor.may_hold_secret(raw_records[name]) for name in _TEXTS)
+    names = pl.concat(raw_records[name].unique() for name in _NAMES)
+    leaked_names = names.filter(redactor.may_hold_secret(names)).implode()
+    found = pl.any_horizontal(*map(pl.lit, in_texts), pl.col(_NAMES).is_in(leaked_names))
     return raw_records.with_columns(may_leak=found.fill_null(False))
 
 

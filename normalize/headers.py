@@ -14,6 +14,7 @@ from lbs.normalize.learned_prefixes import learn_prefix
 from lbs.normalize.levels import LEVEL_OF
 from lbs.rules.loader import expand_terms
 from lbs.rules.model import Format, Prefix, Rules, to_polars_regex, union
+from lbs.threads import keeping_patterns
 
 # Colour and cursor codes, also as JSON and journald spell them, and a BOM left by joining files.
 ESCAPES = r"(?:\x1b|\\u001[bB]|#033)\[[0-9;:?]*[A-Za-z]|\x1b\][^\x07\x1b]*(?:\x07|\x1b\\)|[\x00\x{feff}]"
@@ -44,6 +45,7 @@ def parse_lines(lines: pl.DataFrame, layout: Layout) -> pl.DataFrame:
     return lines.with_columns(_normal_level(lines["level"]))
 
 
+@keeping_patterns
 def learn_layout(sample: pl.DataFrame, rules: Rules, source: str) -> Layout:
     """Takes the first LINES of a file. A declared prefix or format wins, so its lines teach nothing."""
     layout = Layout(rules, source)
@@ -183,6 +185,7 @@ def _without(rows: pl.DataFrame, prefix: Prefix) -> pl.DataFrame:
     )
 
 
+@keeping_patterns
 def _match_formats(lines: pl.DataFrame, formats: list[Format]) -> pl.DataFrame:
     """Gives each line the header of the first format that matches it."""
     texts, found = lines["text"], []

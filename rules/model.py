@@ -2,6 +2,7 @@
 
 import re
 from dataclasses import dataclass, field
+from functools import lru_cache
 from typing import Annotated, Literal
 
 from msgspec import Meta, Struct
@@ -216,6 +217,7 @@ def union(patterns: list[str]) -> str:
 _ASCII = {r"\w": "[[:word:]]", r"\W": "[[:^word:]]", r"\d": "[0-9]", r"\b": r"(?-u:\b)"}
 
 
+@lru_cache(maxsize=2048)
 def to_polars_regex(pattern: str) -> str:
     """Makes a pattern's classes ASCII, which is far faster and sees a word boundary beside Chinese text."""
     return re.sub(r"\\.", lambda escape: _ASCII.get(escape[0], escape[0]), pattern)

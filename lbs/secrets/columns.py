@@ -9,9 +9,11 @@ from lbs.rules.model import Secret, to_polars_regex, union
 from lbs.secrets import shapes
 from lbs.secrets.known import is_word
 from lbs.secrets.markers import HIDDEN, LEAK_PATTERN
+from lbs.threads import keeping_patterns
 
 
-def may_match(texts: pl.Expr, rules: Sequence[Secret]) -> pl.Expr:
+@keeping_patterns
+def may_match(texts: pl.Series, rules: Sequence[Secret]) -> pl.Series:
     """Is true for every text that may hold a secret, or the marker of one."""
     # Searched as one pattern, the formats of keys and the other rules overflow the regex engine's cache.
     formats = {rule.id for rule in built_in("keys").secrets}

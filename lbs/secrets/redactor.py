@@ -108,12 +108,14 @@ class Redactor:
 
         return map_texts(data, hide) if known else data
 
-    def may_hold_secret(self, texts: "pl.Expr") -> "pl.Expr":
+    def may_hold_secret(self, texts: "pl.Series") -> "pl.Series":
         from lbs.secrets import columns
 
-        found = columns.may_match(texts, self.rules)
+        if texts.null_count() == texts.len():
+            return texts.is_not_null()
+        found = columns.may_match(texts, self.rules).fill_null(False)
         values = self._environment.spellings()
-        return found | texts.str.contains_any(values) if values else found
+        return found | texts.str.contains_any(values).fill_null(False) if values else found
 
     def column(self, texts: "pl.Series", *, is_leak: bool = True) -> "pl.Series":
         """Redacts by the rules and the environment. `hide_found` does the rest.
@@ -124,14 +126,11 @@ class Redactor:
 
         from lbs.secrets import columns
 
-        frame = texts.to_frame("text")
-        if texts.null_count() == texts.len():
-            return texts
-        places = frame.select_seq(self.may_hold_secret(pl.col("text"))).to_series().arg_true()
+        places = self.may_hold_secret(texts).arg_true()
         if places.is_empty():
             return texts
         hidden = columns.hide_values(pl.col("text"), self._environment.spellings(), self._environment.marker)
-        rows = frame[places].select(hidden).to_series()
+        rows = texts[places].to_frame("text").select(hidden).to_series()
         rows = columns.redact_shapes(rows, self.rules, (self._leaked if is_leak else self._private).add)
         return texts.clone().scatter(places, rows)
 

@@ -123,7 +123,7 @@ def withhold_escaped_secrets(packed: ScanPlan, redactor: Redactor) -> None:
 def _leaking_lines(file: LogFile, packed: ScanPlan, redactor: Redactor) -> set[int]:
     lines: set[int] = set()
     for block in LogReader(replace(packed, files=[file], explicit=Window(), window=Window())).blocks():
-        suspects = block.filter(redactor.may_hold_secret(with_fields(_text)))
+        suspects = block.filter(redactor.may_hold_secret(block.select(with_fields(_text)).to_series()))
         clean = redactor.frame(suspects, "text", "fields", is_leak=file.source != "network")
         changed = clean["text"].ne_missing(suspects["text"]) | clean["fields"].ne_missing(suspects["fields"])
         for first, last in suspects.filter(changed).select("line", "end_line").iter_rows():
