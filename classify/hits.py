@@ -11,7 +11,6 @@ from lbs.classify.matches import Match, MatchSet, MatchType
 from lbs.classify.matching import Matcher
 from lbs.classify.policy import Policy
 from lbs.frames import padded, with_fields
-from lbs.rules.model import to_polars_regex
 from lbs.secrets.markers import REPEATED
 
 EXCERPT_CHARACTERS = 300
@@ -93,11 +92,6 @@ class Hits:
             message_text.str.head(2000).str.strip_chars().str.extract(r"^.*", 0).str.head(EXCERPT_CHARACTERS)
         )
         exception = pl.concat_str("exception_type", "exception_message", separator=": ", ignore_nulls=True)
-        first_line_and_fields = with_fields(pl.col("text").str.head(2000).str.extract(r"^.*", 0))
-        request_ids = [
-            first_line_and_fields.str.extract(to_polars_regex(each))
-            for each in self._policy.rules.hints("request-id")
-        ]
         # Adding "" copies a cut text, which would otherwise keep its whole block in memory.
         return records.select(
             *(pl.col(name) + "" if records.schema[name] == pl.String else name for name in _PLACE),
@@ -108,6 +102,7 @@ class Hits:
             "http_status",
             "match_set",
             "trace",
+            pl.col("request_id", "trace_id", "task_id") + "",
             pl.col(_SHORT_TEXTS).str.head(500) + "",
             route=url.str.replace(r"^\w+://[^/]*", "").str.extract(r"^[^?#]*", 0).str.head(EXCERPT_CHARACTERS)
             + "",
@@ -127,7 +122,6 @@ class Hits:
                 pl.col("format").str.replace(r"^learned-\d+$", "learned"),
                 pl.col("header").str.replace_all("[0-9]+", "0"),
             ).hash(),
-            request_id=pl.coalesce(*request_ids, pl.lit(None, pl.String)) + "",
             excerpt=excerpt(text),
             text=text,
         ).with_columns(template=masked(pl.col("first_line")), leak_texts=texts_of_leaks(pl.col("leak_texts")))

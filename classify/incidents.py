@@ -13,6 +13,7 @@ from lbs.classify.correlate import correlate
 from lbs.classify.events import events_of, leads_first
 from lbs.classify.matches import MatchType
 from lbs.classify.policy import Policy
+from lbs.classify.services import with_service_names
 from lbs.classify.severity import NO_RULE, Label, Labels, Rank, graded
 from lbs.results import FAILING, SEVERITIES, DeclarationUse, Excerpt, Finding, Incident, Sample, Signal
 from lbs.tables import EVENTS, JUDGED_HITS, LINKS, MATCHES
@@ -61,7 +62,7 @@ def judge(hits: pl.DataFrame, matches: pl.DataFrame, policy: Policy, before: Bef
     hits, labels = graded(hits, matches, policy)
     if hits.is_empty():
         return no_faults(policy)
-    hits, links = correlate(hits, policy.rules)
+    hits, links = correlate(with_service_names(hits, policy), policy.rules)
     hits = leads_first(hits)
     events, uses = declarations.excused(events_of(hits, matches), hits, matches, labels, policy)
     severity = pl.col("rank").replace_strict({int(rank): name for rank, name in _SEVERITY.items()})
@@ -90,6 +91,8 @@ def judge(hits: pl.DataFrame, matches: pl.DataFrame, policy: Policy, before: Bef
         outcome.left_out["incidents"] = hidden
     found = _labels_by_group(hits.drop_nulls("group"), labels)
     members = _sample_members(hits, grouped_events)
+    services = hits.group_by("group").agg(services=pl.col("service_name").unique().sort())
+    shown = shown.join(services, "group", maintain_order="left")
     for group in shown.iter_rows(named=True):
         outcome.incidents.append(
             _incident(group, members[group["group"]], found[group["group"]], labels, before, zone)
@@ -188,6 +191,7 @@ def _incident(
     return Incident(
         fingerprint=group["fingerprint"],
         aliases=group["aliases"],
+        services=group["services"],
         severity=group["severity"],
         title=title,
         kinds=list(dict.fromkeys(label.kind for label in found)),

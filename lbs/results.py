@@ -72,6 +72,7 @@ class Incident(Struct, kw_only=True):
     history: Past | None = None
     in_baseline: bool | None = None
     aliases: list[str] = []
+    services: list[str] = []
 
 
 class Finding(Struct, kw_only=True, omit_defaults=True):

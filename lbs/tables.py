@@ -41,6 +41,8 @@ RECORDS = pl.Schema(
         "http_method": pl.String(),
         "http_status": pl.Int64(),
         "url": pl.String(),
+        "request_id": pl.String(),
+        "trace_id": pl.String(),
         "fields": pl.String(),  # A structured record's other keys, as a JSON object.
         "secret_kinds": pl.List(pl.String),  # The kinds of secret that were redacted as leaks.
     }
@@ -82,6 +84,7 @@ ENRICHED_RECORDS = pl.Schema(
     {
         **RAW_RECORDS,
         **RECORDS,
+        "task_id": pl.String(),  # The id of the queued task or job that the record is about.
         "may_leak": pl.Boolean(),  # A quick search found something that could be a secret.
         "chat": pl.Boolean(),  # It quotes a user or a model.
         "has_traceback": pl.Boolean(),  # It holds a Python traceback.
@@ -119,7 +122,7 @@ HITS = pl.Schema(
         "key": pl.String(),  # What the hit is about, by the group `key` of a rule's pattern.
         "breach": pl.UInt32(),  # As in BREACHES. Null unless a sequence rule found the hit.
         "route": pl.String(),  # The path of `url`.
-        "request_id": pl.String(),
+        **_columns(ENRICHED_RECORDS, "request_id", "trace_id", "task_id"),
         "text": pl.String(),  # The record with its fields. Null unless the hit could become a sample.
         "excerpt": pl.String(),  # The start of the record's first line.
         "message_head": pl.String(),  # The start of `message_text`.
@@ -183,6 +186,7 @@ JUDGED_HITS = pl.Schema(
         **HITS,
         **GRADES,
         **_columns(EVENTS, "event", "fingerprint", "excused_by", "severity"),
+        "service_name": pl.String(),  # The name that reports give to the service that wrote it.
         "file": pl.Int64(),  # A number for `path`.
         "moment": pl.Int64(),  # The best known time, in microseconds since 1970.
         "is_reaction": pl.Boolean(),  # It is a page's own error about a request that failed.

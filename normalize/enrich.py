@@ -4,6 +4,7 @@ import polars as pl
 
 from lbs.frames import group, message, update_where, with_fields
 from lbs.normalize.folding import is_chat
+from lbs.normalize.ids import with_ids
 from lbs.normalize.tracebacks import with_exceptions
 from lbs.rules.loader import terms
 from lbs.rules.model import Rules, to_polars_regex
@@ -29,7 +30,7 @@ def enrich(raw_records: pl.DataFrame, rules: Rules, redactor: Redactor) -> pl.Da
         lambda rows: rows.with_columns(secret_kinds=leak_shapes(text)),
     )
     records = records.with_columns(chat=is_chat(rules, pl.col("message")))
-    return _with_requests(with_exceptions(records), rules)
+    return with_ids(_with_requests(with_exceptions(records), rules), rules)
 
 
 def with_may_leak(raw_records: pl.DataFrame, redactor: Redactor) -> pl.DataFrame:

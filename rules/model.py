@@ -45,7 +45,8 @@ class Hint(Entry, kw_only=True):
 
     role: Literal[
         "chat", "opener", "introducer", "request", "follow-up", "kill", "listening", "application",
-        "retry", "recovery", "error-label", "no-error", "fetch-error", "request-id",
+        "retry", "recovery", "error-label", "no-error", "fetch-error", "request-id", "trace-id", "task-id",
+        "outage", "refused-address", "error-above", "error-below", "remote-failure",
     ]  # fmt: skip
     pattern: Text
 
