@@ -2,6 +2,7 @@
 
 import polars as pl
 
+from lbs.classify.duplicates import NEAR, new_run
 from lbs.classify.severity import Rank
 from lbs.frames import group
 from lbs.rules.model import Detection, Rules, to_polars_regex
@@ -9,10 +10,16 @@ from lbs.tables import NO_LINKS
 
 _GAP_MICROSECONDS = 5_000_000
 _GAP_LINES = 5
+_MIN_QUOTE = 16
 # Later messages may wait for a restart or for the next try.
 _LONG_GAP_MICROSECONDS = 60_000_000
 _rule_id, _kind, _moment = map(pl.col, ("rule_id", "kind", "moment"))
-_text = pl.concat_str("message_head", "root_cause", "exception_message", separator="\n", ignore_nulls=True)
+searched_text = pl.concat_str(
+    "message_head", "root_cause", "exception_message", separator="\n", ignore_nulls=True
+)
+# A message as another service would quote it. PostgreSQL tells its client the place in another way.
+_message = pl.col("first_line").str.replace(r" at character [0-9]+$", "").str.head(200)
+quotable = pl.when(_message.str.len_chars() >= _MIN_QUOTE).then(_message)
 
 
 def by_rule(hits: pl.DataFrame, rules: Rules) -> pl.DataFrame:
@@ -20,7 +27,7 @@ def by_rule(hits: pl.DataFrame, rules: Rules) -> pl.DataFrame:
     links = [NO_LINKS]
     for rule in rules.detections:
         if rule.leads_to and rule.id in hits["rule_id"]:
-            follows = _text.str.contains(to_polars_regex(rule.leads_to))
+            follows = searched_text.str.contains(to_polars_regex(rule.leads_to))
             found = _soon_after(hits, (_rule_id == rule.id) & ~follows, follows)
             # One run of tries may span several failures, which must not become one through it.
             links.append(found.select(event="lead", lead="event") if rule.retries else found)
@@ -53,19 +60,53 @@ def later_messages(hits: pl.DataFrame, rules: Rules) -> pl.DataFrame:
     failures = hits.filter(pl.col("rank") <= Rank.FAILS, _kind != "secret_leak")
     present = set(failures["rule_id"].unique())
     found = [_followed(failures, rule) for rule in rules.detections if rule.follows and rule.id in present]
-    links = pl.concat([NO_LINKS, *found]).filter(pl.col("lead") < pl.col("event"))
-    links = links.unique("event", keep="first", maintain_order=True)
-    # A later message may itself be followed. All of such a chain join its first event.
-    while links["lead"].is_in(links["event"].implode()).any():
-        links = links.with_columns(pl.col("lead").replace(links["event"], links["lead"]))
-    return links
+    return pl.concat([NO_LINKS, *found]).filter(pl.col("lead") < pl.col("event"))
+
+
+def quoted_causes(hits: pl.DataFrame, rules: Rules) -> pl.DataFrame:
+    """Links a service's error, such as a database's, to the failure of another service that quotes it, one to one."""
+    failures = hits.filter(
+        pl.col("source") == "backend",
+        pl.col("rank") <= Rank.FAILS,
+        _kind != "secret_leak",
+        _moment.is_not_null(),
+        pl.col("has_traceback") | pl.col("http_status").is_null(),
+    )
+    if failures["service_name"].n_unique() < 2:
+        return NO_LINKS
+    columns = ("event", "moment", "service_name", "phrase")
+    causes = failures.filter(~pl.col("has_traceback").any().over("event")).with_columns(phrase=quotable)
+    causes = causes.drop_nulls("phrase").select(columns).unique("event", keep="first", maintain_order=True)
+    if causes.is_empty():
+        return NO_LINKS
+    quotes = (
+        failures.with_columns(
+            phrase=searched_text.str.extract_many(causes["phrase"].unique().to_list()), own=quotable
+        )
+        .explode("phrase")
+        .drop_nulls("phrase")
+        .filter(pl.col("has_traceback") | pl.col("phrase").ne_missing(pl.col("own")))
+        .select(columns)
+        .unique(["event", "phrase"], keep="first", maintain_order=True)
+    )
+    is_cause = pl.col("is_cause")
+    rows = (
+        pl.concat([causes.with_columns(is_cause=True), quotes.with_columns(is_cause=False)])
+        .sort("phrase", "moment", "event")
+        .with_columns(run=new_run(["phrase"], NEAR).cum_sum())
+        .with_columns(nth=pl.int_range(pl.len()).over("run", is_cause))
+    )
+    pairs = rows.filter(is_cause).join(rows.filter(~is_cause), ["run", "nth"], maintain_order="left")
+    return pairs.filter(pl.col("service_name") != pl.col("service_name_right")).select(
+        "event", lead="event_right"
+    )
 
 
 def _followed(failures: pl.DataFrame, rule: Detection) -> pl.DataFrame:
     """A failure is followed by one hit of the rule, so that the next hit is a fault of its own."""
     pattern, own = to_polars_regex(rule.follows or ""), _rule_id == rule.id
-    rows = failures.with_columns(leads=_text.str.contains(pattern)).filter(own | pl.col("leads"))
-    subject = group(_text.str.extract_groups(pattern), pattern, "key")
+    rows = failures.with_columns(leads=searched_text.str.contains(pattern)).filter(own | pl.col("leads"))
+    subject = group(searched_text.str.extract_groups(pattern), pattern, "key")
     rows = rows.with_columns(subject=pl.when("leads").then(subject))
     lead = pl.when(pl.col("leads").shift() & (_moment.diff().abs() <= _LONG_GAP_MICROSECONDS).fill_null(True))
     lead_event = lead.then(pl.col("event").shift())

@@ -44,7 +44,7 @@ def copies(hits: pl.DataFrame, rules: Rules) -> pl.DataFrame:
             "doubled",
         )
         .sort(*key, "moment", "event")
-        .with_columns(burst=_new_run(key, NEAR).cum_sum())
+        .with_columns(burst=new_run(key, NEAR).cum_sum())
         .with_columns(nth=(~pl.col("doubled")).cum_sum().over(*channel, "header_hash", "file"))
         .with_columns(original=_event.first().over(same_text))
         .with_columns(nth=(pl.col("original") == _event).cum_sum().over(channel))
@@ -67,7 +67,7 @@ def _is_doubled() -> pl.Expr:
 
 def _innermost_stacks(hits: pl.DataFrame) -> pl.Expr:
     """Gives one number to stacks that end alike. An exception that is raised again only gains callers."""
-    stacks = dict(hits.filter(_has_traceback).select("trace", "stack").unique().sort("trace").iter_rows())
+    stacks = dict(hits.filter(_has_traceback).select("trace", "own_stack").unique().sort("trace").iter_rows())
     numbers = {stack: trace for trace, stack in stacks.items()}
 
     def shortest(stack: str) -> int:
@@ -79,7 +79,7 @@ def _innermost_stacks(hits: pl.DataFrame) -> pl.Expr:
     return pl.col("trace").replace_strict(cores, default=-1, return_dtype=pl.Int64)
 
 
-def _new_run(key: list[str], gap: int) -> pl.Expr:
+def new_run(key: list[str], gap: int) -> pl.Expr:
     """Is true where a run of near records begins, in a frame sorted by the key and the time."""
     changed = pl.any_horizontal(pl.col(name).ne_missing(pl.col(name).shift()) for name in key)
     return changed | (_moment.diff() > gap).fill_null(False)
@@ -92,7 +92,7 @@ def retries(hits: pl.DataFrame, rules: Rules) -> pl.DataFrame:
     subject = pl.when(retry).then(pl.col("first_line").str.replace_all(_COUNTERS, ""))
     tries = hits.filter("retries", ~_has_traceback).with_columns(subject=pl.coalesce("key", subject))
     tries = tries.drop_nulls("subject").sort(*key, "moment")
-    tries = tries.with_columns(run=_new_run(key, _RETRY_GAP).cum_sum())
+    tries = tries.with_columns(run=new_run(key, _RETRY_GAP).cum_sum())
     return tries.select("event", lead=_event.min().over("run"))
 
 

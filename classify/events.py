@@ -11,7 +11,7 @@ from lbs.frames import map_distinct, update_where
 
 
 def leads_first(hits: pl.DataFrame) -> pl.DataFrame:
-    """Sorts each event's most useful hit first: a traceback, a known exception, the server's side."""
+    """Sorts each event's most useful hit first: a traceback, the cause, a known exception, the server's side."""
     side = pl.col("source").replace_strict({"backend": 0, "frontend": 1, "network": 2, "console": 3})
     preferences = [
         pl.when(pl.col("breach").is_not_null()).then(pl.int_range(pl.len())),
@@ -19,6 +19,8 @@ def leads_first(hits: pl.DataFrame) -> pl.DataFrame:
         pl.col("is_reaction"),
         ~pl.col("has_traceback"),
         pl.col("has_traceback") & pl.col("exception_type").is_null(),
+        pl.col("is_remote_failure"),
+        ~pl.col("is_cause"),
         pl.col("kind").is_in(["error_log", "upstream_failure", "troubleshooting_pattern"]),
         pl.col("http_status").is_not_null(),
         side,

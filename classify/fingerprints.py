@@ -8,7 +8,7 @@ for the words before its secrets.
 import hashlib
 import re
 from collections.abc import Sequence
-from itertools import groupby
+from itertools import dropwhile, groupby
 from typing import NamedTuple
 
 import polars as pl
@@ -59,6 +59,8 @@ class Trace(NamedTuple):
     location: str | None
     statement: str
     stack: str
+    # The stack without the libraries' frames before the application's last, which differ between loggers.
+    own_stack: str
 
 
 def masked(text: pl.Expr) -> pl.Expr:
@@ -131,11 +133,19 @@ def read_trace(
     steps = (f"{frame.file.rpartition('/')[2]}:{frame.function}" for frame in chosen)
     innermost = own(last_stack) or chosen
     if not innermost:
-        return Trace("", None, "", last_stack)
+        return Trace("", None, "", last_stack, last_stack)
     file, line, function = innermost[-1]
     location = f"{_INSTALLED.sub('', file)[-200:]}:{line}" + (f" in {function[:100]}" if function else "")
+    raised = _frames(last_stack)
+    own_stack = (
+        [*own(last_stack)[:-1], *dropwhile(innermost[-1].__ne__, raised)] if own(last_stack) else raised
+    )
     return Trace(
-        " ".join(step for step, _ in groupby(steps)), location, statement_at(location, text), last_stack
+        " ".join(step for step, _ in groupby(steps)),
+        location,
+        statement_at(location, text),
+        last_stack,
+        "\n".join(map(" ".join, own_stack)),
     )
 
 

@@ -8,7 +8,8 @@ from typing import Any
 
 import polars as pl
 
-from lbs.classify import declarations
+from lbs.classify import declarations, outages
+from lbs.classify.chains import chains
 from lbs.classify.correlate import correlate
 from lbs.classify.events import events_of, leads_first
 from lbs.classify.matches import MatchType
@@ -64,12 +65,15 @@ def judge(hits: pl.DataFrame, matches: pl.DataFrame, policy: Policy, before: Bef
         return no_faults(policy)
     hits, links = correlate(with_service_names(hits, policy), policy.rules)
     hits = leads_first(hits)
-    events, uses = declarations.excused(events_of(hits, matches), hits, matches, labels, policy)
+    events = outages.with_outages(events_of(hits, matches), hits, policy.rules)
+    leading_parts = hits.filter(pl.col("part") == pl.col("part").first().over("event"))
+    events, uses = declarations.excused(events, leading_parts, matches, labels, policy)
     severity = pl.col("rank").replace_strict({int(rank): name for rank, name in _SEVERITY.items()})
     ignored = pl.col("excused_by").is_not_null() & severity.is_not_null()
     events = events.with_columns(
         severity=pl.when(ignored).then(pl.lit("ignored_expected_issue")).otherwise(severity)
     )
+    events = outages.merged(events)
     groups = _groups(events)
     shown = groups.drop_nulls("severity").head(MAX_INCIDENTS)
     grouped_events = events.join(
@@ -93,10 +97,14 @@ def judge(hits: pl.DataFrame, matches: pl.DataFrame, policy: Policy, before: Bef
     members = _sample_members(hits, grouped_events)
     services = hits.group_by("group").agg(services=pl.col("service_name").unique().sort())
     shown = shown.join(services, "group", maintain_order="left")
+    first_samples = [next(iter(each)) for each in members.values()]
+    steps = chains(hits.filter(pl.col("event").is_in(first_samples)))
+    broken = outages.breakages(hits, grouped_events)
     for group in shown.iter_rows(named=True):
-        outcome.incidents.append(
-            _incident(group, members[group["group"]], found[group["group"]], labels, before, zone)
-        )
+        number = group["group"]
+        incident = _incident(group, members[number], found[number], labels, before, zone)
+        incident.chain, incident.broke = steps.get(next(iter(members[number])), []), broken.get(number, [])
+        outcome.incidents.append(incident)
     remarks: dict[Label, Finding] = {}
     for number in sorted(found):
         for label, row in found[number].items():
@@ -113,7 +121,9 @@ def _groups(events: pl.DataFrame) -> pl.DataFrame:
     time = pl.col("timestamp")
     groups = events.group_by("fingerprint", "severity", maintain_order=True).agg(
         count=pl.len(),
-        aliases=pl.col("aliases").first(),
+        aliases=pl.when((pl.col("fingerprint") == pl.col("outage")).first())
+        .then(pl.col("aliases").list.first().unique(maintain_order=True).implode())
+        .otherwise(pl.col("aliases").first()),
         first_seen=time.min(),
         last_seen=time.max(),
         common_logger=pl.when(pl.col("logger").n_unique() == 1).then(pl.col("logger").first()),
@@ -147,9 +157,10 @@ def _labels_by_group(hits: pl.DataFrame, labels: Labels) -> dict[int, dict[Label
 
 def _sample_members(hits: pl.DataFrame, events: pl.DataFrame) -> dict[int, dict[int, list[Row]]]:
     """Returns the hits to quote, by incident and event."""
-    # An event that the browser saw too is the better sample.
+    # The crash of a dependency is the cause of its outage. Otherwise, an event that the browser saw too is the better.
+    is_cause = pl.col("outage").is_not_null() & (pl.col("kind") == "process_crash")
     chosen = events.drop_nulls(["group", "severity"]).sort(
-        ~pl.col("has_text"), -pl.col("sides"), maintain_order=True
+        ~is_cause, pl.col("rank") > Rank.FAILS, ~pl.col("has_text"), -pl.col("sides"), maintain_order=True
     )
     chosen = chosen.filter(pl.int_range(pl.len()).over("group") < _SAMPLES).select("event")
     rows = chosen.join(hits, "event", maintain_order="left_right")

@@ -2,6 +2,10 @@
 
 from bisect import bisect_left
 from collections import defaultdict
+from collections.abc import Iterator
+from heapq import merge
+from itertools import chain, compress, islice
+from operator import itemgetter
 from typing import NamedTuple
 
 import polars as pl
@@ -14,7 +18,7 @@ from lbs.tables import NO_LINKS
 
 _NEAR_RECORDS = 4
 _NEIGHBOURS = 8
-_WRITERS = 4
+_WRITERS = 8
 _SECOND = 1_000_000
 _rule_id, _kind, _moment = map(pl.col, ("rule_id", "kind", "moment"))
 # A proxy's error only says that the backend failed, and not why.
@@ -33,6 +37,7 @@ class _Record(NamedTuple):
     route: str | None
     http_status: int | None
     request_id: str | None
+    trace_id: str | None
     # It is an exception that the application raised and survived, and that names no gateway status.
     answers_500: bool
     in_browser: bool
@@ -48,24 +53,27 @@ def same_request(hits: pl.DataFrame, rules: Rules) -> pl.DataFrame:
     # A fault outside any request explains no 5xx. Nor may an event that does not fail hide one.
     hits = hits.filter(~pl.col("background").any().over("event"))
     # A middleware, the server and a proxy may each log the same answer.
+    # The replicas of a service, often told apart by a number, log separate requests.
+    service = pl.col("service_name").str.replace_all("[0-9]+", "")
     writer = pl.when(answered & (source == "backend")).then(
-        pl.concat_str(pl.lit(""), "format", "logger", ignore_nulls=True)
+        pl.concat_str(service, "format", "logger", ignore_nulls=True)
     )
     hits = hits.with_columns(writer=writer.rank("dense").clip(upper_bound=_WRITERS))
-    hits = hits.with_columns(pl.col("writer").min().over("event"))
     layers = [
         *((source == "backend") & answered & (pl.col("writer") == each + 1) for each in range(_WRITERS)),
         *((source == side) & (answered | refused) for side in ("frontend", "network", "console")),
     ]
     links: dict[int, int] = {}
-    if hits.select(pl.any_horizontal(layers).any()).item():
+    present = hits.select(each.any().alias(str(number)) for number, each in enumerate(layers)).row(0)
+    if any(present):
         # An ERROR line that is merely near a 5xx may be noise that the project has allowed.
         explains = ~_explains_nothing
         known = _records(hits.filter(causes, explains, pl.col("rank") <= Rank.FAILS))
-        for layer in layers:
-            if not (records := _records(hits.filter(layer))):
-                continue
-            links |= _pair(records, known)
+        for layer in compress(layers, present):
+            records = _records(hits.filter(layer))
+            links |= _pair(
+                [each._replace(event=links.get(each.event, each.event)) for each in records], known
+            )
             known += [each._replace(event=links.get(each.event, each.event)) for each in records]
     return pl.DataFrame(list(links.items()), NO_LINKS.schema, orient="row")
 
@@ -133,7 +141,7 @@ def page_reactions(hits: pl.DataFrame, rules: Rules) -> pl.DataFrame:
 def _records(hits: pl.DataFrame) -> list[_Record]:
     survived = pl.col("has_traceback") & (pl.col("kind") != "process_crash") & (pl.col("source") == "backend")
     rows = hits.with_columns(
-        pl.col("route", "request_id").drop_nulls().first().over("event"),
+        pl.col("route", "request_id", "trace_id").drop_nulls().first().over("event"),
         answers_500=(survived & ~pl.col("message_head").str.contains(r"\b50[234]\b")).all().over("event"),
         in_browser=pl.col("source").is_in(["network", "console"]),
     ).select(_Record._fields)
@@ -143,25 +151,58 @@ def _records(hits: pl.DataFrame) -> list[_Record]:
 def _pair(records: list[_Record], known: list[_Record]) -> dict[int, int]:
     """Pairs each record with at most one known event: first by path, then by nearness."""
     links: dict[int, int] = {}
-    taken: set[int] = set()
+    # These were joined before, by an id or as copies.
+    taken = {each.event for each in records} & {each.event for each in known}
     for by_route in (True, False):
         for by_time in (False, True):
-            buckets: dict[object, list[tuple[int, _Record]]] = defaultdict(list)
-            for each in known:
+            records = [each for each in records if each.event not in links and each.event not in taken]
+            entries: dict[object, list[tuple[int, _Record]]] = defaultdict(list)
+            for each in known if records else ():
                 if each.event not in taken and (place := _place(each, by_route, by_time)):
-                    buckets[place[0]].append((place[1], each))
-            for bucket in buckets.values():
-                bucket.sort(key=lambda item: item[0])
+                    entries[place[0]].append((place[1], each))
+            buckets = {name: _Bucket(own, taken) for name, own in entries.items()}
             for each in records:
-                if each.event in links or not (place := _place(each, by_route, by_time)):
+                place = _place(each, by_route, by_time)
+                if each.event in links or not place or place[0] not in buckets:
                     continue
-                lead = _take_nearest(
-                    buckets.get(place[0], []), place[1], each, taken, NEAR if by_time else None
-                )
-                if lead is not None:
-                    links[each.event] = lead
-                    taken.add(lead)
+                for lead in buckets[place[0]].around(place[1]):
+                    if _may_pair(each, lead, NEAR if by_time else None):
+                        links[each.event] = lead.event
+                        taken.add(lead.event)
+                        break
     return links
+
+
+class _Bucket:
+    """Records in the order of their places. Those of `taken` events are skipped at almost no cost."""
+
+    def __init__(self, entries: list[tuple[int, _Record]], taken: set[int]) -> None:
+        entries.sort(key=itemgetter(0))
+        self._places, self._records = [each[0] for each in entries], [each[1] for each in entries]
+        self._taken = taken
+        self._shortcuts: dict[int, dict[int, int]] = {-1: {}, 1: {}}
+
+    def around(self, place: int) -> Iterator[_Record]:
+        """Yields a few free records, the nearest first, and then the earliest, whose time may be unknown."""
+        middle = bisect_left(self._places, place)
+        sides = (
+            islice(self._free(start, step), _NEIGHBOURS) for start, step in ((middle - 1, -1), (middle, 1))
+        )
+        nearest = merge(*sides, key=lambda index: abs(self._places[index] - place))
+        return (self._records[index] for index in chain(nearest, islice(self._free(0, 1), 1)))
+
+    def _free(self, index: int, step: int) -> Iterator[int]:
+        shortcuts, size = self._shortcuts[step], len(self._records)
+        while True:
+            passed = []
+            while 0 <= index < size and self._records[index].event in self._taken:
+                passed.append(index)
+                index = shortcuts.get(index, index + step)
+            shortcuts |= dict.fromkeys(passed, index)
+            if not 0 <= index < size:
+                return
+            yield index
+            index += step
 
 
 def _place(record: _Record, by_route: bool, by_time: bool) -> tuple[object, int] | None:
@@ -176,26 +217,12 @@ def _place(record: _Record, by_route: bool, by_time: bool) -> tuple[object, int]
     return route, record.moment
 
 
-def _take_nearest(
-    bucket: list[tuple[int, _Record]], at: int, wanted: _Record, taken: set[int], near: int | None
-) -> int | None:
-    middle = bisect_left(bucket, at, key=lambda item: item[0])
-    around = {
-        *range(max(middle - _NEIGHBOURS, 0), min(middle + _NEIGHBOURS, len(bucket))),
-        *range(min(len(bucket), 1)),
-    }
-    for index in sorted(around, key=lambda index: (abs(bucket[index][0] - at), index)):
-        lead: _Record = bucket[index][1]
-        if lead.event not in taken and lead.event != wanted.event and _may_pair(wanted, lead, near):
-            del bucket[index]
-            return lead.event
-    return None
-
-
 def _may_pair(one: _Record, lead: _Record, near: int | None) -> bool:
     if one.route and lead.route and one.route != lead.route:
         return False
     if one.request_id and lead.request_id and one.request_id != lead.request_id:
+        return False
+    if one.trace_id and lead.trace_id and one.trace_id != lead.trace_id:
         return False
     # A proxy gives the browser a 502, 503 or 504. Only the path can tie that to an exception.
     if lead.answers_500 and one.in_browser and one.http_status != 500 and not (one.route and lead.route):

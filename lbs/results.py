@@ -43,6 +43,20 @@ class Sample(Excerpt):
     related: list[Excerpt]
 
 
+class Step(Excerpt):
+    """One record in the chain of an event."""
+
+    service: str
+
+
+class Breakage(Struct):
+    """A request or a place in the code that an outage made fail."""
+
+    service: str
+    what: str
+    count: int
+
+
 class Past(Struct):
     """When the history first saw an incident, and in how many of the case's recent runs."""
 
@@ -73,6 +87,8 @@ class Incident(Struct, kw_only=True):
     in_baseline: bool | None = None
     aliases: list[str] = []
     services: list[str] = []
+    chain: list[Step] = []
+    broke: list[Breakage] = []
 
 
 class Finding(Struct, kw_only=True, omit_defaults=True):
@@ -112,6 +128,8 @@ class Advice(Struct):
 
 class SourceSummary(Struct, kw_only=True, omit_defaults=True):
     source: str
+    # The name that --log or lbs.toml gave it.
+    service: str | None = None
     path: str
     status: Literal["scanned", "missing", "auto_not_found", "unreadable"]
     line_count: int

@@ -22,7 +22,7 @@ LINES = pl.Schema(
 WHOLE_LINES = pl.Schema({**LINES, "last_line": pl.Int64()})
 
 # The public table, which `lbs log export` writes and `read_logs` returns. It is redacted.
-RECORDS_VERSION = 1
+RECORDS_VERSION = 2
 RECORDS = pl.Schema(
     {
         "source": pl.String(),  # backend, frontend, console or network.
@@ -136,6 +136,7 @@ HITS = pl.Schema(
         "trace": pl.Int64(),  # A number that hits with the same frames share.
         "signature": pl.String(),  # The files and functions of the application's frames.
         "location": pl.String(),  # The application's innermost frame.
+        "own_stack": pl.String(),  # `stack` without the libraries' frames before the application's last.
         "statement": pl.String(),  # The source line of that frame.
         "leaks": pl.String(),  # The kinds of its secrets, as a title lists them.
         "leak_texts": pl.List(pl.String),  # The text around each of its secrets.
@@ -158,7 +159,7 @@ LINKS = pl.Schema(
     {
         "event": pl.Int64(),
         "lead": pl.Int64(),  # The event that it joined.
-        "reason": pl.String(),  # A name in `classify.correlate.LINKERS`, or "proof" for a breach's proof.
+        "reason": pl.String(),  # The name of a linker in `classify.correlate`, or "proof" for a breach's proof.
     }
 )
 NO_LINKS = LINKS.to_frame().drop("reason")
@@ -175,6 +176,7 @@ EVENTS = pl.Schema(
         "has_text": pl.Boolean(),  # The leading hit has its `text`.
         "fingerprint": pl.String(),
         "aliases": pl.List(pl.String),  # Other fingerprints that name it; see `classify.aliases`.
+        "outage": pl.String(),  # The fingerprint of the outage that it belongs to, if any.
         "excused_by": pl.String(),  # The `match` of the declaration that excuses it.
         "severity": pl.String(),  # As in the report. Null if it changes no status.
     }
@@ -189,6 +191,10 @@ JUDGED_HITS = pl.Schema(
         "service_name": pl.String(),  # The name that reports give to the service that wrote it.
         "file": pl.Int64(),  # A number for `path`.
         "moment": pl.Int64(),  # The best known time, in microseconds since 1970.
+        "hit": pl.Int64(),  # The number of the event that it was before any link.
+        "part": pl.Int64(),  # The number of its event before the links of `classify.correlate.LOOSE_LINKERS`.
+        "is_cause": pl.Boolean(),  # Another service's failure quotes it.
+        "is_remote_failure": pl.Boolean(),  # It is an exception about another service's failed answer.
         "is_reaction": pl.Boolean(),  # It is a page's own error about a request that failed.
         "group": pl.UInt32(),  # The number of its incident. Null if the report leaves that out.
     }

@@ -15,6 +15,11 @@ formats:
     examples: ['[03-01 10:00:00.000] app.py (1) - [INFO] : up', '[2026-03-01 10:00:00.000] app.py (1) - [INFO] : up']
     counterexamples: ['[03-01] app.py - up']
 markers:
+  - id: plugin-runtime-outage
+    role: outage
+    pattern: '(?i)Plugin runtime (?:is not connected|unavailable|(?:re)?connection failed)|(?:Failed to connect to|Disconnected from) plugin runtime'
+    examples: ['Plugin runtime is not connected']
+    counterexamples: ['Connected to plugin runtime.']
   - id: langbot-chat
     role: chat
     pattern: '^(?:Processing request from \S+ \(\d+\):|处理 \S+ 的请求\(\d+\):|(?:Conversation|Command)\(\d+\) (?:Streaming (?:started|chunk)|Response)|(?:对话|命令)\(\d+\)(?:流式)?(?:响应|返回)|命令返回|localagent req:|\[\w+\]发送消息:|回复\[)'

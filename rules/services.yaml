@@ -9,6 +9,70 @@ markers:
     pattern: '^(?:unable to load app \d|\*\*\* no app loaded|--- no python application found|!!! uWSGI process \d+ got |\*\*\* uWSGI listen queue of |Failed to (?:find attribute|parse) ''.*'' (?:in ''|as an attribute)|=== \w+ BUG REPORT START|\*\*\* FATAL CONFIG FILE ERROR)'
     examples: ['*** no app loaded. GAME OVER ***', 'Failed to find attribute ''app'' in ''shop''.', '=== REDIS BUG REPORT START: Cut & paste starting from here ===']
     counterexamples: ['*** Operational MODE: single process ***']
+  # A dependency that cannot be reached. The id is its name, and part of the outage's fingerprint.
+  - id: redis-outage
+    role: outage
+    pattern: '(?m)^(?:redis|valkey|aioredis)[\w.]*\.(?:Connection|Timeout|BusyLoading)Error\b|\bError (?:-?\d+ )?(?:connecting to|while (?:reading from|writing to socket)) ?\S*:\d+|Cannot connect to (?:redis|valkey)|Connection to Redis lost|[Cc]ould not connect to Redis|Redis connection timeout|Redis is loading the dataset|reconnect to the Celery (?:redis )?result store|(?i:^(?:redis|valkey)\S*(?: \S+ crashed by signal| exited with code [1-9]|: Main process exited, code=[kd]))'
+    examples:
+      - 'redis.exceptions.ConnectionError: Connection closed by server.'
+      - 'kombu.exceptions.OperationalError: Error 111 connecting to 127.0.0.1:6379. Connection refused.'
+      - 'redis-1 exited with code 137'
+    counterexamples: ['redis.exceptions.ResponseError: WRONGTYPE Operation against a key']
+  - id: postgresql-outage
+    role: outage
+    pattern: 'connection to server (?:at "[^"]*"|on socket "[^"]*")[^\n]* failed: (?:Connection refused|No such file|FATAL: +the database system is)|could not connect to server: (?:Connection refused|No such file)|server closed the connection unexpectedly|the database system is (?:shutting down|starting up|in recovery mode|not yet accepting)|(?:Error|Shutdown): terminating connection due to administrator command|(?im:^postgres\S*(?: exited with code [1-9]|: Main process exited, code=[kd]))'
+    examples:
+      - 'django.db.utils.OperationalError: connection failed: connection to server at "127.0.0.1", port 5432 failed: Connection refused'
+      - 'the database system is starting up'
+    counterexamples: ['connection to server at "db", port 5432 failed: FATAL:  password authentication failed']
+  - id: mysql-outage
+    role: outage
+    pattern: 'Can''t connect to (?:local )?(?:MySQL )?server (?:on|through)|MySQL server has gone away|Lost connection to MySQL server'
+    examples: ['(2003, "Can''t connect to MySQL server on ''db'' ([Errno 111] Connection refused)")']
+    counterexamples: ['Access denied for user ''shop''']
+  - id: rabbitmq-outage
+    role: outage
+    pattern: 'Cannot connect to (?:py)?amqps?://|\bAMQPConnectionError\b|CONNECTION_FORCED - broker forced|\bpika\.exceptions\.StreamLostError'
+    examples: ['consumer: Cannot connect to amqp://guest:**@127.0.0.1:5672//: [Errno 111] Connection refused.']
+    counterexamples: ['Connected to amqp://guest:**@127.0.0.1:5672//']
+  - id: mongodb-outage
+    role: outage
+    pattern: '\bpymongo\.errors\.(?:ServerSelectionTimeoutError|AutoReconnect|ConnectionFailure)\b'
+    examples: ['pymongo.errors.AutoReconnect: db:27017: connection closed']
+    counterexamples: ['pymongo.errors.DuplicateKeyError: E11000']
+  - id: upstream-outage
+    role: outage
+    pattern: 'connect\(\) (?:to \S+ )?failed \([^)]*\) while connecting to upstream|no live upstreams while|upstream server temporarily disabled|(?m:^\[vite\].* http proxy error(?s:.*)ECONNREFUSED)'
+    examples: ['connect() failed (111: Connection refused) while connecting to upstream, client: 127.0.0.1']
+    counterexamples: ['upstream timed out (110: Connection timed out) while reading response header from upstream']
+  - id: refused-address
+    role: refused-address
+    pattern: '\bError -?\d+ connecting to (?P<host>[\w.-]+):(?P<port>\d+)|Connect call failed \(''(?P<host_2>[^'']+)'', (?P<port_2>\d+)|Cannot connect to host (?P<host_3>[\w.-]+):(?P<port_3>\d+)|ConnectionPool\(host=''(?P<host_4>[^'']+)'', port=(?P<port_4>\d+)\)[^\n]*(?:NewConnectionError|NameResolutionError|ConnectTimeoutError)|connection to server at "(?P<host_5>[^"]+)"[^\n,]*, port (?P<port_5>\d+) failed: Connection refused|ECONNREFUSED (?P<host_6>[\w.:-]+):(?P<port_6>\d+)|while connecting to upstream, [^\n]*upstream: "\w+://(?P<host_7>[\w.-]+):(?P<port_7>\d+)'
+    examples:
+      - "[Errno 111] Connect call failed ('127.0.0.1', 5400)"
+      - "HTTPConnectionPool(host='pay', port=80): Max retries exceeded with url: /a (Caused by NewConnectionError('refused'))"
+    counterexamples: ["HTTPConnectionPool(host='pay', port=80): Read timed out."]
+
+  - id: failed-answer
+    role: remote-failure
+    pattern: '\b5\d\d Server Error: |Server error ''5\d\d |HTTP Error 5\d\d: |ClientResponseError: 5\d\d|\bRpcError\b|InactiveRpcError|\bRemoteDisconnected\b|ServerDisconnectedError|RemoteProtocolError'
+    examples: ['requests.exceptions.HTTPError: 500 Server Error: Internal Server Error for url: http://pay/charge']
+    counterexamples: ['requests.exceptions.HTTPError: 404 Client Error: Not Found for url: http://pay/charge']
+  - id: body-is-no-json
+    role: follow-up
+    pattern: 'Unexpected token (?:''?<|''[A-Z]'', ")|is not valid JSON|JSON\.parse: unexpected (?:character|end of data) at line 1 column 1\b|JSON Parse error: Un|Unexpected end of JSON input'
+    examples: ['[pageerror] Unexpected token ''<'', "<!doctype "... is not valid JSON', 'SyntaxError: JSON.parse: unexpected character at line 1 column 1 of the JSON data']
+    counterexamples: ["SyntaxError: Unexpected token ')'"]
+  - id: react-note
+    role: error-above
+    pattern: '^(?:Warning: )?(?:The above|An) error occurred in the <'
+    examples: ['The above error occurred in the <Cart> component:']
+    counterexamples: ['An error occurred in the payment']
+  - id: vue-note
+    role: error-below
+    pattern: '^\[Vue warn\]: (?:Unhandled error during|Error in )'
+    examples: ['[Vue warn]: Unhandled error during execution of render function']
+    counterexamples: ['[Vue warn]: Missing required prop: "id"']
 detections:
   # nginx
   - id: nginx-upstream-down
@@ -239,6 +303,17 @@ detections:
     pattern: '^.*\*\*\* uWSGI listen queue of socket .* full !!!'
     examples: ['*** uWSGI listen queue of socket "127.0.0.1:3031" (fd: 3) full !!! (101/100) ***']
     counterexamples: ['your server socket listen backlog is limited to 100 connections']
+
+  - id: jupyter-headers
+    kind: library_notice
+    title: Jupyter listed the headers of a failed request
+    effect: warning
+    harmless_because: The request's 5xx is logged next, as a fault of its own.
+    keywords: ['"Host"']
+    levels: raised
+    pattern: '^\{\n(?: +"[\w-]+": ".*",?\n)* +"Host": ".*",?\n(?: +"[\w-]+": ".*",?\n)* *\}$'
+    examples: ["{\n  \"Host\": \"localhost:8888\",\n  \"Accept\": \"*/*\"\n}"]
+    counterexamples: ['{"Host": "db", "error": "refused"}']
 
   # Celery and RQ
   - id: unregistered-task

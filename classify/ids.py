@@ -1,0 +1,109 @@
+"""Links the hits that carry the same request, trace or task id, and keeps apart those whose ids differ."""
+
+import polars as pl
+
+from lbs.classify.severity import Rank
+from lbs.rules.model import Rules
+from lbs.tables import NO_LINKS
+
+IDS = ("request_id", "trace_id", "task_id")
+_event, _has_traceback, _nth = pl.col("event"), pl.col("has_traceback"), pl.col("nth")
+_fails = pl.col("rank") <= Rank.FAILS
+# What a server or a browser logs about a request's outcome.
+_is_answer = ~_has_traceback & (
+    (pl.col("http_status") >= 400).fill_null(False) | (pl.col("source") == "network")
+)
+
+
+def kept_apart(links: pl.DataFrame, hits: pl.DataFrame) -> pl.DataFrame:
+    """Splits what the links would join, so that no event gets two ids of one sort."""
+    for name in IDS:
+        if links.is_empty() or hits[name].null_count() == hits.height:
+            continue
+        ids = hits.select("event", id=name).drop_nulls().unique("event", keep="first")
+        leads = links.select(event="lead", lead="lead").unique(maintain_order=True)
+        links = (
+            pl.concat([leads, links])
+            .join(ids, "event", how="left", maintain_order="left")
+            .with_columns(pl.col("id").fill_null(pl.col("id").drop_nulls().first().over("lead")))
+            .select("event", lead=_event.first().over("lead", "id"))
+            .filter(_event != pl.col("lead"))
+        )
+    return links
+
+
+def copies(hits: pl.DataFrame, rules: Rules) -> pl.DataFrame:
+    """Links the copies of a record that has an id, in whatever order the files hold them."""
+    if (rows := _with_id(hits, pl.coalesce(IDS))) is None:
+        return NO_LINKS
+    same = ("id", "source", "content_hash", "location")
+    rows = rows.with_columns(nth=pl.int_range(pl.len()).over(*same, "file", "layout_hash", "trace", "logger"))
+    return rows.select("event", lead=_event.min().over(*same, "nth"))
+
+
+def tries_of_a_task(hits: pl.DataFrame, rules: Rules) -> pl.DataFrame:
+    """Links what a queue logs about each try at a task, and the task's own records of those failures."""
+    if (rows := _with_id(hits, pl.col("task_id"))) is None:
+        return NO_LINKS
+    # A task's own records have the id in their header, and may be about separate items.
+    first_line = pl.col("first_line")
+    is_try = first_line.str.contains(pl.col("id"), literal=True) | first_line.str.contains(
+        rules.any_hint("retry")
+    )
+    rows = rows.with_columns(is_try=is_try)
+    same_failure = pl.col("root_cause").is_not_null() & pl.col("is_try").any().over("id", "root_cause")
+    return rows.filter(pl.col("is_try") | same_failure).select("event", lead=_event.min().over("id"))
+
+
+def same_request(hits: pl.DataFrame, rules: Rules, name: str) -> pl.DataFrame:
+    """Links an exception with the answers that each service and the browser logged for its request.
+
+    Two exceptions are two faults, unless one only says that another service failed. The last is the one that
+    ended the request.
+    """
+    if (rows := _with_id(hits.filter(~pl.col("background").any().over("event")), pl.col(name))) is None:
+        return NO_LINKS
+    layer = (
+        pl.when(_is_answer).then(pl.struct("file", "service", "format", "logger").hash().cast(pl.String))
+        .when("is_remote_failure").then("service_name")
+        .otherwise(pl.lit(""))
+    )  # fmt: skip
+    rows = rows.filter(_is_answer | (_has_traceback & _fails)).with_columns(layer=layer)
+    return _numbered_from_the_end(rows).select("event", lead=_event.min().over("id", "nth"))
+
+
+def lines_of_a_request(hits: pl.DataFrame, rules: Rules) -> pl.DataFrame:
+    """Links the error lines of a request or task to its exception or failed answer, or to another service's line."""
+    if hits.select(pl.coalesce(IDS).null_count()).item() == hits.height:
+        return NO_LINKS
+    hits = hits.filter(_fails, ~pl.col("background").any().over("event") | pl.col("task_id").is_not_null())
+    hits = hits.with_columns(
+        pl.col(IDS).drop_nulls().first().over("event"),
+        is_line=~(_has_traceback | _is_answer).any().over("event"),
+    )
+    if (rows := _with_id(hits, pl.coalesce("task_id", "request_id", "trace_id"))) is None:
+        return NO_LINKS
+    layer = pl.when("is_line").then(pl.concat_str("service_name", "template")).otherwise(pl.lit(""))
+    rows = _numbered_from_the_end(
+        rows.unique("event", keep="first", maintain_order=True).with_columns(layer=layer)
+    )
+    group = ("id", "nth")
+    is_one_fault = ~pl.col("is_line").all() | (pl.col("service_name").n_unique() > 1)
+    rows = rows.filter(is_one_fault.over(group)).sort("is_line", "event")
+    return rows.select("event", lead=_event.first().over(group))
+
+
+def _with_id(hits: pl.DataFrame, id: pl.Expr) -> pl.DataFrame | None:
+    rows = hits.filter(id.is_not_null(), pl.col("kind") != "secret_leak")
+    return rows.with_columns(id=id) if rows.height else None
+
+
+def _numbered_from_the_end(rows: pl.DataFrame) -> pl.DataFrame:
+    """Adds `nth`. Where a layer logs an id again, that is another failure: a client may reuse its id."""
+    return (
+        rows.select("event", "id", "layer", "moment", "service_name", pl.col("^is_line$"))
+        .unique(["event", "layer"], keep="first", maintain_order=True)
+        .sort("moment", "event", descending=True)
+        .with_columns(nth=pl.int_range(pl.len()).over("id", "layer"))
+        .with_columns(_nth.max().over("event"))
+    )
