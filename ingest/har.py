@@ -3,6 +3,7 @@
 import re
 from contextlib import suppress
 from datetime import UTC, datetime, timedelta
+from functools import lru_cache
 from typing import Any
 
 import msgspec
@@ -13,18 +14,20 @@ from msgspec import Struct, field
 from lbs.errors import FileError
 from lbs.ingest.files import LogFile, read_chunks
 from lbs.ingest.sse import describe_event
-from lbs.lenient_json import as_object, loads, repaired
+from lbs.lenient_json import as_object, loads, objects_in, repaired
 from lbs.rules.loader import terms
 from lbs.tables import LINES
 
 MAX_HAR_BYTES = 256 * 2**20
 # Chromium stores an error of the connection as a frame with this opcode.
 _CONNECTION_ERROR = -1
+_ID = re.compile(r"[\w.:/+=-]{1,200}", re.ASCII)
 
 
 class _Request(Struct):
     method: str
     url: str
+    headers: Any = None
 
 
 class _Outcome(Struct, kw_only=True):
@@ -42,6 +45,7 @@ class _Outcome(Struct, kw_only=True):
 class _Response(_Outcome):
     status: int | str | None = None
     status_text: str | None = field(default=None, name="statusText")
+    headers: Any = None
 
 
 class _Frame(Struct):
@@ -91,7 +95,38 @@ def _line(entry: _Entry) -> str:
     ended = entry.started + timedelta(milliseconds=min(max(entry.time or 0, 0), 86_400_000))
     received = (frame for frame in entry.frames or () if frame.type != "send")
     failures = filter(None, (_frame_failure(frame, entry) for frame in received))
-    return "\r".join([_stamped(ended, _outcome(entry)), *failures])
+    outcome = _stamped(ended, _outcome(entry))
+    if ids := _ids(entry):
+        # An envelope makes them fields. In the message they would change its fingerprint.
+        outcome = msgspec.json.encode({"_harEntry": outcome, "fields": ids}).decode()
+    return "\r".join([outcome, *failures])
+
+
+def _ids(entry: _Entry) -> dict[str, str]:
+    """No other header may reach a record. The response's come first: a server may replace the client's id."""
+    ids: dict[str, str] = {}
+    for header in (
+        *objects_in(entry.response and entry.response.headers),
+        *objects_in(entry.request.headers),
+    ):
+        name, value = str(header.get("name")).lower(), header.get("value")
+        if (key := _id_key(name)) and isinstance(value, str):
+            # A header that both a proxy and a server set is listed with a comma or a newline.
+            first = re.split(r"[,\n]", value)[0].strip()
+            if _ID.fullmatch(first) and not re.search(_term("no_id"), first):
+                ids.setdefault(key, first)
+    return ids
+
+
+@lru_cache(maxsize=1024)
+def _id_key(header: str) -> str | None:
+    if header == "traceparent":
+        return header
+    return "request_id" if re.fullmatch(_term("request_id_header"), header) else None
+
+
+def _term(name: str) -> str:
+    return terms()[name].replace("(?i-u:", "(?i:")
 
 
 def _outcome(entry: _Entry) -> str:

@@ -27,6 +27,15 @@ def group(groups: pl.Expr, pattern: str, name: str) -> pl.Expr:
     return pl.coalesce(groups.struct.field(each) for each in names) if names else pl.lit(None, pl.String)
 
 
+def comparable(id: pl.Expr) -> pl.Expr:
+    """Spells a hexadecimal id one way: in lower case, without a UUID's dashes or a leading 0x. Others stay."""
+    is_hex = id.str.contains(
+        r"^(?:0x)?[[:xdigit:]]{8,}$|^[[:xdigit:]]{8}(?:-[[:xdigit:]]{4}){3}-[[:xdigit:]]{12}$"
+    )
+    plain = id.str.to_lowercase().str.strip_prefix("0x").str.replace_all("-", "", literal=True)
+    return pl.when(is_hex).then(plain).otherwise(id)
+
+
 def holds_any(text: pl.Expr, pieces: Sequence[str]) -> pl.Expr:
     """Tells whether the text holds one of the pieces, in any case."""
     cased = [piece for piece in pieces if any(not c.isascii() and c.lower() != c.upper() for c in piece)]

@@ -19,7 +19,7 @@ COLUMNS = ("outer_level", "outer_fields")
 _DOCKER_LINE = r'^\{"log":".*"stream":"std(?:out|err)".*"time":"[^"]*"\}$'
 _LISTS = ("events", "logEvents", "entries", "logs", "records", "Records")
 # A quick test. Only the lines that pass it are decoded.
-_KEYS = r'"(?:__REALTIME_TIMESTAMP|resource_?[lL]ogs|textPayload|jsonPayload|ingestionTime|logEvents|_container_id|stream" ?: ?"std(?:out|err)|type" ?: ?"(?:function|extension))"|\}\{"'
+_KEYS = r'"(?:__REALTIME_TIMESTAMP|resource_?[lL]ogs|textPayload|jsonPayload|ingestionTime|logEvents|_container_id|_harEntry|stream" ?: ?"std(?:out|err)|type" ?: ?"(?:function|extension))"|\}\{"'
 _LIST_FIRST = rf'^\{{\s*"(?:{"|".join(_LISTS)})" ?: ?\[\s*\{{'
 _JOURNAL_OWN = ("_", "MESSAGE", "PRIORITY", "SYSLOG_", "CODE_", "CONTAINER_", "IMAGE_NAME", "TID")
 _OTLP_LEVELS = ("debug", "debug", "info", "warning", "error", "critical")
@@ -118,6 +118,8 @@ def _decoded(text: str) -> Object:
 def _reader(value: Object) -> Callable[[Object], Iterator[_Entry]] | None:
     if "__REALTIME_TIMESTAMP" in value:
         return _journal
+    if isinstance(value.get("_harEntry"), str):
+        return _har_entry
     if "resourceLogs" in value or "resource_logs" in value:
         return _otlp
     if isinstance(value.get("textPayload"), str) or isinstance(value.get("jsonPayload"), dict):
@@ -149,6 +151,11 @@ def _container(value: Object) -> Iterator[_Entry]:
     name = value.get("container_name") or as_object(value.get("kubernetes")).get("pod_name") or ""
     stamp = value.get("time") or value.get("@timestamp") or value.get("date")
     yield _Entry(value["log"], f"{name} {value['stream']}", stamp)
+
+
+def _har_entry(value: Object) -> Iterator[_Entry]:
+    """`ingest/har.py` wraps an entry that has ids."""
+    yield _Entry(value["_harEntry"], fields=as_object(value.get("fields")))
 
 
 def _cloudwatch(value: Object) -> Iterator[_Entry]:

@@ -91,11 +91,120 @@ markers:
     pattern: '^(?:{header_words})?(?:(?:\S*[\[(<|:;,/-])?(?:ERROR|ERR|CRITICAL|FATAL|SEVERE|PANIC|EMERG|ALERT)(?:[\])>|:;,/\t-]| +\S)|\S*[\[<](?i:error|err|crit|critical|fatal|alert|emerg) *[\]>]|[EF]\d{4} \d\d:\d\d)|^(?:.*[\s{,])?"?(?:level|levelname|severity|lvl)"?(?:=|: ?)"?(?i:error|critical|fatal)"?(?:,| \w+=|\})'
     examples: ['shop#7 <10h00> ERROR the cart is gone', '10h00|shop|CRITICAL|down', '2026/03/01 10:00:01 [alert] 7#7: down', '{"level":"error","msg":"down","score":NaN}']
     counterexamples: ['the user typed ERROR twice', 'LOG_LEVEL=ERROR', '[10h00] log level set to ERROR now', 'ERRORS=0']
+  # Ids. The first marker of a role that finds one counts. The group's name says where it is tried; see docs/ids.md.
+  - id: request-id-field
+    role: request-id
+    pattern: '[{,]"(?:_|http\.|extra\.|context\.)?{request_id_name}":(?P<field>{json_id})'
+    examples: ['{"requestId":"r-1"}', '{"a":1,"http.request.id":17}']
+    counterexamples: ['{"upstream_request_id":"r-1"}', '{"request_id":"-"}', '{"request_id":null}']
+  - id: request-object-id
+    role: request-id
+    pattern: '[{,]"req(?:uest)?":\{(?:[^{}]*,)?"id":(?P<field>{json_id})'
+    examples: ['{"req":{"id":1,"method":"GET"}}', '{"http":{"request":{"method":"GET","id":"r-1"}}}']
+    counterexamples: ['{"req":{"user":{"id":1}}}']
+  - id: request-header-field
+    role: request-id
+    pattern: '[{,]"(?:(?:sent_|upstream_)?http_|request_|http\.request\.header\.)?{request_id_header}":\[?(?P<field>{json_id})'
+    examples: ['{"http_x_request_id":"r-1"}', '{"headers":{"X-Request-Id":["r-1"]}}']
+    counterexamples: ['{"http_x_request_id":""}']
+  - id: correlation-id-field
+    role: request-id
+    pattern: '[{,]"(?i-u:correlation[_.]?id|(?:aws|function)_?request_?id|rid)":(?P<field>{json_id})'
+    examples: ['{"correlation_id":"r-1"}', '{"function_request_id":"r-1"}']
+    counterexamples: ['{"grid":"r-1"}']
   - id: request-id
     role: request-id
-    pattern: '(?i)\b(?:request|req|correlation)[_-]?id["'']?[=:] ?["'']?([\w-]{2,})'
-    examples: ['request_id=7c1e5a90', '{"requestId": "r-1"}']
-    counterexamples: ['request id is missing']
+    pattern: '{before_label}(?:{request_id_name}|(?:http_)?{request_id_header}|(?i-u:correlation_?id|aws_request_id|rid))=["'']?(?P<text>{id_value})'
+    examples: ['request_id=7c1e5a90', 'done rid=''r-1''']
+    counterexamples: ['request id is missing', 'GET /a?request_id=7', 'upstream_request_id=7', 'grid=7']
+  - id: request-id-after-colon
+    role: request-id
+    pattern: '(?:{before_label}(?:{request_id_name}|(?:http_)?{request_id_header}|(?i-u:correlation_?id|aws_request_id|rid))["'']?|\[(?i-u:request id)): ?["'']?(?P<text>{id_with_digit})'
+    examples: ['X-Request-ID: 7c1e5a90', '{"requestId": "r-1"}', 'START RequestId: 8f5c0a52-1111-4222-8333-444455556666', '[Request ID: 7c1e]']
+    counterexamples: ['request_id: missing', '(Status Code: 403; Request ID: 7C1E)']
+  # OpenStack starts the bracket with the first caller's id, or with None if the request has only its own.
+  - id: req-prefix
+    role: request-id
+    pattern: '\[(?:None |- )?(?P<header>req[-_][A-Za-z-]*\d[\w-]*)[\] ]'
+    examples: ['[req-8f5c0a52-1111-4222-8333-444455556666 admin shop]', '[None req-7c1e - -]']
+    counterexamples: ['[req-handler]']
+  - id: id-in-header
+    role: request-id
+    pattern: '(?:^|[\s|\]]|:\[)[\[(]?(?P<header>{long_id})(?:[\])\s|]|: |$)'
+    examples: ['INFO [4bf92f3577b34da6a3ce929d0e0e4736] shop ', '10:00:00 | 8f5c0a52-1111-4222-8333-444455556666 | ']
+    counterexamples: ['shop.mail[8f5c0a52-1111-4222-8333-444455556666]: ', 'user_id=8f5c0a52-1111-4222-8333-444455556666 ']
+  - id: short-id-in-header
+    role: request-id
+    pattern: '(?:^|[\s|:\]])\[(?P<header>[0-9a-f]{8,31})\]'
+    examples: ['INFO [773fa6885] shop ']
+    counterexamples: ['INFO [7731] ', 'INFO 773fa6885 ', 'shop[773fa6885]: ']
+  - id: id-after-access-line
+    role: request-id
+    pattern: '["\d\]-] (?P<access>"{long_id}"|{long_id})(?: [\d.]+)* *$'
+    examples: ['"GET /a HTTP/1.1" 200 2 "-" "curl/8" 4bf92f3577b34da6a3ce929d0e0e4736', '"GET /a HTTP/1.1" 200 2 "8f5c0a52-1111-4222-8333-444455556666" 0.003']
+    counterexamples: ['"GET /a HTTP/1.1" 200 2 "-" "shop/1 8f5c0a52-1111-4222-8333-444455556666"', 'GET /a 200 for user 8f5c0a52-1111-4222-8333-444455556666']
+  # A line of a Playwright trace's network file.
+  - id: request-header-in-trace
+    role: request-id
+    pattern: '"name":"{request_id_header}","value":"([^"\\\s]+)"'
+    examples: ['{"name":"X-Request-ID","value":"r-1"}']
+    counterexamples: ['{"name":"ETag","value":"r-1"}']
+  - id: trace-id-field
+    role: trace-id
+    pattern: '[{,]"(?:_?{trace_id_name}|@tr|trace":\{"id)":(?P<field>{json_id})'
+    examples: ['{"otelTraceID":"4bf92f3577b34da6a3ce929d0e0e4736"}', '{"dd.trace_id":17}', '{"trace":{"id":"4bf92f3577b34da6a3ce929d0e0e4736"}}']
+    counterexamples: ['{"span_id":"00f067aa0ba902b7"}']
+  - id: trace-context-field
+    role: trace-id
+    pattern: '(?:(?i-u:traceparent)":\[?"[0-9a-f]{2}-|[/"]trace":"projects/[^/"]+/traces/)(?P<field>[0-9a-f]{32})'
+    examples: ['{"traceparent":"00-4bf92f3577b34da6a3ce929d0e0e4736-00f067aa0ba902b7-01"}', '{"trace":"projects/shop/traces/4bf92f3577b34da6a3ce929d0e0e4736"}']
+    counterexamples: ['{"traceparent":"-"}']
+  - id: trace-id
+    role: trace-id
+    pattern: '{before_label}{trace_id_name}(?:=|["'']?: ?)["'']?(?P<text>{id_with_digit})'
+    examples: ['[trace_id=4bf92f3577b34da6a3ce929d0e0e4736 span_id=00f067aa0ba902b7]', 'dd.trace_id=17']
+    counterexamples: ['span_id=00f067aa0ba902b7', 'GET /a?trace_id=17']
+  - id: traceparent
+    role: trace-id
+    pattern: '(?:^|[\s\[("'']|traceparent[=:])00-(?P<text>[0-9a-f]{32})-[0-9a-f]{16}-[0-9a-f]{2}\b'
+    examples: ['traceparent: 00-4bf92f3577b34da6a3ce929d0e0e4736-00f067aa0ba902b7-01', '200 2 "00-4bf92f3577b34da6a3ce929d0e0e4736-00f067aa0ba902b7-01"']
+    counterexamples: ['GET /traces/00-4bf92f3577b34da6a3ce929d0e0e4736-00f067aa0ba902b7-01']
+  - id: traceparent-in-trace
+    role: trace-id
+    pattern: '"name":"[Tt]raceparent","value":"[0-9a-f]{2}-([0-9a-f]{32})-'
+    examples: ['{"name":"traceparent","value":"00-4bf92f3577b34da6a3ce929d0e0e4736-00f067aa0ba902b7-01"}']
+    counterexamples: ['{"name":"tracestate","value":"a=1"}']
+  - id: task-id-field
+    role: task-id
+    pattern: '[{,]"(?:{task_id_name}|(?:task|job)":\{"id)":(?P<field>{json_id})'
+    examples: ['{"task_id":"t-1"}', '{"jobId":17}']
+    counterexamples: ['{"parent_task_id":"t-1"}']
+  - id: celery-task
+    role: task-id
+    pattern: '(?:(?:^|\] |: )[A-Za-z_]\w*(?:\.\w+)+|(?:\b[Tt]ask(?: accepted)?:?|exceeded for) [\w.-]+|Worker-\d+\] [\w.-]+)\[(?P<text>{long_id})\]'
+    examples: ['Task shop.mail[8f5c0a52-1111-4222-8333-444455556666] raised unexpected', '[10:00:00: ERROR/ForkPoolWorker-1] mail[8f5c0a52-1111-4222-8333-444455556666]: down', 'Hard time limit (3s) exceeded for shop.mail[8f5c0a52-1111-4222-8333-444455556666]']
+    counterexamples: ['gunicorn[81]: up', 'no orders[8f5c0a52-1111-4222-8333-444455556666]']
+  # RQ, huey, arq and Dramatiq.
+  - id: job-or-task
+    role: task-id
+    pattern: '\b(?:(?:[Jj]ob|[Tt]ask)(?: ID)? |(?:Retrying|Retries exceeded for) message ''|(?:Executing|[Tt]ask) [\w.]+: )(?P<text>{long_id})\b'
+    examples: ['Work horse killed for job 8f5c0a52-1111-4222-8333-444455556666: retpid=7', '[Job 8f5c0a52-1111-4222-8333-444455556666]: exception raised', 'Unhandled exception in task 8f5c0a52-1111-4222-8333-444455556666.', 'Executing shop.mail: 8f5c0a52-1111-4222-8333-444455556666', 'Retries exceeded for message ''8f5c0a52-1111-4222-8333-444455556666''.']
+    counterexamples: ['Worker 4bf92f3577b34da6a3ce929d0e0e4736: started', 'sent message 8f5c0a52-1111-4222-8333-444455556666']
+  - id: rq-job
+    role: task-id
+    pattern: ': (?:Job OK|[\w.]+\(.*\)) \((?P<text>{long_id})\)$'
+    examples: ['default: shop.mail(1) (8f5c0a52-1111-4222-8333-444455556666)', 'default: Job OK (8f5c0a52-1111-4222-8333-444455556666)']
+    counterexamples: ['no such user (8f5c0a52-1111-4222-8333-444455556666)']
+  - id: arq-job
+    role: task-id
+    pattern: '\ds [!→←↻⊘] (?P<text>[\w-]+):[\w.]'
+    examples: ['  0.01s ! 4bf92f3577b34da6a3ce929d0e0e4736:mail failed, KeyError: 1']
+    counterexamples: ['0.01s ! cron failed']
+  - id: task-id
+    role: task-id
+    pattern: '{before_label}{task_id_name}(?:=|["'']?: ?)["'']?(?P<text>{id_with_digit})'
+    examples: ['done task_id=t-1', 'job_id: 17']
+    counterexamples: ['parent_task_id=t-1', 'GET /a?job_id=17']
   - id: announces-a-traceback
     role: introducer
     pattern: '(?i)^.*(?:\b(?:error|exception|failed|failure|crashed|unhandled)\b|失败|出错|异常|错误|:\s*$)'

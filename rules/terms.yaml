@@ -80,3 +80,23 @@ header_words: '(?:(?:[A-Za-z]+ +){0,2}\S*[^A-Za-z\s,]\S*\s+){1,10}(?:[A-Za-z]+ +
 # The usual values of PostgreSQL's log_line_prefix: a time with its zone, then the process, the user and the database.
 postgres_stamp: '\d{4}-\d\d-\d\d \d\d:\d\d:\d\d(?:\.\d{3})? (?:[A-Z]{3,5}|[+-]\d\d(?:\d\d)?)'
 postgres_session: '(?::\S*:| )\[\d+(?:-\d+)?\]:? *(?:\S*[\d@=]\S* +)*'
+uuid_id: '[0-9a-fA-F]{8}(?:-[0-9a-fA-F]{4}){3}-[0-9a-fA-F]{12}'
+long_id: '{uuid_id}|[0-9a-fA-F]{32}'
+# An id after its label. It takes in the start of a redactor's marker, so that no part of a hidden value passes for an id.
+id_value: '[\w-](?:[\w.:/+=-]*[\w=-])?(?:\[lbs-)?'
+# After a colon a word may well be prose, as in `request_id: missing`.
+id_with_digit: '[A-Za-z_-]*\d(?:[\w.:/+=-]*[\w=-])?(?:\[lbs-)?'
+json_id: '"-*[^"\\\s-][^"\\\s]*"|\d+'
+before_label: '^|[\s\[({|,:"'']'
+request_id_name: '(?i-u:(?:request|req)[_.-]?id)'
+request_id_header: '(?i-u:x[_-](?:request|correlation|amzn[_-]request)[_-]?id|(?:request|correlation)-id)'
+trace_id_name: '(?i-u:(?:otel|dd\.|x-b3-)?trace[_.-]?id)'
+task_id_name: '(?i-u:(?:celery[_.])?(?:task|job)[_.-]?id)'
+# What stands in an id's place without being one: a placeholder, a variable's name or a hidden value.
+no_id: '^(?:(?:0x)?[0-]*|(?i-u:none|null|nil|undefined|unknown|unset|missing|n/?a|true|false|no[_-][a-z_-]+|[a-z_.]*(?:request|req|trace|task|job|correlation)[_.-]?id|self\.[a-z_.]+))$|\[(?:lbs-|(?i-u:redacted|filtered))|^[<*%${?]'
+# Parts of a message whose ids are not the record's: a query, SQL, a quoted value, an exception's text, a provider's answer.
+quoted_text: '\?[^\s"]+| (?:WHERE|SET) [^/]*|=(?:"(?:[^"\\ ]|\\.)* (?:[^"\\]|\\.)*"|''(?:[^''\\ ]|\\.)* (?:[^''\\]|\\.)*'')|(?:[:=-] ?|\()(?:b?["''])?\{(?:.*\}|.*)|(?:Error|Exception)\(.*\)|(?:\w(?:Error|Exception)(?::|\])|Error code:|Status ?Code: \d+[,;]) (?:[^{\[]*\{.*\}|[^\[]*)'
+# In a structured record, an object that holds a client's data or another system's answer.
+foreign_object: '(?i-u:(?:[\w.]*[_.])?(?:err|error|exc|exception|cause|response|responsemetadata|upstream|provider|body|payload|result|args|kwargs|params|query|form|parent|user)|\$metadata)'
+# In a header: an id that a word before it gives to something else, a span's id after its trace's, or a thread's number or address.
+id_of_another_thing: '(?:^|[\s\[|(])(?:(?i-u:user|session|tenant|span|trace|thread|pid|tid|host|job|task)(?:[_-]?(?i-u:id))?[ :=]+\[?|Worker:? \[?)[0-9a-fA-F-]{8,}|\[[A-Z]?[a-z_]+:? {long_id}|(?i-u:trace_?id)[=:] ?\w+\]? \[[0-9a-f]{16}\]|\[(?:\d{8,31}|(?:0000)?(?:7f|ff)[0-9a-f]{10}|0000[0-9a-f]{4,12})\]'

@@ -202,6 +202,16 @@ def test_format_1_opens_and_duckdb_agrees():
     )
 
 
+def test_records_that_were_saved_without_ids_open_beside_new_ones(lbs):
+    shutil.copytree(FIXTURES / "history-records-format-1", STORE)
+    stored = pl.read_parquet(next(STORE.glob("records/*/*")), hive_partitioning=False)
+    save(lbs, "a", "disk", flags=["--save-records"])
+    records = History(STORE).records.collect()
+    old = records.filter(pl.col("run_id") != "a")
+    assert old.select(stored.columns).equals(stored) and records.height == stored.height + 3
+    assert old.select("request_id", "trace_id").unique().rows() == [(None, None)]
+
+
 def test_the_columns_are_those_of_format_1(lbs):
     """They are derived from the structs, so a changed field would change the stored format."""
     save(lbs, "a", "disk")

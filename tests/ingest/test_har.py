@@ -3,6 +3,8 @@ import json
 import pytest
 from support.logs import failing, guard, scanned, write
 
+from lbs import read_logs
+
 URL = "http://127.0.0.1:8000/api/chat"
 
 
@@ -69,3 +71,33 @@ def test_a_failed_request_and_the_consoles_words_for_it_are_one_incident(failure
         network=f"{stamp} [requestfailed] GET {URL} {failure}", console=f"{stamp} [error] {console}"
     )
     assert [incident["count"] for incident in failing(result)] == [1]
+
+
+def test_only_the_headers_with_ids_are_read_and_they_change_no_fingerprint():
+    trace = "4bf92f3577b34da6a3ce929d0e0e4736"
+
+    def entry(second, status, sent, received):
+        sent, received = ([{"name": k, "value": v} for k, v in each.items()] for each in (sent, received))
+        return {
+            "startedDateTime": f"2026-03-01T10:00:{second}.000Z",
+            "request": {"method": "GET", "url": URL, "headers": sent},
+            "response": {"status": status, "headers": received},
+        }
+
+    entries = [
+        entry(10, 500, {}, {}),
+        entry(20, 500, {"X-Request-ID": "r-0", "X-User": "private"}, {"x-request-id": "r-1, r-1"}),
+        entry(30, 200, {"traceparent": f"00-{trace}-00f067aa0ba902b7-01"}, {"ETag": "private"}),
+        entry(40, 200, {"X-Correlation-ID": "r-2"}, {"X-Request-ID": "-", "Request-Id": None}),
+    ]
+    har = write("page.har", json.dumps({"log": {"entries": entries}}))
+    records = read_logs(network=har).to_pylist()
+    assert [(each["line"], each["request_id"], each["trace_id"]) for each in records] == [
+        (1, None, None),
+        (2, "r-1", None),
+        (3, None, trace),
+        (4, "r-2", None),
+    ]
+    assert "private" not in str(records)
+    assert (records[1]["message"], records[1]["fields"]) == (records[0]["message"], None)
+    assert [incident["count"] for incident in failing(guard(network=har))] == [2]
