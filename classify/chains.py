@@ -6,6 +6,7 @@ from lbs.classify.consequences import quotable, searched_text
 from lbs.results import Step
 
 MAX_STEPS = 6
+_PROXY = "(?i)nginx|proxy|caddy|traefik|envoy|apache|httpd|ingress|gateway"
 _source, _service, _has_traceback = pl.col("source"), pl.col("service_name"), pl.col("has_traceback")
 _is_answer = pl.col("http_status").is_not_null() & ~_has_traceback
 
@@ -25,6 +26,7 @@ def chains(hits: pl.DataFrame) -> dict[int, list[Step]]:
         .when(_source == "console").then(1)
         .when(_source == "network").then(2)
         .when(_source == "frontend").then(3)
+        .when(_is_answer & _service.str.contains(_PROXY)).then(3)
         .when(_is_answer & is_elsewhere).then(4)
         .when(pl.col("kind") == "upstream_failure").then(5)
         .when("is_remote_failure").then(6)

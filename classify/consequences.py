@@ -81,7 +81,8 @@ def quoted_causes(hits: pl.DataFrame, rules: Rules) -> pl.DataFrame:
         return NO_LINKS
     quotes = (
         failures.with_columns(
-            phrase=searched_text.str.extract_many(causes["phrase"].unique().to_list()), own=quotable
+            phrase=searched_text.str.extract_many(causes["phrase"].unique().to_list(), overlapping=True),
+            own=quotable,
         )
         .explode("phrase")
         .drop_nulls("phrase")

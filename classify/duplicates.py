@@ -123,6 +123,9 @@ def _echoes(hits: pl.DataFrame, leads: pl.Expr, follows: pl.Expr) -> pl.DataFram
         lead_head=pl.col("message_head"),
         lead_exception="exception_type",
         lead_request_id="request_id",
+        lead_service="service_name",
+        lead_format="format",
+        lead_logger="logger",
     )
     followers = hits.filter(
         follows, usable, pl.col("http_status").is_null(), ~_event.is_in(leaders["lead"].implode())
@@ -138,6 +141,10 @@ def _echoes(hits: pl.DataFrame, leads: pl.Expr, follows: pl.Expr) -> pl.DataFram
         head, literal=True
     )
     repeats &= (pl.col("request_id") == pl.col("lead_request_id")).fill_null(True)
+    # Two services may fail with the same words. One program's file and stderr may have different names, though.
+    same_layout = (pl.col("format") == pl.col("lead_format")) & ~pl.col("format").str.starts_with("learned")
+    one_program = pl.col("lead_format").is_null() | same_layout | (pl.col("logger") == pl.col("lead_logger"))
+    repeats &= (pl.col("service_name") == pl.col("lead_service")) | (one_program & (pl.col("service") == ""))
     candidates = []
     for on, by, reach in (("moment", ["source"], NEAR), ("position", ["file", "service"], _NEAR_RECORDS)):
         left = followers.drop_nulls(on).sort(on, maintain_order=True)

@@ -68,7 +68,7 @@ def events_of(hits: pl.DataFrame, matches: pl.DataFrame) -> pl.DataFrame:
     digests = {each: fingerprint(each) for each in events["identity"].unique()}
     events = events.with_columns(fingerprint=pl.col("identity").replace_strict(digests) + pl.col("suffix"))
     return events.select(
-        *("event", "rank", "kind", "timestamp", "sides", "logger"),
+        *("event", "rank", "kind", "timestamp", "sides", "logger", "has_traceback"),
         has_text=pl.col("text").is_not_null(),
         fingerprint="fingerprint",
         aliases=aliases(events),

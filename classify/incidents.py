@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Callable
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from datetime import tzinfo
 from typing import Any
 
@@ -65,8 +65,8 @@ def judge(hits: pl.DataFrame, matches: pl.DataFrame, policy: Policy, before: Bef
         return no_faults(policy)
     hits, links = correlate(with_service_names(hits, policy), policy.rules)
     hits = leads_first(hits)
-    events = outages.with_outages(events_of(hits, matches), hits, policy.rules)
     leading_parts = hits.filter(pl.col("part") == pl.col("part").first().over("event"))
+    events = outages.with_outages(events_of(hits, matches), leading_parts, policy.rules)
     events, uses = declarations.excused(events, leading_parts, matches, labels, policy)
     severity = pl.col("rank").replace_strict({int(rank): name for rank, name in _SEVERITY.items()})
     ignored = pl.col("excused_by").is_not_null() & severity.is_not_null()
@@ -118,12 +118,13 @@ def judge(hits: pl.DataFrame, matches: pl.DataFrame, policy: Policy, before: Bef
 
 def _groups(events: pl.DataFrame) -> pl.DataFrame:
     """Numbers the incidents, worst first. Events with one fingerprint and severity are one incident."""
-    time = pl.col("timestamp")
+    time, is_outage = pl.col("timestamp"), (pl.col("fingerprint") == pl.col("outage")).first()
     groups = events.group_by("fingerprint", "severity", maintain_order=True).agg(
         count=pl.len(),
-        aliases=pl.when((pl.col("fingerprint") == pl.col("outage")).first())
-        .then(pl.col("aliases").list.first().unique(maintain_order=True).implode())
+        aliases=pl.when(is_outage)
+        .then(pl.col("aliases").list.first().unique().sort().implode())
         .otherwise(pl.col("aliases").first()),
+        unreached=pl.when(is_outage).then(pl.col("unreached").first()),
         first_seen=time.min(),
         last_seen=time.max(),
         common_logger=pl.when(pl.col("logger").n_unique() == 1).then(pl.col("logger").first()),
@@ -160,7 +161,12 @@ def _sample_members(hits: pl.DataFrame, events: pl.DataFrame) -> dict[int, dict[
     # The crash of a dependency is the cause of its outage. Otherwise, an event that the browser saw too is the better.
     is_cause = pl.col("outage").is_not_null() & (pl.col("kind") == "process_crash")
     chosen = events.drop_nulls(["group", "severity"]).sort(
-        ~is_cause, pl.col("rank") > Rank.FAILS, ~pl.col("has_text"), -pl.col("sides"), maintain_order=True
+        ~is_cause,
+        pl.col("rank") > Rank.FAILS,
+        ~pl.col("has_text"),
+        ~pl.col("has_traceback"),
+        -pl.col("sides"),
+        maintain_order=True,
     )
     chosen = chosen.filter(pl.int_range(pl.len()).over("group") < _SAMPLES).select("event")
     rows = chosen.join(hits, "event", maintain_order="left_right")
@@ -197,7 +203,10 @@ def _incident(
     # A crash names the traceback that it led to, as a worker's timeout does its SystemExit.
     own = labels[lead["match_set"]][0]
     crashes = (each for each in found if each.kind == "process_crash" and each.rule and each.rule.leads_to)
-    title = _title(lead, own if own.title else next(crashes, own))
+    label = own if own.title else next(crashes, own)
+    title = _title(
+        lead, replace(label, title=f"Outage of {group['unreached']}") if group["unreached"] else label
+    )
     may_be_noise = lead["rule_id"] == NO_RULE and group["severity"] == "fail"
     return Incident(
         fingerprint=group["fingerprint"],

@@ -2,7 +2,7 @@
 
 import polars as pl
 
-from lbs.classify.fingerprints import fingerprint
+from lbs.classify.fingerprints import fingerprint, masked
 from lbs.classify.severity import Rank
 from lbs.frames import group, map_distinct
 from lbs.results import FAILING, Breakage
@@ -10,63 +10,72 @@ from lbs.rules.loader import terms
 from lbs.rules.model import Rules, to_polars_regex
 
 MAX_BREAKAGES = 20
-_TEXTS = ("exception_type", "exception_message", "root_cause", "message_head")
+_WHILE_HANDLING = "During handling of the above exception"
 _text, _outage, _address = pl.col("text"), pl.col("outage"), pl.col("address")
-_dependency, _severity = pl.col("dependency"), pl.col("severity")
+_dependency, _severity, _what = pl.col("dependency"), pl.col("severity"), pl.col("what")
 
 
 def with_outages(events: pl.DataFrame, hits: pl.DataFrame, rules: Rules) -> pl.DataFrame:
-    """Adds `outage`, the fingerprint that the event shares with the others of its outage, and makes it an alias."""
+    """Adds `unreached`, which names the dependency, and the fingerprint `outage`, which also becomes an alias."""
     rows = hits.filter(
         pl.col("kind") != "secret_leak", pl.col("breach").is_null(), pl.col("rank") < Rank.REMARK
     )
-    text = pl.concat_str(
-        pl.concat_str(_TEXTS[:2], separator=": "), *_TEXTS[2:], separator="\n", ignore_nulls=True
+    exception = pl.concat_str("exception_type", "exception_message", separator=": ")
+    # An exception that is raised while a lost connection is handled is a fault of its own.
+    head = pl.col("message_head")
+    causes = pl.when(~head.str.contains(_WHILE_HANDLING, literal=True)).then(
+        pl.concat_str("root_cause", head, separator="\n", ignore_nulls=True)
     )
-    found = map_distinct(
-        rows.select("event", "moment", text=text), ["text"], lambda each: _unreached(each, rules)
+    text = pl.concat_str(exception, causes, separator="\n", ignore_nulls=True)
+    rows = rows.select("event", "file", "moment", text=text)
+    markers = "|".join(map(rules.any_hint, ("outage", "refused-address", "lost-connection")))
+    if (rows := rows.filter(rows["text"].str.contains(markers))).is_empty():
+        return events.with_columns(**dict.fromkeys(("outage", "unreached"), pl.lit(None, pl.String)))
+    found = (
+        map_distinct(rows, ["text"], lambda texts: _unreached(texts, rules))
+        .group_by("event")
+        .agg(pl.col("moment", "file").min(), pl.col("dependency", "address").drop_nulls().first())
+        .sort("moment", "event")
+        # One message names the dependency, another its address, and a third both.
+        .with_columns(
+            _dependency.fill_null(
+                pl.when(_address.is_not_null()).then(_dependency.drop_nulls().first().over("address"))
+            )
+        )
+        .with_columns(
+            _address.fill_null(
+                pl.when(_dependency.is_not_null()).then(
+                    _address.backward_fill().forward_fill().over("dependency")
+                )
+            )
+        )
     )
-    found = found.filter(_dependency.is_not_null() | _address.is_not_null())
-    if found.is_empty():
-        return events.with_columns(outage=pl.lit(None, pl.String))
-    found = found.group_by("event").agg(
-        pl.col("moment").min(), pl.col("dependency", "address").drop_nulls().first()
-    )
-    # One message names the dependency, another its address, and a third both.
-    found = found.sort("moment", "event").with_columns(
-        _dependency.fill_null(_dependency.drop_nulls().first().over("address"))
-    )
-    found = found.with_columns(_address.fill_null(_address.backward_fill().forward_fill().over("dependency")))
     # A port may change from run to run, so it is left out where the name is enough.
     name_is_enough = _dependency.is_not_null() & (_address.n_unique().over("dependency") == 1)
-    identity = pl.concat_str(
-        pl.lit("outage"),
-        _dependency,
-        pl.when(~name_is_enough).then(_address),
-        separator="|",
-        ignore_nulls=True,
+    name = pl.concat_str(
+        _dependency, pl.when(~name_is_enough).then(_address), separator=" at ", ignore_nulls=True
     )
-    found = found.select("event", outage=identity)
-    digests = {each: fingerprint(each) for each in found["outage"].unique()}
-    events = events.join(
-        found.with_columns(_outage.replace(digests)), "event", how="left", maintain_order="left"
+    # A message that only says that a connection was lost is followed by one that says to what.
+    found = found.with_columns(unreached=name.replace("", None)).select(
+        "event", unreached=pl.col("unreached").backward_fill().over("file")
     )
+    digests = {each: fingerprint(f"outage|{each}") for each in found["unreached"].drop_nulls().unique()}
+    found = found.with_columns(
+        outage=pl.col("unreached").replace_strict(digests, default=None, return_dtype=pl.String)
+    )
+    events = events.join(found, "event", how="left", maintain_order="left")
     return events.with_columns(aliases=pl.concat_list("aliases", "outage").list.drop_nulls())
 
 
 def _unreached(texts: pl.DataFrame, rules: Rules) -> pl.DataFrame:
     """Returns the name and the address of what each text says could not be reached."""
-    columns = dict.fromkeys(("dependency", "address"), pl.lit(None, pl.String))
-    any_marker = f"{rules.any_hint('outage')}|{rules.any_hint('refused-address')}"
-    if texts["text"].str.contains(any_marker).any():
-        named = (
-            pl.when(_text.str.contains(to_polars_regex(each.pattern))).then(pl.lit(each.id))
-            for each in rules.markers
-            if each.role == "outage"
-        )
-        addresses = map(_address_in, rules.hints("refused-address"))
-        columns = {"dependency": pl.coalesce(named), "address": pl.coalesce(addresses)}
-    return texts.with_columns(**columns).drop("text")
+    names = (
+        pl.when(_text.str.contains(to_polars_regex(each.pattern))).then(pl.lit(each.dependency))
+        for each in rules.markers
+        if each.role == "outage"
+    )
+    addresses = map(_address_in, rules.hints("refused-address"))
+    return texts.select(dependency=pl.coalesce(names), address=pl.coalesce(addresses))
 
 
 def _address_in(pattern: str) -> pl.Expr:
@@ -104,14 +113,17 @@ def breakages(hits: pl.DataFrame, events: pl.DataFrame) -> dict[int, list[Breaka
         request.drop_nulls().first(),
         pl.col("route").drop_nulls().first(),
         pl.col("location").first(),
-        pl.col("template").first(),
+        pl.col("first_line").first(),
     )
     rows = (
         hits.join(merged_events.select("event"), "event", how="semi", maintain_order="left")
         .group_by("group", "event")
         .agg(service=pl.col("service_name").first(), what=what)
-        .group_by("group", "service", "what")
-        .len()
+        .group_by("group", "service", like=masked(_what))
+        .agg(
+            pl.len(), what=pl.when(_what.n_unique() == 1).then(_what.first()).otherwise(masked(_what.first()))
+        )
+        .select("group", "service", "what", "len")
         .sort("len", "service", "what", descending=[True, False, False])
         .filter(pl.int_range(pl.len()).over("group") < MAX_BREAKAGES)
     )

@@ -174,9 +174,11 @@ EVENTS = pl.Schema(
         "logger": pl.String(),
         "sides": pl.Int8(),  # The number of sources that logged it.
         "has_text": pl.Boolean(),  # The leading hit has its `text`.
+        "has_traceback": pl.Boolean(),  # The leading hit has one.
         "fingerprint": pl.String(),
         "aliases": pl.List(pl.String),  # Other fingerprints that name it; see `classify.aliases`.
-        "outage": pl.String(),  # The fingerprint of the outage that it belongs to, if any.
+        "unreached": pl.String(),  # The dependency that it could not reach, if any.
+        "outage": pl.String(),  # The fingerprint of that dependency's outage.
         "excused_by": pl.String(),  # The `match` of the declaration that excuses it.
         "severity": pl.String(),  # As in the report. Null if it changes no status.
     }

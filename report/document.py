@@ -96,7 +96,7 @@ class Record(Struct):
 
 
 class Card(Struct, kw_only=True):
-    """One incident. `related` and `before` are the records around the first of the `samples`."""
+    """One incident. `chain`, `related` and `before` are the records around the first of the `samples`."""
 
     status: str
     failing: bool
@@ -110,6 +110,7 @@ class Card(Struct, kw_only=True):
     allow_entry: str | None
     sample_title: str
     samples: Sequence[Record]
+    chain: Sequence[Record]
     related: Sequence[Record]
     before: Sequence[Record]
 

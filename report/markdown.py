@@ -74,12 +74,15 @@ def _card(number: int, card: Card) -> Iterator[str]:
         yield fence(card.allow_entry, "toml")
     if card.samples:
         yield fence(fold(card.samples[0].text, 24 if card.failing else 9))
-    if card.related:
-        yield "Other records of this event:"
-        records = [
-            f"{prose(each.source)} {code(each.place)}: {code(each.text, 200)}" for each in card.related
-        ]
-        yield _bullets(records, 6)
+    for heading, records in (
+        ("From what the user saw to the cause", card.chain),
+        ("Other records of this event", card.related),
+    ):
+        if records:
+            yield f"{heading}:"
+            yield _bullets(
+                [f"{prose(each.source)} {code(each.place)}: {code(each.text, 200)}" for each in records], 6
+            )
 
 
 def _facts(facts: Sequence[Fact]) -> list[str]:

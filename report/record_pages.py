@@ -45,6 +45,7 @@ def _event_lines(event: Mapping[str, Any]) -> Iterator[str]:
     )
     if excuse := event["excused_by"]:
         yield f"excused by: {excuse['match']} ({excuse['origin']}) {excuse['reason']}"
-    yield from (f"same event: {place}" for place in event["same_event"])
+    for place, why in zip(event["same_event"], event["joined_because"], strict=True):
+        yield f"same event: {place}, because {why}"
     if event["severity"]:
         yield f"incident: {event['fingerprint']}, {event['severity']}"

@@ -89,11 +89,8 @@ def _incidents(scan: ScanReport, medium: Medium, omissions: list[str]) -> Iterat
 
 
 def _card(incident: Incident, facts: list[Fact], advice: list[Advice]) -> Card:
-    # The sample that most sources saw comes first, because it joins the browser's side to the backend's.
-    samples = sorted(incident.samples, key=lambda one: -len({each.source for each in (one, *one.related)}))
-    related: list[Excerpt] = []
-    if samples:
-        related = sorted(samples[0].related, key=lambda each: each.source == samples[0].source)
+    samples = incident.samples
+    related = [] if incident.chain else [each for sample in samples[:1] for each in sample.related]
     return Card(
         status=incident.severity,
         failing=incident.severity in FAILING,
@@ -107,6 +104,7 @@ def _card(incident: Incident, facts: list[Fact], advice: list[Advice]) -> Card:
         allow_entry=incident.allow_entry,
         sample_title="Traceback" if incident.exception_type else "Log text",
         samples=[_record(each) for each in samples],
+        chain=[Record(each.service, wording.place(each), each.text) for each in incident.chain],
         related=[_record(each) for each in related],
         before=[_record(each) for sample in samples[:1] for each in sample.before],
     )

@@ -115,6 +115,10 @@ def _cards(cards: Sequence[Card], width: int) -> Iterator[Row]:
 
 def _details(card: Card, width: int) -> Iterator[Row]:
     yield from (_field(fact.name, fact.text) for fact in card.facts)
+    for number, each in enumerate(card.chain):
+        yield _field(
+            "" if number else "Chain", line(f"{'← ' * bool(number)}{each.source}: {each.text}", width - 14)
+        )
     yield from (_field("Also", line(f"{each.source}: {each.text}", width - 14)) for each in card.related[:3])
     for problem in card.known_problems[:2]:
         yield from _rows(problem, width)

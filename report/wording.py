@@ -14,6 +14,7 @@ from lbs.report.escape import counted
 from lbs.results import Advice, Excerpt, Incident, Report, ScanReport, Signal, SourceSummary
 from lbs.workspace import langbot
 
+_MAX_BROKEN = 6
 _MAX_ADVICE = 3
 _MAX_SKIPPED = 10
 _CODE_FACTS = ("Root cause", "Raised in", "Log", "Fingerprint")
@@ -112,12 +113,19 @@ def incident_facts(incident: Incident) -> list[Fact]:
         ("Root cause", None if cause and cause in incident.title else cause),
         ("Raised in", incident.location),
         ("Seen", seen(incident)),
+        ("Broke", _broken(incident)),
+        ("Services", ", ".join(incident.services) if len(incident.services) > 1 else None),
         ("Log", place(*incident.samples)),
         ("History", _history(incident)),
         ("Excused by", incident.excused_by),
         ("Kind", ", ".join(incident.kinds)),
         ("Fingerprint", incident.fingerprint),
     )
+
+
+def _broken(incident: Incident) -> str:
+    named = [f"{each.what[:80]} ({each.service}, ×{each.count:,})" for each in incident.broke[:_MAX_BROKEN]]
+    return ", ".join(named) + " and more" * (len(incident.broke) > _MAX_BROKEN)
 
 
 def advice_for(scan: ScanReport, incident: Incident) -> list[Advice]:

@@ -17,6 +17,7 @@ formats:
 markers:
   - id: plugin-runtime-outage
     role: outage
+    dependency: the plugin runtime
     pattern: '(?i)Plugin runtime (?:is not connected|unavailable|(?:re)?connection failed)|(?:Failed to connect to|Disconnected from) plugin runtime'
     examples: ['Plugin runtime is not connected']
     counterexamples: ['Connected to plugin runtime.']

@@ -46,9 +46,14 @@ class Hint(Entry, kw_only=True):
     role: Literal[
         "chat", "opener", "introducer", "request", "follow-up", "kill", "listening", "application",
         "retry", "recovery", "error-label", "no-error", "fetch-error", "request-id", "trace-id", "task-id",
-        "outage", "refused-address", "error-above", "error-below", "remote-failure",
+        "outage", "refused-address", "lost-connection", "error-above", "error-below", "remote-failure",
     ]  # fmt: skip
     pattern: Text
+    dependency: str = ""
+
+    def __post_init__(self) -> None:
+        if bool(self.dependency) != (self.role == "outage"):
+            raise ValueError("a marker with the role `outage`, and no other, needs a `dependency`")
 
 
 class Searching(Entry, kw_only=True):

@@ -9,9 +9,10 @@ markers:
     pattern: '^(?:unable to load app \d|\*\*\* no app loaded|--- no python application found|!!! uWSGI process \d+ got |\*\*\* uWSGI listen queue of |Failed to (?:find attribute|parse) ''.*'' (?:in ''|as an attribute)|=== \w+ BUG REPORT START|\*\*\* FATAL CONFIG FILE ERROR)'
     examples: ['*** no app loaded. GAME OVER ***', 'Failed to find attribute ''app'' in ''shop''.', '=== REDIS BUG REPORT START: Cut & paste starting from here ===']
     counterexamples: ['*** Operational MODE: single process ***']
-  # A dependency that cannot be reached. The id is its name, and part of the outage's fingerprint.
+  # A dependency that cannot be reached. Its name is part of the outage's fingerprint.
   - id: redis-outage
     role: outage
+    dependency: Redis
     pattern: '(?m)^(?:redis|valkey|aioredis)[\w.]*\.(?:Connection|Timeout|BusyLoading)Error\b|\bError (?:-?\d+ )?(?:connecting to|while (?:reading from|writing to socket)) ?\S*:\d+|Cannot connect to (?:redis|valkey)|Connection to Redis lost|[Cc]ould not connect to Redis|Redis connection timeout|Redis is loading the dataset|reconnect to the Celery (?:redis )?result store|(?i:^(?:redis|valkey)\S*(?: \S+ crashed by signal| exited with code [1-9]|: Main process exited, code=[kd]))'
     examples:
       - 'redis.exceptions.ConnectionError: Connection closed by server.'
@@ -20,6 +21,7 @@ markers:
     counterexamples: ['redis.exceptions.ResponseError: WRONGTYPE Operation against a key']
   - id: postgresql-outage
     role: outage
+    dependency: PostgreSQL
     pattern: 'connection to server (?:at "[^"]*"|on socket "[^"]*")[^\n]* failed: (?:Connection refused|No such file|FATAL: +the database system is)|could not connect to server: (?:Connection refused|No such file)|server closed the connection unexpectedly|the database system is (?:shutting down|starting up|in recovery mode|not yet accepting)|(?:Error|Shutdown): terminating connection due to administrator command|(?im:^postgres\S*(?: exited with code [1-9]|: Main process exited, code=[kd]))'
     examples:
       - 'django.db.utils.OperationalError: connection failed: connection to server at "127.0.0.1", port 5432 failed: Connection refused'
@@ -27,24 +29,33 @@ markers:
     counterexamples: ['connection to server at "db", port 5432 failed: FATAL:  password authentication failed']
   - id: mysql-outage
     role: outage
+    dependency: MySQL
     pattern: 'Can''t connect to (?:local )?(?:MySQL )?server (?:on|through)|MySQL server has gone away|Lost connection to MySQL server'
     examples: ['(2003, "Can''t connect to MySQL server on ''db'' ([Errno 111] Connection refused)")']
     counterexamples: ['Access denied for user ''shop''']
   - id: rabbitmq-outage
     role: outage
+    dependency: RabbitMQ
     pattern: 'Cannot connect to (?:py)?amqps?://|\bAMQPConnectionError\b|CONNECTION_FORCED - broker forced|\bpika\.exceptions\.StreamLostError'
     examples: ['consumer: Cannot connect to amqp://guest:**@127.0.0.1:5672//: [Errno 111] Connection refused.']
     counterexamples: ['Connected to amqp://guest:**@127.0.0.1:5672//']
   - id: mongodb-outage
     role: outage
+    dependency: MongoDB
     pattern: '\bpymongo\.errors\.(?:ServerSelectionTimeoutError|AutoReconnect|ConnectionFailure)\b'
     examples: ['pymongo.errors.AutoReconnect: db:27017: connection closed']
     counterexamples: ['pymongo.errors.DuplicateKeyError: E11000']
   - id: upstream-outage
     role: outage
+    dependency: the backend
     pattern: 'connect\(\) (?:to \S+ )?failed \([^)]*\) while connecting to upstream|no live upstreams while|upstream server temporarily disabled|(?m:^\[vite\].* http proxy error(?s:.*)ECONNREFUSED)'
     examples: ['connect() failed (111: Connection refused) while connecting to upstream, client: 127.0.0.1']
     counterexamples: ['upstream timed out (110: Connection timed out) while reading response header from upstream']
+  - id: lost-broker
+    role: lost-connection
+    pattern: 'Connection to broker lost|beat: Connection error'
+    examples: ['consumer: Connection to broker lost. Trying to re-establish the connection...']
+    counterexamples: ['Connected to the broker']
   - id: refused-address
     role: refused-address
     pattern: '\bError -?\d+ connecting to (?P<host>[\w.-]+):(?P<port>\d+)|Connect call failed \(''(?P<host_2>[^'']+)'', (?P<port_2>\d+)|Cannot connect to host (?P<host_3>[\w.-]+):(?P<port_3>\d+)|ConnectionPool\(host=''(?P<host_4>[^'']+)'', port=(?P<port_4>\d+)\)[^\n]*(?:NewConnectionError|NameResolutionError|ConnectTimeoutError)|connection to server at "(?P<host_5>[^"]+)"[^\n,]*, port (?P<port_5>\d+) failed: Connection refused|ECONNREFUSED (?P<host_6>[\w.:-]+):(?P<port_6>\d+)|while connecting to upstream, [^\n]*upstream: "\w+://(?P<host_7>[\w.-]+):(?P<port_7>\d+)'

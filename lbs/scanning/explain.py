@@ -8,6 +8,7 @@ from typing import Any
 
 import polars as pl
 
+from lbs.classify.correlate import why_joined
 from lbs.classify.hits import SAMPLE_CHARACTERS
 from lbs.classify.incidents import Outcome
 from lbs.classify.matches import MatchType, by_set
@@ -31,6 +32,7 @@ from lbs.tables import RECORDS
 from lbs.times import iso
 from lbs.workspace.project import Workspace
 
+_MAX_OTHERS = 20
 _EFFECTS = {
     Rank.FAILS_THE_CASE: "fails",
     Rank.ENV_ISSUE: "makes it an env_issue",
@@ -118,7 +120,9 @@ def _event(hit: dict[str, Any], outcome: Outcome, policy: Policy) -> dict[str, A
     matched = [match.id for match in found if match.type == MatchType.RULE]
     others = outcome.hits.filter(
         pl.col("event") == hit["event"], (pl.col("path") != hit["path"]) | (pl.col("line") != hit["line"])
-    )
+    ).head(_MAX_OTHERS)
+    places = [f"{path}:{line}" for path, line in others.select("path", "line").iter_rows()]
+    reasons = why_joined(outcome.links, hit["hit"], others["hit"].to_list())
     declaration = next((each for each in policy.declarations if each.match == hit["excused_by"]), None)
     return {
         "fingerprint": hit["fingerprint"] if hit["severity"] else None,
@@ -129,7 +133,8 @@ def _event(hit: dict[str, Any], outcome: Outcome, policy: Policy) -> dict[str, A
         "set_aside": [name for name in matched if name not in applied],
         "excused_by": declaration
         and {"match": declaration.match, "origin": declaration.origin, "reason": declaration.reason},
-        "same_event": [f"{path}:{line}" for path, line in others.select("path", "line").head(20).iter_rows()],
+        "same_event": places,
+        "joined_because": reasons,
     }
 
 
