@@ -118,7 +118,7 @@ def scan(folder: Path, logs: dict[str, bytes]) -> tuple[int, dict]:
     for service, log in logs.items():
         (folder / f"{service}.log").write_bytes(log)
         if log:  # A service that took no part in the scenario has nothing to scan.
-            command += ["--backend-log", f"{service}.log"]
+            command += ["--log", f"{service}={service}.log"]
     done = subprocess.run(command, cwd=folder, capture_output=True, text=True, check=False)
     if not done.stdout.startswith("{"):
         raise StackError(f"lbs wrote no report:\n{done.stderr}")
