@@ -1,9 +1,7 @@
 """Applies expected failures and allowances to whole events."""
 
 import json
-import re
 from itertools import takewhile
-from pathlib import PurePath
 from typing import Literal
 
 import polars as pl
@@ -12,6 +10,7 @@ from lbs.classify.fingerprints import SHORT_LENGTH, VERSION
 from lbs.classify.leaks import is_accepted, piece_of
 from lbs.classify.matches import Match, MatchType, has
 from lbs.classify.policy import Declaration, Policy
+from lbs.classify.services import is_written_by
 from lbs.classify.severity import Labels
 from lbs.results import DeclarationUse
 
@@ -28,7 +27,7 @@ def excused(
         covered = (
             pl.when(pl.col("kind") == "secret_leak")
             .then(_accepts_leak(declaration, hits, policy))
-            .otherwise(_covered(index, declaration, hits, matches, labels))
+            .otherwise(_covered(index, hits, matches, labels, policy))
         )
         counts.append(events.select(covered.sum()).item())
         if declaration.max_count is not None:
@@ -41,10 +40,11 @@ def excused(
 
 
 def _covered(
-    index: int, declaration: Declaration, hits: pl.DataFrame, matches: pl.DataFrame, labels: Labels
+    index: int, hits: pl.DataFrame, matches: pl.DataFrame, labels: Labels, policy: Policy
 ) -> pl.Expr:
-    """Tells whether the declaration names an event."""
-    name, scope = declaration.match.lower(), _scope(declaration, hits)
+    """Tells whether the declaration with this index names an event."""
+    declaration = policy.declarations[index]
+    name, scope = declaration.match.lower(), _scope(declaration, hits, policy)
     if name.startswith(f"{VERSION}-") and len(name) >= SHORT_LENGTH:
         named = pl.col("fingerprint").str.starts_with(name) | pl.col("aliases").list.contains(name)
         return named & _has_hit(hits, *scope) if scope else named
@@ -63,7 +63,7 @@ def _covered(
 
 def _accepts_leak(declaration: Declaration, hits: pl.DataFrame, policy: Policy) -> pl.Expr:
     """Tells whether the declaration singles out this leak. No broader one excuses a leak."""
-    scope = _scope(declaration, hits)
+    scope = _scope(declaration, hits, policy)
     if piece := piece_of(declaration.match):
         pieces = [piece_of(each.match) or piece for each in policy.declarations if not each.expired]
         return _has_hit(hits, is_accepted(piece, [piece, *pieces]), *scope)
@@ -75,24 +75,13 @@ def _has_hit(hits: pl.DataFrame, *conditions: pl.Expr) -> pl.Expr:
     return pl.col("event").is_in(hits.filter(*conditions)["event"].implode())
 
 
-def _scope(declaration: Declaration, hits: pl.DataFrame) -> list[pl.Expr]:
+def _scope(declaration: Declaration, hits: pl.DataFrame, policy: Policy) -> list[pl.Expr]:
     conditions = []
     if declaration.logger:
         conditions.append((pl.col("logger") + ".").str.starts_with(f"{declaration.logger}."))
     if declaration.service:
-        writers = hits.select("path", "service").unique().iter_rows()
-        own = [f"{path}\n{prefix}" for path, prefix in writers if declaration.service in _names(path, prefix)]
-        conditions.append((pl.col("path") + "\n" + pl.col("service")).is_in(own))
+        conditions.append(is_written_by(declaration.service, hits, policy))
     return conditions
-
-
-def _names(path: str, prefix: str) -> set[str]:
-    """Returns what a service may be called: its line prefix, with or without a replica's number, else its file's stem."""
-    if prefix := re.sub(r" ?std(?:out|err)$", "", prefix):
-        return {prefix, re.sub(r"^\d+\||(?:[-_.]\d+|\[\d+\])$", "", prefix)}
-    name = PurePath(path).name
-    captured = re.fullmatch(r"[a-z]+-(.+)\.captured\.log", name)
-    return {captured[1]} if captured else {name.partition(".")[0], PurePath(name).stem}
 
 
 def allow_entry(fingerprint: str, logger: str | None, title: str) -> str:

@@ -1,7 +1,7 @@
 """Everything that one scan looks for."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
 from functools import cached_property
 
 from lbs.rules.model import Detection, KnownIssue, Rules, SequenceRule
@@ -21,6 +21,15 @@ class Declaration:
 
 
 @dataclass(frozen=True)
+class LogName:
+    """What a log's service is called, whatever its lines say."""
+
+    given: str | None
+    # The file's name without its suffixes, rotation number and date.
+    stem: str
+
+
+@dataclass(frozen=True)
 class Policy:
     """The rules, together with what the case and the project add to them."""
 
@@ -34,6 +43,8 @@ class Policy:
     sequences: Sequence[SequenceRule] = ()
     # The case asked for these, so they must meet a record.
     asked_sequences: Sequence[str] = ()
+    # By path, for the logs that have been read.
+    log_names: Mapping[str, LogName] = field(default_factory=dict)
 
     @cached_property
     def detections(self) -> dict[str, Detection]:

@@ -1,6 +1,6 @@
 """The public Python API. docs/python.md describes it."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from datetime import datetime
 from os import PathLike, fspath
 from pathlib import Path
@@ -10,6 +10,7 @@ import msgspec
 import polars as pl
 
 from lbs import report
+from lbs.errors import LbsError
 from lbs.results import SOURCES, ScanReport
 from lbs.scanning.engine import record_blocks, run_scan
 from lbs.scanning.options import ScanOptions
@@ -22,6 +23,7 @@ if TYPE_CHECKING:
 
 AnyPath = str | PathLike[str]
 Paths = AnyPath | Iterable[AnyPath] | None
+NamedPaths = Mapping[str, Paths] | None
 Time = str | datetime | None
 Texts = str | Iterable[str] | None
 
@@ -87,6 +89,7 @@ def read_logs(
     frontend: Paths = None,
     console: Paths = None,
     network: Paths = None,
+    logs: NamedPaths = None,
     since: Time = None,
     until: Time = None,
     tail_lines: int | None = None,
@@ -100,6 +103,7 @@ def read_logs(
 
     options = _options(
         (backend, frontend, console, network),
+        logs,
         since,
         until,
         rules,
@@ -116,6 +120,7 @@ def scan(
     frontend: Paths = None,
     console: Paths = None,
     network: Paths = None,
+    logs: NamedPaths = None,
     since: Time = None,
     until: Time = None,
     tail_lines: int | None = None,
@@ -132,6 +137,7 @@ def scan(
     workspace = _workspace(root)
     options = _options(
         (backend, frontend, console, network),
+        logs,
         since,
         until,
         rules,
@@ -150,10 +156,17 @@ def _workspace(root: AnyPath | None) -> Workspace:
     return Workspace.open(None if root is None else Path(root))
 
 
-def _options(logs: tuple[Paths, ...], since: Time, until: Time, rules: Paths, **others: Any) -> ScanOptions:
+def _options(
+    by_source: tuple[Paths, ...], by_name: NamedPaths, since: Time, until: Time, rules: Paths, **others: Any
+) -> ScanOptions:
     since, until = (time.isoformat() if isinstance(time, datetime) else time for time in (since, until))
-    named = {source: _listed(paths) for source, paths in zip(SOURCES, logs, strict=True)}
-    return with_run_window(ScanOptions(logs=named, since=since, until=until, rules=_listed(rules), **others))
+    if not isinstance(by_name, Mapping | None):
+        raise LbsError('`logs` maps names to paths, as in {"api": "server.log"}. Give others as `backend`.')
+    logs = {source: _listed(paths) for source, paths in zip(SOURCES, by_source, strict=True)}
+    # A service without a path is refused, since it would go unguarded.
+    named = [(name, path) for name, paths in (by_name or {}).items() for path in _listed(paths) or [""]]
+    options = ScanOptions(logs=logs, since=since, until=until, rules=_listed(rules), **others)
+    return with_run_window(options.with_logs(named))
 
 
 def _listed(values: Paths) -> list[str]:

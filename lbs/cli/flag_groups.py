@@ -14,9 +14,11 @@ from typing import TYPE_CHECKING, Annotated, Any, Literal, get_args
 import typer
 from typer import Option
 
+from lbs.errors import LbsError
 from lbs.history.options import DEFAULT_FOLDER, HistoryOptions
 from lbs.results import SOURCES
 from lbs.scanning.options import ScanOptions
+from lbs.workspace.log_names import name_and_path
 
 if TYPE_CHECKING:
     from lbs.workspace.project import Workspace
@@ -61,6 +63,7 @@ def _flag(kind: Any, text: str, metavar: str) -> Any:
 
 
 NAMED_LOGS = {
+    "log": _flag(list[str], "A backend log of the service NAME, which is optional. May repeat.", "NAME=PATH"),
     "backend_log": _flag(list[str], "The backend's log: a file, a glob, or - for stdin. May repeat.", "FILE"),
     "frontend_log": _flag(list[str], "The dev server's output. May repeat.", "FILE"),
     "console_log": _flag(list[str], "The browser's console. May repeat.", "FILE"),
@@ -97,12 +100,16 @@ def takes_scan_options(flags: dict[str, Any] = ALL) -> Callable[[Command], Comma
 def _scan_options(values: dict[str, Any]) -> ScanOptions:
     plain: dict[str, Any] = {name: values.get(name) for name in ("evidence_dir", *WINDOW, "tz", "encoding")}
     plain |= {f"{name}s": _split_patterns(values.get(name) or []) for name in PATTERNS}
-    return ScanOptions(
+    options = ScanOptions(
         logs={source: paths for source in SOURCES if (paths := values.get(f"{source}_log"))},
         auto_log=not values.get("no_auto_log"),
         rules=values.get("rules") or (),
         **plain,
     )
+    try:
+        return options.with_logs(map(name_and_path, values.get("log") or ()))
+    except LbsError as error:
+        raise typer.BadParameter(f"--log takes NAME=PATH. {error}") from error
 
 
 def _split_patterns(patterns: list[str]) -> list[str]:

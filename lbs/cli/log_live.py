@@ -79,7 +79,7 @@ def watch(
     with interruptions() as stop, resolve(workspace, scan_options) as plan:
         awaited = [each.path for each in plan.absent if not each.path.startswith(langbot.REPO)]
         if not plan.files and not awaited:
-            raise LbsError("There is no log to watch. Name one with --backend-log, or in lbs.toml.")
+            raise LbsError("There is no log to watch. Name one with --log, or in lbs.toml.")
         watching = Watch(workspace, plan, from_start)
         waiting = "".join(f" Waiting for {path}." for path in awaited)
         print(

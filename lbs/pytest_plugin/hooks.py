@@ -6,6 +6,7 @@ import os
 import re
 from argparse import Namespace
 from collections.abc import Callable
+from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import pluggy
@@ -28,6 +29,9 @@ def pytest_addoption(parser: pytest.Parser) -> None:
         text = f"Fail a test during which this {source} log (a file or a glob) gets an unexpected fault."
         group.addoption(f"--lbs-{source}-log", action="append", metavar="PATH", help=f"{text} May repeat.")
         parser.addini(f"lbs_{source}_log", f"{text} One per line.", type="linelist")
+    text = "The same for a backend log of the service NAME."
+    group.addoption("--lbs-log", action="append", metavar="NAME=PATH", help=f"{text} May repeat.")
+    parser.addini("lbs_log", "Backend logs to guard, as NAME=PATH. One per line.", type="linelist")
     parser.addini("lbs_settle", "Seconds to wait for late log lines after each guarded test.", default="0.1")
 
 
@@ -75,13 +79,21 @@ def _watch_named_logs(config: pytest.Config, options: Namespace) -> None:
         return
     logs: dict[Any, list[str]] = {}
     for source in _SOURCES:
-        given = getattr(options, f"lbs_{source}_log", None)
-        if names := given or config.getini(f"lbs_{source}_log"):
-            _require_recent_pytest()
-            base = config.invocation_params.dir if given else config.rootpath
+        if setting := _setting(config, options, f"lbs_{source}_log"):
+            names, base = setting
             logs[source] = [str(base / os.path.expanduser(name)) for name in names]
-    if logs:
-        _guarded(config).watch(logs)
+    named = _setting(config, options, "lbs_log")
+    if logs or named:
+        _guarded(config).watch(logs, *(named or ()))
+
+
+def _setting(config: pytest.Config, options: Namespace, key: str) -> tuple[list[str], Path] | None:
+    """Returns the values of the flag, else of the setting, and the folder that their paths start from."""
+    given = getattr(options, key, None)
+    if not (values := given or config.getini(key)):
+        return None
+    _require_recent_pytest()
+    return values, config.invocation_params.dir if given else config.rootpath
 
 
 def _guarded(config: pytest.Config) -> GuardedSession:

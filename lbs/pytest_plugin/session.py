@@ -1,7 +1,8 @@
 """The hooks of a guarded pytest session: which test, or else the session, fails for a fault."""
 
-from collections.abc import Generator, Iterator
+from collections.abc import Generator, Iterator, Sequence
 from contextlib import contextmanager
+from pathlib import Path
 from typing import Any
 
 import msgspec
@@ -10,6 +11,8 @@ import pytest
 from lbs.errors import LbsError
 from lbs.pytest_plugin.windows import Logs, Windows
 from lbs.pytest_plugin.xdist import ControllerWindows, Handover, WorkerWindows
+from lbs.scanning.options import ScanOptions
+from lbs.workspace.log_names import name_and_path
 
 _FAULT = pytest.StashKey[str | None]()
 _EARLIER = pytest.StashKey[str | None]()
@@ -27,9 +30,11 @@ class GuardedSession:
         self._test_faults: dict[str, str] = {}
         self._any_reported = self._any_called = False
 
-    def watch(self, logs: Logs) -> None:
+    def watch(self, logs: Logs, named: Sequence[str] = (), base: Path | str = "") -> None:
+        """`named` holds further backend logs as NAME=PATH, with paths that start from `base`."""
         with _as_usage_error():
-            self.windows.watch(logs)
+            options = ScanOptions(logs=logs).with_logs(map(name_and_path, named), base)
+            self.windows.watch(options.logs, options.log_names)
 
     @pytest.hookimpl(wrapper=True)
     def pytest_runtestloop(self) -> Generator[None, object, object]:

@@ -33,16 +33,17 @@ class Windows:
         self._workspace = Workspace.around(folder)
         self._quiet_seconds = self._workspace.config.quiet_seconds
         self._logs: Logs = {}
+        self._log_names: dict[str, str] = {}
         # A fixture may start the server, so a log is missed only once it has been seen, or at the end.
         self._seen: set[str] = set()
         self._checkpoints: list[Checkpoint] = []
         self._records = self._backend_records = 0
         self._warnings: set[str] = set()
 
-    def watch(self, logs: Logs) -> None:
+    def watch(self, logs: Logs, log_names: Mapping[str, str]) -> None:
         """Opens the first window of each log that is new."""
         new = self._unknown(logs)
-        self._logs = logs
+        self._logs, self._log_names = logs, dict(log_names)
         if new:
             self._checkpoints = merged(self._checkpoints, self._take_checkpoints(new))
 
@@ -124,7 +125,7 @@ class Windows:
             self._seen.update(name for name in names if expand(source, name, None, Path()))
         seen = {source: [name for name in names if name in self._seen] for source, names in logs.items()}
         # One test may leave the log silent. `backend_was_silent` answers for the whole session.
-        return ScanOptions(logs=seen, auto_log=False, captured=True)
+        return ScanOptions(logs=seen, log_names=self._log_names, auto_log=False, captured=True)
 
     def _take_checkpoints(self, logs: Logs | None = None) -> list[Checkpoint]:
         return take_checkpoints(self._workspace.reloaded(), self._options(logs))

@@ -27,6 +27,7 @@ class Handover(Struct):
     """What a worker tells the controller at its end."""
 
     logs: dict[Source, list[str]]
+    log_names: dict[str, str]
     first_checkpoints: list[Checkpoint]
     declared: list[Declared]
     test_faults: dict[str, str]
@@ -40,7 +41,7 @@ class WorkerWindows(Windows):
 
     def handover(self, test_faults: dict[str, str]) -> Handover:
         logs = {source: list(names) for source, names in self._logs.items()}
-        return Handover(logs, self._first_checkpoints, self._declared, test_faults)
+        return Handover(logs, self._log_names, self._first_checkpoints, self._declared, test_faults)
 
     def begin_test(self) -> None:
         """What other workers caused while this one was idle is not the next test's to declare."""
@@ -94,6 +95,7 @@ class ControllerWindows(Windows):
 
     def take_over(self, handover: Handover) -> None:
         """A conftest.py may give each worker a log of its own."""
+        self._log_names |= handover.log_names
         if new := self._unknown(handover.logs):
             self._logs = merge_logs(self._logs, new)
             known = {file.path for file in locate(self._workspace.reloaded(), self._options(new))[0]}

@@ -6,7 +6,7 @@ from pathlib import Path
 
 from lbs.qa.runs import Run
 from lbs.qa.sessions import IN_RUN
-from lbs.scanning.options import ScanOptions
+from lbs.scanning.options import ScanOptions, whole_path
 from lbs.times import local
 from lbs.workspace.assets import Case
 from lbs.workspace.project import Workspace
@@ -25,7 +25,7 @@ class Commands:
 
     def run(self, case_id: str, run: Run, options: ScanOptions) -> str:
         """The `test run` command. It repeats the log flags, without which it could pass where this run fails."""
-        flags = [(f"--{source}-log", name) for source, names in options.logs.items() for name in names]
+        flags = [_log_flag(source, path, options) for source, paths in options.logs.items() for path in paths]
         flags += [("--rules", str(path)) for path in options.rules]
         flags += [
             (flag, text) for flag, text in (("--tz", options.tz), ("--encoding", options.encoding)) if text
@@ -48,3 +48,8 @@ class Commands:
             started_at=local(run.started),
             evidence=",".join(case.evidence_required),
         )
+
+
+def _log_flag(source: str, path: str, options: ScanOptions) -> tuple[str, str]:
+    service = options.log_names.get(whole_path(path))
+    return ("--log", f"{service}={path}") if service else (f"--{source}-log", path)

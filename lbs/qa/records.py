@@ -43,14 +43,16 @@ class ReadingFlags(msgspec.Struct, kw_only=True):
     tz: str | None = None
     encoding: str | None = None
     rules: list[str] = []
+    log_names: dict[str, str] = {}
 
     @classmethod
     def of(cls, options: ScanOptions) -> "ReadingFlags":
-        return cls(tz=options.tz, encoding=options.encoding, rules=list(map(os.path.abspath, options.rules)))
+        rules = list(map(os.path.abspath, options.rules))
+        return cls(tz=options.tz, encoding=options.encoding, rules=rules, log_names=dict(options.log_names))
 
     def applied(self, options: ScanOptions) -> ScanOptions:
         return replace(
-            options,
+            options.with_stored_names(self.log_names),
             tz=options.tz or self.tz,
             encoding=options.encoding or self.encoding,
             rules=options.rules or self.rules,
@@ -151,7 +153,7 @@ class CaptureRecord(msgspec.Struct, kw_only=True):
         ends = (*self.end_checkpoints, *(span.end.checkpoints or ()))
         self.end_checkpoints = list({each.path: each for each in ends}.values())
         self.losses += map(redactor.text, span.losses)
-        self.flags = ReadingFlags.of(options)
+        self.flags = ReadingFlags.of(options.with_stored_names(self.flags.log_names))
         self.failure_patterns = list(map(redactor.text, options.failure_patterns))
         self.expected_failures = list(map(redactor.text, options.expected_failures))
 

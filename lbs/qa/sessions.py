@@ -35,6 +35,7 @@ class Session(msgspec.Struct, kw_only=True):
     case_id: str = ""
     case_skill: str = ""
     logs: dict[Source, list[str]] = {}
+    log_names: dict[str, str] = {}
     auto_log: bool = True
     # Null in a session of another tool, which knows only its start time.
     checkpoints: list[Checkpoint] | None = msgspec.field(default=None, name="marks")
@@ -64,6 +65,7 @@ class Session(msgspec.Struct, kw_only=True):
             case_id=options.case.id if options.case else "",
             case_skill=options.case.skill if options.case else "",
             logs=logs,
+            log_names=dict(options.log_names),
             auto_log=options.auto_log,
             checkpoints=checkpoints,
         )
@@ -92,11 +94,12 @@ class Session(msgspec.Struct, kw_only=True):
             write_text(path.with_suffix(_STOPPED), f"{local(now())}\n")
 
     def covers(self, other: "Session") -> bool:
-        """Tells whether the other session asks for no log and no case beyond this one's."""
+        """Tells whether the other session asks for no log, name or case beyond this one's."""
         watched = {checkpoint.path for checkpoint in self.checkpoints or ()} | {self.backend_log}
         named = {name for names in self.logs.values() for name in names}
         wanted = {name for names in other.logs.values() for name in names}
-        return wanted <= named | watched and other.case_id in ("", self.case_id)
+        same_names = other.log_names.items() <= self.log_names.items()
+        return wanted <= named | watched and same_names and other.case_id in ("", self.case_id)
 
     @classmethod
     def load(cls, path: Path) -> "Session":
@@ -122,7 +125,7 @@ class Session(msgspec.Struct, kw_only=True):
         )
         case = workspace.case(self.case_id, self.case_skill or None) if self.case_id else None
         return replace(
-            options,
+            options.with_stored_names(self.log_names),
             logs={**logs, **options.logs},
             auto_log=options.auto_log and self.auto_log,
             case=options.case or case,
@@ -133,5 +136,5 @@ class Session(msgspec.Struct, kw_only=True):
         return {
             name: value
             for name, value in msgspec.to_builtins(self).items()
-            if name not in ("logs", "auto_log", "marks", "end_marks", "finished_at_local")
+            if name not in ("logs", "log_names", "auto_log", "marks", "end_marks", "finished_at_local")
         }

@@ -116,7 +116,8 @@ class Scan:
         hits, matches = complete_matches(
             hits, self._hits.match_sets, self._recoveries, backend_urls, plan.policy
         )
-        return judge(hits, matches, plan.policy, self._context.before, plan.zone)
+        policy = plan.policy_for(stats.file for stats in file_stats)
+        return judge(hits, matches, policy, self._context.before, plan.zone)
 
     def report(self, file_stats: list[FileStats], plan: ScanPlan) -> ScanReport:
         """Builds the report. While logs are followed, `plan` knows of losses and files that the first did not."""
@@ -195,8 +196,11 @@ def record_blocks(workspace: Workspace, options: ScanOptions) -> Iterator[pl.Dat
                 raise LbsError(gap.reason)
         names = {name: redactor.text(name) for name in reader.file_stats}
         texts = pl.col(pl.String).exclude("source", "level", "path")
+        given = {name: redactor.text(each) for name in names if (each := plan.naming.service_of(name))}
+        service = pl.col("path").replace_strict(given, default=pl.col("service"), return_dtype=pl.String)
         for part in parts:
             records = pl.read_ipc(part.read_bytes())
+            records = records.with_columns(service=service) if given else records
             yield records.with_columns(redactor.hide_found(texts), pl.col("path").replace(names))
 
 

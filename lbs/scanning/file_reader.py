@@ -115,7 +115,7 @@ class FileReader:
     ) -> None:
         """`file` is a followed file as it is now, if that is no longer as `stats` has it."""
         file = file or stats.file
-        zone = plan.zone if stats.offset is None else timezone(stats.offset)
+        zone = plan.zone_of(file) if stats.offset is None else timezone(stats.offset)
         clock = TimestampResolver(file.path.name, file.modified, zone, window, backend_end, self._survey)
         stats.assumptions, stats.undecided_dates = clock.assumptions, clock.undecided_dates
         self.file = file

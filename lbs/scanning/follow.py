@@ -96,7 +96,8 @@ class Follower:
         files += displaced(self._workspace, self.plan.options, files)
         named = {file.path for file in files}
         files = checkpoints.with_relatives(files, absent)
-        self.plan = replace(self.plan, absent=[each for each in absent if each in self.plan.absent])
+        missing = {each.path for each in absent}
+        self.plan = replace(self.plan, absent=[each for each in self.plan.absent if each.path in missing])
         known = {stats.file.name for stats in self.file_stats if stats.problem}
         for file in files:
             # An old rotated file that cannot be opened is no part of what is being watched.

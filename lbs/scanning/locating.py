@@ -4,6 +4,7 @@ import os
 from dataclasses import replace
 from pathlib import Path
 
+from lbs.errors import FileError
 from lbs.ingest import discovery
 from lbs.ingest.files import LogFile
 from lbs.results import SOURCES, Source, SourceSummary
@@ -16,7 +17,7 @@ def locate(
     workspace: Workspace, options: ScanOptions, scratch: Path | None = None
 ) -> tuple[list[LogFile], list[SourceSummary]]:
     """Returns the logs that exist, and those that are not."""
-    folder, configured = options.evidence_dir, workspace.config.logs
+    folder = options.evidence_dir
     stored = discovery.survey(folder)[0] if folder and folder.is_dir() else []
     top = Path(os.path.abspath(folder or ""))
     stand_ins = {
@@ -31,8 +32,7 @@ def locate(
     for source in SOURCES:
         names, base = options.logs.get(source, ()), Path()
         if not names and options.auto_log and source not in stand_ins:
-            setting = configured.get(source, [])
-            names, base = [setting] if isinstance(setting, str) else setting, workspace.root
+            names, base = _configured(workspace, source), workspace.root
             if not names and source == "backend":
                 found, not_found = _discovered(workspace)
                 files += found
@@ -54,12 +54,22 @@ def displaced(workspace: Workspace, options: ScanOptions, located: list[LogFile]
     if not (options.evidence_dir and options.auto_log):
         return []
     known = {os.path.realpath(file.path) for file in located}
-    configured = locate(workspace, replace(options, evidence_dir=None, logs={}))[0]
+    configured = locate(workspace, replace(options, evidence_dir=None))[0]
     return [
         file
         for file in configured
         if not options.logs.get(file.source) and os.path.realpath(file.path) not in known
     ]
+
+
+def _configured(workspace: Workspace, source: Source) -> list[str]:
+    config = workspace.config
+    for name, log in config.named_logs.items() if source == "backend" else ():
+        # A table may hold only the zone of a log that a flag names, or that lbs captures.
+        if not log.paths and name not in config.services:
+            problem = f"[logs.{name}] has no `path`. Add one, or give --log {name}=PATH."
+            raise FileError(workspace.root / "lbs.toml", None, problem)
+    return config.log_paths(source)
 
 
 def _missing(source: Source, path: Path) -> SourceSummary:

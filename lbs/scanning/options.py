@@ -1,13 +1,17 @@
 """The options of a scan, as its caller gives them."""
 
-from collections.abc import Mapping, Sequence
+import os
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from fnmatch import fnmatch
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+from lbs.errors import LbsError
+from lbs.files import encodable
 from lbs.results import Source
 from lbs.scanning.spans import Span
+from lbs.workspace.log_names import check_name
 
 if TYPE_CHECKING:
     from lbs.workspace.assets import Case
@@ -16,6 +20,8 @@ if TYPE_CHECKING:
 @dataclass(frozen=True, kw_only=True)
 class ScanOptions:
     logs: Mapping[Source, Sequence[str]] = field(default_factory=dict)
+    # The service of each log that was given a name, by its `whole_path`.
+    log_names: Mapping[str, str] = field(default_factory=dict)
     evidence_dir: Path | None = None
     auto_log: bool = True
     since: str | None = None
@@ -38,7 +44,32 @@ class ScanOptions:
         """Returns these options with the unknown parts of their span taken from `span`."""
         return replace(self, span=self.span.filled_from(span))
 
+    def with_logs(self, named: Iterable[tuple[str | None, str]], base: Path | str = "") -> "ScanOptions":
+        """Adds backend logs, each as its service's name, if it has one, and its path from `base`."""
+        paths, names = [], dict(self.log_names)
+        for name, path in named:
+            if name is not None:
+                check_name(name)
+            if not path:
+                raise LbsError(f"The log of {name or 'a service'} has no path. Give a file or a glob.")
+            # No shell expands the ~ of NAME=~/app.log for certain.
+            paths.append(os.path.join(base, os.path.expanduser(path)))
+            if name and (other := names.setdefault(whole_path(path, base), name)) != name:
+                raise LbsError(f"{path} is named both {other} and {name}. Give each log one name.")
+        backend = [*self.logs.get("backend", ()), *paths]
+        return replace(self, logs={**self.logs, "backend": backend}, log_names=names) if paths else self
+
+    def with_stored_names(self, stored: Mapping[str, str]) -> "ScanOptions":
+        """The names that are given now come first, and so outrank those of an earlier command."""
+        earlier = {path: name for path, name in stored.items() if path not in self.log_names}
+        return replace(self, log_names={**self.log_names, **earlier})
+
     def is_named_by_criterion(self, path: str) -> bool:
         criteria = self.case.criteria if self.case else []
         patterns = (name for each in criteria for name in (each.file, each.json, each.log) if name)
         return any(fnmatch(path, f"*/{pattern}") for pattern in patterns)
+
+
+def whole_path(path: str, base: Path | str = "") -> str:
+    """Returns a log's path or glob in a form that means the same in any current folder."""
+    return path if path == "-" else encodable(os.path.abspath(Path(base, os.path.expanduser(path))))

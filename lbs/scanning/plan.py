@@ -1,6 +1,6 @@
 """Resolves the options, the workspace and lbs.toml into a frozen plan of what one scan reads, and how."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from datetime import datetime, tzinfo
@@ -8,8 +8,9 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 
 import webencodings
+from msgspec import structs
 
-from lbs.classify.policy import Policy
+from lbs.classify.policy import LogName, Policy
 from lbs.errors import LbsError
 from lbs.files import find_encoding
 from lbs.ingest.files import LogFile, peek
@@ -17,6 +18,7 @@ from lbs.results import Skipped, SourceSummary
 from lbs.scanning import selection
 from lbs.scanning.checkpoints import cut_to_span
 from lbs.scanning.locating import locate
+from lbs.scanning.naming import Naming, stem_of
 from lbs.scanning.options import ScanOptions
 from lbs.scanning.rule_choice import all_rules, policy_of
 from lbs.scanning.run_error import error_log
@@ -39,6 +41,7 @@ class ScanPlan:
     # The zone of stamps without an offset, and where it came from.
     zone: tzinfo
     zone_basis: str
+    naming: Naming
     files: Sequence[LogFile]
     absent: Sequence[SourceSummary]
     skipped: Sequence[Skipped] = ()
@@ -58,6 +61,19 @@ class ScanPlan:
     def window_of(self, file: LogFile) -> Window:
         return self.explicit if file.own or file.remembered else self.window
 
+    def zone_of(self, file: LogFile) -> tzinfo:
+        own = self.naming.zone_of(file)
+        return own.zone if own else self.zone
+
+    def zone_basis_of(self, file: LogFile) -> str:
+        own = self.naming.zone_of(file)
+        return own.basis if own else self.zone_basis
+
+    def policy_for(self, files: Iterable[LogFile]) -> Policy:
+        """Returns the policy with the names of these files. Followed logs may have more than the plan."""
+        names = {file.name: LogName(self.naming.service_of(file.name), stem_of(file)) for file in files}
+        return replace(self.policy, log_names=names)
+
 
 @contextmanager
 def resolve(workspace: Workspace, options: ScanOptions) -> Iterator[ScanPlan]:
@@ -72,7 +88,9 @@ def resolve(workspace: Workspace, options: ScanOptions) -> Iterator[ScanPlan]:
     encoding = find_encoding(options.encoding or config.encoding)
     with TemporaryDirectory(prefix="lbs-") as scratch:
         files, absent, losses = _inputs(workspace, options, encoding, Path(scratch))
-        zone, zone_basis = choose_zone(options, config, (peek(file, encoding) for file in files))
+        naming = Naming.of(workspace, options)
+        heads = (peek(file, encoding) for file in files if not naming.zone_of(file))
+        zone, zone_basis = choose_zone(options, config, heads)
         explicit, window, bad_options = _windows(options, zone)
         tail_lines = options.tail_lines
         if tail_lines is not None and tail_lines < 1:
@@ -86,8 +104,9 @@ def resolve(workspace: Workspace, options: ScanOptions) -> Iterator[ScanPlan]:
             backend_url=workspace.env.get(langbot.BACKEND_URL) or config.backend_url,
             zone=zone,
             zone_basis=zone_basis,
+            naming=naming,
             files=files,
-            absent=absent,
+            absent=[structs.replace(each, service=naming.service_of(each.path)) for each in absent],
             losses=losses,
             explicit=explicit,
             window=window,
@@ -150,6 +169,7 @@ def require_sound(plan: ScanPlan) -> None:
 
 
 def missing_message(source: SourceSummary) -> str:
+    log = f"log of the service {source.service}" if source.service else f"{source.source} log"
     if Path(source.path).is_dir():
-        return f"The {source.source} log {source.path} is a folder. Give a quoted glob, or --evidence-dir."
-    return f"There is no {source.source} log at {source.path}. Check the path."
+        return f"The {log} at {source.path} is a folder. Give a quoted glob, or --evidence-dir."
+    return f"There is no {log} at {source.path}. Check the path."

@@ -77,12 +77,13 @@ class LogReader:
         file_stats = [self.file_stats[file.name] for file in family]
         last = next((stats for stats in reversed(file_stats) if stats.newest), None)
         if last and last.newest and last.lacks_zone and last.written >= (window.since or last.written):
-            offset = offset_by_file_time(last.newest, last.written, self._plan.zone)
+            zone = self._plan.zone_of(last.file)
+            offset = offset_by_file_time(last.newest, last.written, zone)
             # Lines without a stamp at the end explain the file's time as well as another zone does.
             if offset is None or (offset and not all(block["uncertain"].all() for block in held)):
                 for stats in file_stats:
                     self._note_suspects(stats)
-            elif offset != last.newest.astimezone(self._plan.zone).utcoffset():
+            elif offset != last.newest.astimezone(zone).utcoffset():
                 yield from self._reread_at(family, offset)
                 return
         yield from held

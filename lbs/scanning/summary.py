@@ -55,6 +55,7 @@ def of_source(stats: FileStats, plan: ScanPlan) -> SourceSummary:
     first, last = (iso(moment, plan.zone) for moment in stats.span or (None, None))
     return SourceSummary(
         source=stats.file.source,
+        service=plan.naming.service_of(stats.file.name),
         path=stats.file.name,
         status="unreadable" if stats.problem else "scanned",
         line_count=stats.lines,
@@ -79,7 +80,9 @@ def of_scan(plan: ScanPlan, file_stats: list[FileStats]) -> ScanSummary:
         return round(moment.timestamp() * 1000) if moment else None
 
     assumptions = {
-        each.replace("{basis}", plan.zone_basis) for stats in file_stats for each in stats.assumptions
+        each.replace("{basis}", plan.zone_basis_of(stats.file))
+        for stats in file_stats
+        for each in stats.assumptions
     }
     return ScanSummary(
         mode="+".join(name for name, value in parts.items() if value) or "whole-file",

@@ -56,6 +56,8 @@ def test_unconfigured_it_does_nothing():
 
 
 def test_a_fault_fails_the_test_in_whose_window_it_fell():
+    with Path("lbs.toml").open("a") as file:
+        file.write("[[allow]]\nmatch = 'till is open'\nreason = 'Known.'\nservice = 'shop'\n")
     Path("app.log").write_text("ERROR:shop:" + TRACEBACK + "\n")
     key = "sk-" + "Zq7Lm2Xv9B" * 4
     done = run_pytest(
@@ -84,9 +86,10 @@ def test_a_fault_fails_the_test_in_whose_window_it_fell():
         def test_truncated(): open("app.log", "w").close()
         @pytest.mark.lbs_expect("secret_leak")
         def test_leak(): log("INFO:shop:using {key}")
+        def test_allowed_by_name(): log("ERROR:shop:the till is open")
         def test_after(): log()
         """,
-        "--lbs-backend-log=app.log",
+        "--lbs-log=shop=app.log",
     )
     failed = "faulty declared_another teardown skipped red_anyway xfail rotated truncated leak"
     assert set(done.bad) == {f"test_{name}" for name in failed.split()}

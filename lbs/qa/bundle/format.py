@@ -23,8 +23,9 @@ RULES = "rules.yaml"
 RUN = "run"
 REPORT = "report.json"
 _AMISS = ("broken", "unresolved")
-# These are stored as they are. The rules have a file of their own, and sequence rules are stored by id.
-POLICY_FIELDS = [each.name for each in fields(Policy) if each.name not in ("rules", "sequences")]
+# These are stored as they are. The rules have a file of their own, sequence rules are stored by id,
+# and each log has its own name.
+POLICY_FIELDS = [each.name for each in fields(Policy) if each.name not in ("rules", "sequences", "log_names")]
 
 Moment = Annotated[datetime, Meta(tz=True)]
 
@@ -40,6 +41,9 @@ class PackedLog(Struct, kw_only=True):
     # The run's folder or the runner's offsets say that it is the run's, so the run's times do not cut it.
     own: bool
     remembered: bool
+    # The name that it was given, and its zone if that is not the scan's.
+    service: str | None = None
+    zone: str | None = None
 
 
 class StoredPlan(Struct, kw_only=True):

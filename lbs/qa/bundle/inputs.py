@@ -53,7 +53,7 @@ def pack_run_files(run: Path | None, case: Case | None, folder: Path, hider: Hid
         kept = msgspec.structs.replace(
             record, logs={}, checkpoints=None, end_checkpoints=None, losses=[], excused_in_setup=[]
         )
-        kept.flags = msgspec.structs.replace(kept.flags, rules=[])
+        kept.flags = msgspec.structs.replace(kept.flags, rules=[], log_names={})
         write_json(folder / RECORD, hider.texts(msgspec.to_builtins(kept)))
     criteria = case.criteria if case else []
     read = [run / name for name in (FINAL, AUTOMATION, *(each.json for each in criteria if each.json))]

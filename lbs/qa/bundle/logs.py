@@ -62,6 +62,8 @@ def pack_logs(plan: ScanPlan, guard: ScanReport, folder: Path, hider: Hider) -> 
             written_at=_written_at(file, read[file], plan),
             own=file.own,
             remembered=file.remembered,
+            service=plan.naming.service_of(file.name),
+            zone=str(plan.zone_of(file)) if plan.naming.zone_of(file) else None,
         )
     return packed
 

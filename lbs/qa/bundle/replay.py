@@ -27,6 +27,7 @@ from lbs.qa.verdict import decide
 from lbs.results import ScanReport, Verdict
 from lbs.rules.loader import load_rules
 from lbs.scanning.engine import run_plan
+from lbs.scanning.naming import Naming, OwnZone
 from lbs.scanning.options import ScanOptions
 from lbs.scanning.plan import ScanPlan
 from lbs.scanning.run_error import error_log
@@ -35,6 +36,8 @@ from lbs.secrets.redactor import Redactor
 from lbs.times import Window, local, parse_zone
 from lbs.workspace.assets import Case, load_asset
 from lbs.workspace.run_folder import FINAL
+
+_ZONE_BASIS = "the zone of the packed run"
 
 
 @dataclass(frozen=True)
@@ -82,7 +85,11 @@ def plan_of(folder: Path, scan: StoredPlan) -> ScanPlan:
         backend_url=scan.backend_url,
         losses=scan.losses,
         zone=parse_zone(scan.zone),
-        zone_basis="the zone of the packed run",
+        zone_basis=_ZONE_BASIS,
+        naming=Naming(
+            [{log.name: log.service for log in scan.logs if log.service}],
+            {log.name: OwnZone(parse_zone(log.zone), _ZONE_BASIS) for log in scan.logs if log.zone},
+        ),
         files=[_file(folder, log) for log in scan.logs],
         absent=scan.absent,
         explicit=Window(scan.since, scan.until),
