@@ -143,12 +143,6 @@ markers:
     pattern: '["\d\]-] (?P<access>"{long_id}"|{long_id})(?: [\d.]+)* *$'
     examples: ['"GET /a HTTP/1.1" 200 2 "-" "curl/8" 4bf92f3577b34da6a3ce929d0e0e4736', '"GET /a HTTP/1.1" 200 2 "8f5c0a52-1111-4222-8333-444455556666" 0.003']
     counterexamples: ['"GET /a HTTP/1.1" 200 2 "-" "shop/1 8f5c0a52-1111-4222-8333-444455556666"', 'GET /a 200 for user 8f5c0a52-1111-4222-8333-444455556666']
-  # A line of a Playwright trace's network file.
-  - id: request-header-in-trace
-    role: request-id
-    pattern: '"name":"{request_id_header}","value":"([^"\\\s]+)"'
-    examples: ['{"name":"X-Request-ID","value":"r-1"}']
-    counterexamples: ['{"name":"ETag","value":"r-1"}']
   - id: trace-id-field
     role: trace-id
     pattern: '[{,]"(?:_?{trace_id_name}|@tr|trace":\{"id)":(?P<field>{json_id})'
@@ -169,11 +163,6 @@ markers:
     pattern: '(?:^|[\s\[("'']|traceparent[=:])00-(?P<text>[0-9a-f]{32})-[0-9a-f]{16}-[0-9a-f]{2}\b'
     examples: ['traceparent: 00-4bf92f3577b34da6a3ce929d0e0e4736-00f067aa0ba902b7-01', '200 2 "00-4bf92f3577b34da6a3ce929d0e0e4736-00f067aa0ba902b7-01"']
     counterexamples: ['GET /traces/00-4bf92f3577b34da6a3ce929d0e0e4736-00f067aa0ba902b7-01']
-  - id: traceparent-in-trace
-    role: trace-id
-    pattern: '"name":"[Tt]raceparent","value":"[0-9a-f]{2}-([0-9a-f]{32})-'
-    examples: ['{"name":"traceparent","value":"00-4bf92f3577b34da6a3ce929d0e0e4736-00f067aa0ba902b7-01"}']
-    counterexamples: ['{"name":"tracestate","value":"a=1"}']
   - id: task-id-field
     role: task-id
     pattern: '[{,]"(?:{task_id_name}|(?:task|job)":\{"id)":(?P<field>{json_id})'
