@@ -105,7 +105,7 @@ def why_joined(links: pl.DataFrame, hit: int, others: list[int]) -> list[str]:
 
 
 def _apply_linkers(hits: pl.DataFrame, rules: Rules) -> tuple[pl.DataFrame, pl.DataFrame]:
-    hits = hits.sort("file", "line", "service", "position", maintain_order=True)
+    hits = ids.with_short_ids_completed(hits).sort("file", "line", "service", "position", maintain_order=True)
     hits = _dated_by_twin(hits.with_columns(event=pl.int_range(pl.len()), hit=pl.int_range(pl.len())))
     all_links = [LINKS.to_frame()]
     for reason, linker in (LINKERS | LOOSE_LINKERS).items():

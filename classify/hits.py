@@ -10,7 +10,7 @@ from lbs.classify.leaks import texts_of_leaks
 from lbs.classify.matches import Match, MatchSet, MatchType
 from lbs.classify.matching import Matcher
 from lbs.classify.policy import Policy
-from lbs.frames import padded, with_fields
+from lbs.frames import comparable, padded, with_fields
 from lbs.secrets.markers import REPEATED
 
 EXCERPT_CHARACTERS = 300
@@ -102,7 +102,8 @@ class Hits:
             "http_status",
             "match_set",
             "trace",
-            pl.col("request_id", "trace_id", "task_id") + "",
+            *((comparable(pl.col(name)) + "").alias(name) for name in ("request_id", "trace_id")),
+            pl.col("task_id") + "",
             pl.col(_SHORT_TEXTS).str.head(500) + "",
             route=url.str.replace(r"^\w+://[^/]*", "").str.extract(r"^[^?#]*", 0).str.head(EXCERPT_CHARACTERS)
             + "",

@@ -7,12 +7,27 @@ from lbs.rules.model import Rules
 from lbs.tables import NO_LINKS
 
 IDS = ("request_id", "trace_id", "task_id")
+_WHOLE_ID_DIGITS = 32
 _event, _has_traceback, _nth = pl.col("event"), pl.col("has_traceback"), pl.col("nth")
 _fails = pl.col("rank") <= Rank.FAILS
 # What a server or a browser logs about a request's outcome.
 _is_answer = ~_has_traceback & (
     (pl.col("http_status") >= 400).fill_null(False) | (pl.col("source") == "network")
 )
+
+
+def with_short_ids_completed(hits: pl.DataFrame) -> pl.DataFrame:
+    """Gives a request id that a log's header shortens to its first digits the whole id, if another log has it."""
+    id = pl.col("request_id")
+    if hits["request_id"].null_count() == hits.height:
+        return hits
+    ids = hits.select(id.filter(id.str.contains("^[0-9a-f]{8,32}$")).unique())
+    whole = ids.filter(id.str.len_bytes() == _WHOLE_ID_DIGITS)["request_id"]
+    for length in ids.select(id.str.len_bytes().unique()).to_series() if whole.len() else ():
+        if length < _WHOLE_ID_DIGITS:
+            plain = whole.filter(whole.str.head(length).is_unique())
+            hits = hits.with_columns(id.replace(plain.str.head(length), plain))
+    return hits
 
 
 def kept_apart(links: pl.DataFrame, hits: pl.DataFrame) -> pl.DataFrame:

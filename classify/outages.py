@@ -10,6 +10,8 @@ from lbs.rules.loader import terms
 from lbs.rules.model import Rules, to_polars_regex
 
 MAX_BREAKAGES = 20
+# A short fingerprint that is stored with a traceback would be taken for one of an earlier release.
+_SUFFIX = "-00000000"
 _WHILE_HANDLING = "During handling of the above exception"
 _text, _outage, _address = pl.col("text"), pl.col("outage"), pl.col("address")
 _dependency, _severity, _what = pl.col("dependency"), pl.col("severity"), pl.col("what")
@@ -59,7 +61,9 @@ def with_outages(events: pl.DataFrame, hits: pl.DataFrame, rules: Rules) -> pl.D
     found = found.with_columns(unreached=name.replace("", None)).select(
         "event", unreached=pl.col("unreached").backward_fill().over("file")
     )
-    digests = {each: fingerprint(f"outage|{each}") for each in found["unreached"].drop_nulls().unique()}
+    digests = {
+        each: fingerprint(f"outage|{each}") + _SUFFIX for each in found["unreached"].drop_nulls().unique()
+    }
     found = found.with_columns(
         outage=pl.col("unreached").replace_strict(digests, default=None, return_dtype=pl.String)
     )

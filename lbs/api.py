@@ -37,6 +37,9 @@ _INCIDENTS: dict[str, Any] = {
     "troubleshooting": pl.List(pl.String),
     "samples": pl.List(pl.Struct({**_EXCERPT, "before": _EXCERPTS, "related": _EXCERPTS})),
     "excused_by": pl.String,
+    "services": pl.List(pl.String),
+    "chain": pl.List(pl.Struct({**_EXCERPT, "service": pl.String()})),
+    "broke": pl.List(pl.Struct({"service": pl.String(), "what": pl.String(), "count": pl.Int64()})),
 }
 _FINDINGS: dict[str, Any] = {
     **dict.fromkeys(("source", "path", "severity", "kind", "pattern"), pl.String),

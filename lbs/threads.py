@@ -5,7 +5,7 @@ from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
 from contextvars import copy_context
-from functools import wraps
+from functools import partial, wraps
 from typing import ParamSpec, TypeVar
 
 Item = TypeVar("Item")
@@ -57,7 +57,7 @@ def keeping_patterns(function: Callable[Arguments, Result]) -> Callable[Argument
         except IndexError:
             thread = ThreadPoolExecutor(1)
         try:
-            return thread.submit(copy_context().run, function, *arguments, **keywords).result()
+            return thread.submit(copy_context().run, partial(function, *arguments, **keywords)).result()
         finally:
             idle.append(thread)
 

@@ -174,7 +174,7 @@ def source_row(source: SourceSummary) -> tuple[str, ...]:
         read = f"{counted(source.record_count or 0, 'record')}, {counted(source.line_count, 'line')}"
     by_level = ", ".join(f"{count:,} {level.replace('none', 'unmarked')}" for level, count in levels if count)
     return (
-        source.source,
+        source.service or source.source,
         _relative(source.path),
         read,
         by_level,

@@ -323,7 +323,7 @@ detections:
     keywords: ['"Host"']
     levels: raised
     pattern: '^\{\n(?: +"[\w-]+": ".*",?\n)* +"Host": ".*",?\n(?: +"[\w-]+": ".*",?\n)* *\}$'
-    examples: ["{\n  \"Host\": \"localhost:8888\",\n  \"Accept\": \"*/*\"\n}"]
+    examples: ["[E 14:05:26.590 ServerApp] {\n  \"Host\": \"localhost:8888\",\n  \"Accept\": \"*/*\"\n}"]
     counterexamples: ['{"Host": "db", "error": "refused"}']
 
   # Celery and RQ

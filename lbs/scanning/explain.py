@@ -64,6 +64,7 @@ def explain(workspace: Workspace, options: ScanOptions, path: Path, line: int) -
         outcome = scan.outcome(list(reader.file_stats.values()))
     own = outcome.hits.filter(path=name, line=record["line"])
     events = [_event(hit, outcome, plan.policy) for hit in own.iter_rows(named=True)]
+    record["service"] = plan.naming.service_of(record["path"]) or record["service"]
     shown = {name: record[name] for name in RECORDS} | {"timestamp": iso(record["timestamp"], plan.zone)}
     shown = {
         name: plan.redactor.hide_known(value)[:SAMPLE_CHARACTERS] if isinstance(value, str) else value

@@ -123,7 +123,7 @@ def test_a_report_shows_the_chain_and_explain_says_why(lbs):
 
 def test_different_ids_are_never_one_event_and_one_id_needs_no_nearness():
     stack = Stack()
-    stack.web(1, "failed" + trace("pay", "KeyError: 'a'"), "a1" * 16)
+    stack.web(1, "failed" + trace("pay", "KeyError: 'a'"), "A1" * 5)
     stack.answer(1, "/pay", "b2" * 16)
     stack.answer(40, "/slow", "a1" * 16)
     assert counts(stack.scan()) == {"KeyError": 1, "HTTP 500 GET /pay": 1}

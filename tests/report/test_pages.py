@@ -25,6 +25,7 @@ def card(word):
         allow_entry=None,
         sample_title="Log text",
         samples=[],
+        chain=[],
         related=[],
         before=[],
     )
