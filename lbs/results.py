@@ -89,6 +89,11 @@ class Incident(Struct, kw_only=True):
     services: list[str] = []
     chain: list[Step] = []
     broke: list[Breakage] = []
+    # The titles of the tests that may have caused it, the certain ones first.
+    tests: list[str] = []
+    blame: Literal["certain", "possible"] | None = None
+    # Where blame is only possible, the shell command that runs the suspects one at a time.
+    rerun: str | None = None
 
 
 class Finding(Struct, kw_only=True, omit_defaults=True):
@@ -196,6 +201,21 @@ class CriterionResult(Struct):
     evidence: str
 
 
+class JudgedTest(Struct, kw_only=True):
+    """A runner's test over all its attempts. `result` is the runner's own, and `verdict` what the logs say."""
+
+    title: str
+    file: str | None
+    project: str | None = None
+    result: str
+    verdict: Literal["pass", "fail", "inconclusive", "not_run"]
+    # The fingerprints of the incidents that it caused or may have caused, warnings and expected ones too.
+    incidents: list[str]
+    # The runner's argument for this test alone, which is pytest's node id.
+    selector: str | None = None
+    seconds: float | None = None
+
+
 class ScanReport(Struct, kw_only=True):
     schema_version: int = SCHEMA_VERSION
     status: Status
@@ -211,6 +231,9 @@ class ScanReport(Struct, kw_only=True):
     left_out: dict[str, int]
     sequences: list[SequenceResult] = []
     criteria: list[CriterionResult] = []
+    tests: list[JudgedTest] = []
+    # What the runner says failed outside any test.
+    runner_errors: list[str] = []
     saved_as: str | None = None
 
 
@@ -244,6 +267,7 @@ class Report(Struct, kw_only=True):
     expected_failures: list[str]
     troubleshooting: list[dict[str, Any]]
     log_guard: ScanReport
+    tests: list[JudgedTest] = []
 
 
 class BatchRun(Struct):

@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING
 from lbs.errors import LbsError
 from lbs.files import encodable
 from lbs.results import Source
+from lbs.runner_results import RunnerResults
 from lbs.scanning.spans import Span
 from lbs.workspace.log_names import check_name
 
@@ -23,6 +24,10 @@ class ScanOptions:
     # The service of each log that was given a name, by its `whole_path`.
     log_names: Mapping[str, str] = field(default_factory=dict)
     evidence_dir: Path | None = None
+    # The paths of a test runner's results, which give the window.
+    results: Sequence[str] = ()
+    # Results that the caller has in hand, in place of those. Its `span` is the window then.
+    runner_results: RunnerResults | None = None
     auto_log: bool = True
     since: str | None = None
     until: str | None = None
