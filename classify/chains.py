@@ -21,7 +21,7 @@ def chains(hits: pl.DataFrame) -> dict[int, list[Step]]:
     is_quoted = searched_text.first().over("event").str.contains(quotable, literal=True)
     is_copy = pl.col("content_hash") == pl.col("content_hash").first().over("event")
     layer = (
-        pl.when(is_lead).then(10)
+        pl.when(is_lead & ~_is_answer).then(10)
         .when("is_reaction").then(0)
         .when(_source == "console").then(1)
         .when(_source == "network").then(2)

@@ -2,7 +2,7 @@
 
 import polars as pl
 
-from lbs.classify.duplicates import NEAR, new_run
+from lbs.classify.duplicates import paired
 from lbs.classify.severity import Rank
 from lbs.frames import group
 from lbs.rules.model import Detection, Rules, to_polars_regex
@@ -69,7 +69,6 @@ def quoted_causes(hits: pl.DataFrame, rules: Rules) -> pl.DataFrame:
         pl.col("source") == "backend",
         pl.col("rank") <= Rank.FAILS,
         _kind != "secret_leak",
-        _moment.is_not_null(),
         pl.col("has_traceback") | pl.col("http_status").is_null(),
     )
     if failures["service_name"].n_unique() < 2:
@@ -88,19 +87,30 @@ def quoted_causes(hits: pl.DataFrame, rules: Rules) -> pl.DataFrame:
         .drop_nulls("phrase")
         .filter(pl.col("has_traceback") | pl.col("phrase").ne_missing(pl.col("own")))
         .select(columns)
-        .unique(["event", "phrase"], keep="first", maintain_order=True)
+        # The tries of a task are one event, and each has its own cause.
+        .filter(pl.struct("event", "phrase", _moment // 1_000_000).is_first_distinct())
     )
-    is_cause = pl.col("is_cause")
-    rows = (
-        pl.concat([causes.with_columns(is_cause=True), quotes.with_columns(is_cause=False)])
-        .sort("phrase", "moment", "event")
-        .with_columns(run=new_run(["phrase"], NEAR).cum_sum())
-        .with_columns(nth=pl.int_range(pl.len()).over("run", is_cause))
-    )
-    pairs = rows.filter(is_cause).join(rows.filter(~is_cause), ["run", "nth"], maintain_order="left")
-    return pairs.filter(pl.col("service_name") != pl.col("service_name_right")).select(
-        "event", lead="event_right"
-    )
+    return _across_services(paired(causes, quotes))
+
+
+def failed_calls(hits: pl.DataFrame, rules: Rules) -> pl.DataFrame:
+    """Links an exception that names the URL of a failed call to the 5xx that the called service logged for it."""
+    if not hits["is_remote_failure"].any():
+        return NO_LINKS
+    columns = ("event", "moment", "service_name")
+    path = searched_text.str.extract(r"https?://[^/\s]+(/[^\s?'\x22]*)")
+    calls = hits.filter("is_remote_failure").select(*columns, phrase=path).drop_nulls("phrase")
+    answers = hits.filter(
+        pl.col("source") == "backend",
+        pl.col("http_status") >= 500,
+        ~pl.col("event").is_in(calls["event"].implode()),
+    ).select(*columns, phrase="route")
+    sides = (each.unique("event", keep="first", maintain_order=True) for each in (calls, answers))
+    return _across_services(paired(*sides))
+
+
+def _across_services(pairs: pl.DataFrame) -> pl.DataFrame:
+    return pairs.filter(pl.col("service_name") != pl.col("service_name_right")).select("event", "lead")
 
 
 def _followed(failures: pl.DataFrame, rule: Detection) -> pl.DataFrame:

@@ -46,11 +46,13 @@ LINKERS = {
         requests.page_reactions, "the page's error is about a request that had just failed"
     ),
 }
-# What these join is one event too, but a declaration must name its leading `part` to excuse it.
-# Otherwise an allowed error line would excuse every crash in a request that also logs the line.
+# What these join are the parts of one event. Each part needs its own declaration; see `classify.parts`.
 LOOSE_LINKERS = {
     _QUOTED: Linker(
         consequences.quoted_causes, "one service quotes the error that the other had just logged"
+    ),
+    "failed_call": Linker(
+        consequences.failed_calls, "one service's exception names the URL that the other failed on"
     ),
     "line_with_id": Linker(ids.lines_of_a_request, "they have the same request, trace or task id"),
 }
@@ -60,7 +62,7 @@ _moment, _event = pl.col("moment"), pl.col("event")
 
 
 def correlate(hits: pl.DataFrame, rules: Rules) -> tuple[pl.DataFrame, pl.DataFrame]:
-    """Returns the hits with their `event` numbers, and the `links` table that says why they were joined."""
+    """Returns the hits with the numbers of their `event` and its `whole`, and the `links` table that says why they were joined."""
     # Files are numbered by their content, so that the order in which they were named changes nothing.
     paths = hits.group_by("path").agg(pl.col("timestamp").min()).sort("timestamp", "path", nulls_last=True)
     texts = consequences.searched_text
@@ -69,7 +71,7 @@ def correlate(hits: pl.DataFrame, rules: Rules) -> tuple[pl.DataFrame, pl.DataFr
         service=pl.col("service").fill_null(""),
         moment=pl.col("timestamp").dt.epoch("us"),
         is_remote_failure=pl.col("has_traceback") & texts.str.contains(rules.any_hint("remote-failure")),
-        is_reaction=False,
+        is_reaction=page_errors.is_note(rules),
         is_cause=False,
     )
     breaches = hits.filter(pl.col("breach").is_not_null())
@@ -81,7 +83,7 @@ def correlate(hits: pl.DataFrame, rules: Rules) -> tuple[pl.DataFrame, pl.DataFr
     proofs = _links(breaches.select("event", lead=_event.min().over("rule_id", "breach")))
     proofs = proofs.with_columns(reason=pl.lit(_PROOF))
     breaches, hits = (
-        _joined(breaches, proofs).with_columns(part="event"),
+        _joined(breaches, proofs).with_columns(whole="event"),
         hits.filter(pl.col("breach").is_null()),
     )
     if hits.is_empty():
@@ -121,7 +123,7 @@ def _apply_linkers(hits: pl.DataFrame, rules: Rules) -> tuple[pl.DataFrame, pl.D
             hits = hits.with_columns(is_cause=_event.is_in(links["event"].implode()))
         hits = _joined(hits, links)
         all_links.append(links.with_columns(reason=pl.lit(reason)))
-    return hits, pl.concat(all_links)
+    return hits.with_columns(whole="event", event="part").drop("part"), pl.concat(all_links)
 
 
 def _links(pairs: pl.DataFrame) -> pl.DataFrame:
@@ -144,7 +146,7 @@ def _with_reactions_lowered(hits: pl.DataFrame, links: pl.DataFrame) -> pl.DataF
     """Makes a page's error about a request a warning, so that the request decides how bad the event is."""
     is_reaction = _event.is_in(links["event"].implode()) & (pl.col("rank") == Rank.FAILS)
     rank = pl.when(is_reaction).then(pl.lit(Rank.WARNS.value, pl.Int8)).otherwise("rank")
-    return hits.with_columns(rank=rank, is_reaction=is_reaction)
+    return hits.with_columns(rank=rank, is_reaction=is_reaction | pl.col("is_reaction"))
 
 
 def _dated_by_twin(hits: pl.DataFrame) -> pl.DataFrame:

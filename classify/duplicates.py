@@ -85,6 +85,20 @@ def new_run(key: list[str], gap: int) -> pl.Expr:
     return changed | (_moment.diff() > gap).fill_null(False)
 
 
+def paired(events: pl.DataFrame, leads: pl.DataFrame) -> pl.DataFrame:
+    """Pairs the rows that have one `phrase`, in their order within a run of near rows."""
+    is_lead, is_undated = pl.col("is_lead"), _moment.is_null().any().over("phrase")
+    rows = (
+        pl.concat([events.with_columns(is_lead=False), leads.with_columns(is_lead=True)])
+        .with_columns(moment=pl.when(~is_undated).then(_moment))
+        .sort("phrase", "moment", "event")
+        .with_columns(run=new_run(["phrase"], NEAR).cum_sum())
+        .with_columns(nth=pl.int_range(pl.len()).over("run", is_lead))
+    )
+    pairs = rows.filter(~is_lead).join(rows.filter(is_lead), ["run", "nth"], maintain_order="left")
+    return pairs.rename({"event_right": "lead"})
+
+
 def retries(hits: pl.DataFrame, rules: Rules) -> pl.DataFrame:
     """Links the tries at one thing. Without a rule's `key`, the message must say that it is a retry."""
     key = ["source", "rule_id", "subject", "request_id", "match_set"]
@@ -179,6 +193,7 @@ def logged_again(hits: pl.DataFrame, rules: Rules) -> pl.DataFrame:
     reworded = (
         ~has_traceback
         & ~same("template")
+        & same("route").fill_null(True)
         & (holds(first_line, first_line.shift()) | holds(first_line.shift(), first_line))
     )
     wrapped = (

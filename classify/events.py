@@ -10,7 +10,7 @@ from lbs.classify.severity import Rank
 from lbs.frames import map_distinct, update_where
 
 
-def leads_first(hits: pl.DataFrame) -> pl.DataFrame:
+def leads_first(hits: pl.DataFrame, *, among_parts: bool = False) -> pl.DataFrame:
     """Sorts each event's most useful hit first: a traceback, the cause, a known exception, the server's side."""
     side = pl.col("source").replace_strict({"backend": 0, "frontend": 1, "network": 2, "console": 3})
     preferences = [
@@ -21,6 +21,8 @@ def leads_first(hits: pl.DataFrame) -> pl.DataFrame:
         pl.col("has_traceback") & pl.col("exception_type").is_null(),
         pl.col("is_remote_failure"),
         ~pl.col("is_cause"),
+        # Of two parts, an error line says why, and a 5xx does not. Within a part, the line may be mere noise.
+        pl.col("http_status").is_not_null() & among_parts,
         pl.col("kind").is_in(["error_log", "upstream_failure", "troubleshooting_pattern"]),
         pl.col("http_status").is_not_null(),
         side,

@@ -61,6 +61,8 @@ class Trace(NamedTuple):
     stack: str
     # The stack without the libraries' frames before the application's last, which differ between loggers.
     own_stack: str
+    # The application caught the exception itself, so its request may have gone on.
+    is_caught: bool
 
 
 def masked(text: pl.Expr) -> pl.Expr:
@@ -133,7 +135,7 @@ def read_trace(
     steps = (f"{frame.file.rpartition('/')[2]}:{frame.function}" for frame in chosen)
     innermost = own(last_stack) or chosen
     if not innermost:
-        return Trace("", None, "", last_stack, last_stack)
+        return Trace("", None, "", last_stack, last_stack, False)
     file, line, function = innermost[-1]
     location = f"{_INSTALLED.sub('', file)[-200:]}:{line}" + (f" in {function[:100]}" if function else "")
     raised = _frames(last_stack)
@@ -146,6 +148,7 @@ def read_trace(
         statement_at(location, text),
         last_stack,
         "\n".join(map(" ".join, own_stack)),
+        bool(raised) and own(last_stack)[:1] == raised[:1],
     )
 
 

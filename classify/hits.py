@@ -12,6 +12,7 @@ from lbs.classify.matching import Matcher
 from lbs.classify.policy import Policy
 from lbs.frames import comparable, padded, with_fields
 from lbs.secrets.markers import REPEATED
+from lbs.tables import HITS
 
 EXCERPT_CHARACTERS = 300
 SAMPLE_CHARACTERS = 8000
@@ -47,7 +48,7 @@ class Hits:
         blocks = [*self._blocks, *map(self._of_breaches, breaches)]
         if not blocks:
             return None
-        details = pl.DataFrame(self._traces, dict.fromkeys(Trace._fields, pl.String), orient="row")
+        details = pl.DataFrame(self._traces, {name: HITS[name] for name in Trace._fields}, orient="row")
         hits = pl.concat(blocks)
         return hits.with_columns(details[hits["trace"]])
 

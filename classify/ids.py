@@ -73,32 +73,44 @@ def tries_of_a_task(hits: pl.DataFrame, rules: Rules) -> pl.DataFrame:
 def same_request(hits: pl.DataFrame, rules: Rules, name: str) -> pl.DataFrame:
     """Links an exception with the answers that each service and the browser logged for its request.
 
-    Two exceptions are two faults, unless one only says that another service failed. The last is the one that
-    ended the request.
+    Two exceptions are two faults, and the last is the one that ended the request. If one only says that
+    another service failed, each service's answer goes with its own exception.
     """
     if (rows := _with_id(hits.filter(~pl.col("background").any().over("event")), pl.col(name))) is None:
         return NO_LINKS
-    layer = (
-        pl.when(_is_answer).then(pl.struct("file", "service", "format", "logger").hash().cast(pl.String))
-        .when("is_remote_failure").then("service_name")
-        .otherwise(pl.lit(""))
-    )  # fmt: skip
-    rows = rows.filter(_is_answer | (_has_traceback & _fails)).with_columns(layer=layer)
+    rows = rows.filter(_is_answer | (_has_traceback & _fails)).sort("moment", "event")
+    service = pl.col("service_name")
+    caller = service.filter(pl.col("is_remote_failure")).last().over("id")
+    side = (
+        pl.when(caller.is_not_null() & _has_traceback.any().over("id", service))
+        .then(service)
+        .otherwise(caller)
+    )
+    writer = pl.struct("file", "service", "format", "logger").hash().cast(pl.String)
+    rows = rows.with_columns(side=side).with_columns(
+        id=pl.concat_str("id", "side", separator=" ", ignore_nulls=True),
+        layer=pl.when(_is_answer).then(writer).otherwise(pl.lit("")),
+    )
     return _numbered_from_the_end(rows).select("event", lead=_event.min().over("id", "nth"))
 
 
 def lines_of_a_request(hits: pl.DataFrame, rules: Rules) -> pl.DataFrame:
-    """Links the error lines of a request or task to its exception or failed answer, or to another service's line."""
+    """Links what else has the id of a failure: error lines, and the exceptions of the services that called."""
     if hits.select(pl.coalesce(IDS).null_count()).item() == hits.height:
         return NO_LINKS
     hits = hits.filter(_fails, ~pl.col("background").any().over("event") | pl.col("task_id").is_not_null())
     hits = hits.with_columns(
         pl.col(IDS).drop_nulls().first().over("event"),
+        is_remote_failure=pl.col("is_remote_failure").any().over("event"),
         is_line=~(_has_traceback | _is_answer).any().over("event"),
     )
     if (rows := _with_id(hits, pl.coalesce("task_id", "request_id", "trace_id"))) is None:
         return NO_LINKS
-    layer = pl.when("is_line").then(pl.concat_str("service_name", "template")).otherwise(pl.lit(""))
+    layer = (
+        pl.when("is_line").then(pl.concat_str("service_name", "template"))
+        .when("is_remote_failure").then("service_name")
+        .otherwise(pl.lit(""))
+    )  # fmt: skip
     rows = _numbered_from_the_end(
         rows.unique("event", keep="first", maintain_order=True).with_columns(layer=layer)
     )

@@ -8,7 +8,7 @@ from typing import Any
 
 import polars as pl
 
-from lbs.classify import declarations, outages
+from lbs.classify import declarations, outages, parts
 from lbs.classify.chains import chains
 from lbs.classify.correlate import correlate
 from lbs.classify.events import events_of, leads_first
@@ -65,9 +65,9 @@ def judge(hits: pl.DataFrame, matches: pl.DataFrame, policy: Policy, before: Bef
         return no_faults(policy)
     hits, links = correlate(with_service_names(hits, policy), policy.rules)
     hits = leads_first(hits)
-    leading_parts = hits.filter(pl.col("part") == pl.col("part").first().over("event"))
-    events = outages.with_outages(events_of(hits, matches), leading_parts, policy.rules)
-    events, uses = declarations.excused(events, leading_parts, matches, labels, policy)
+    events = outages.with_outages(events_of(hits, matches), hits, policy.rules)
+    events, uses = declarations.excused(events, hits, matches, labels, policy)
+    events, hits = parts.assembled(events, hits)
     severity = pl.col("rank").replace_strict({int(rank): name for rank, name in _SEVERITY.items()})
     ignored = pl.col("excused_by").is_not_null() & severity.is_not_null()
     events = events.with_columns(
@@ -124,6 +124,7 @@ def _groups(events: pl.DataFrame) -> pl.DataFrame:
         aliases=pl.when(is_outage)
         .then(pl.col("aliases").list.first().unique().sort().implode())
         .otherwise(pl.col("aliases").first()),
+        includes=pl.col("includes").explode().drop_nulls().unique().sort(),
         unreached=pl.when(is_outage).then(pl.col("unreached").first()),
         first_seen=time.min(),
         last_seen=time.max(),
@@ -211,6 +212,7 @@ def _incident(
     return Incident(
         fingerprint=group["fingerprint"],
         aliases=group["aliases"],
+        includes=group["includes"],
         services=group["services"],
         severity=group["severity"],
         title=title,
@@ -237,7 +239,7 @@ def _quoted(row: Row) -> str:
 
 
 def _title(lead: Row, label: Label) -> str:
-    detail = lead["first_line"]
+    detail = lead["first_line"].removeprefix("[pageerror] ")
     if lead["breach"] is not None:
         return f"{label.title} (rule {label.pattern})"
     if label.kind == "secret_leak":

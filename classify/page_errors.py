@@ -14,15 +14,21 @@ _UNCAUGHT = r"^(?:\[pageerror\] |Uncaught (?:\(in promise\) )?)"
 _event, _first_line = pl.col("event"), pl.col("first_line")
 
 
+def is_note(rules: Rules) -> pl.Expr:
+    """Tells whether a hit is a framework's note on an error, which says less than the error itself."""
+    notes = "|".join(map(rules.any_hint, ("error-above", "error-below")))
+    return (pl.col("source") == "console") & _first_line.str.contains(notes)
+
+
 def logged_and_thrown(hits: pl.DataFrame, rules: Rules) -> pl.DataFrame:
-    """Links an error that the page logs to the same error as the browser reports it, one to one."""
+    """Links the reports of one error that start with different words, such as the page's and the browser's."""
     if (errors := _errors(hits)) is None:
         return NO_LINKS
-    key = ["file", "error"]
+    key = ["file", "service", "error"]
     return (
         errors.sort(*key, "moment", "event")
         .with_columns(run=new_run(key, _GAP_MICROSECONDS).cum_sum())
-        .with_columns(nth=pl.int_range(pl.len()).over("run", _first_line.str.contains(_UNCAUGHT)))
+        .with_columns(nth=pl.int_range(pl.len()).over("run", _first_line.str.strip_suffix(pl.col("error"))))
         .select("event", lead=_event.min().over("run", "nth"))
     )
 
@@ -32,18 +38,21 @@ def framework_reports(hits: pl.DataFrame, rules: Rules) -> pl.DataFrame:
     if (errors := _errors(hits)) is None:
         return NO_LINKS
     sides = {"backward": rules.any_hint("error-above"), "forward": rules.any_hint("error-below")}
-    is_note = _first_line.str.contains("|".join(sides.values()))
-    if not (console := hits.filter(pl.col("source") == "console", is_note)).height:
+    if not (console := hits.filter(is_note(rules))).height:
         return NO_LINKS
-    errors = errors.filter(~is_note).select("file", "position", "moment", "error", "event").sort("position")
+    errors = (
+        errors.filter(~is_note(rules))
+        .select("file", "service", "position", "moment", "error", "event")
+        .sort("position")
+    )
     notes = pl.concat(
         console.filter(_first_line.str.contains(pattern))
-        .select("file", "position", "moment", note="event")
+        .select("file", "service", "position", "moment", note="event")
         .sort("position")
         .join_asof(
-            errors.select("file", "position", "error", lead="event"),
+            errors.select("file", "service", "position", "error", lead="event"),
             on="position",
-            by="file",
+            by=["file", "service"],
             strategy=side,  # type: ignore[arg-type]
             tolerance=_NEAR_RECORDS,
             check_sortedness=False,
@@ -51,9 +60,9 @@ def framework_reports(hits: pl.DataFrame, rules: Rules) -> pl.DataFrame:
         for side, pattern in sides.items()
     ).drop_nulls("lead")
     repeats = errors.join_asof(
-        notes.sort("position").select("file", "position", "error", "lead", noted="moment"),
+        notes.sort("position").select("file", "service", "position", "error", "lead", noted="moment"),
         on="position",
-        by=["file", "error"],
+        by=["file", "service", "error"],
         strategy="nearest",
         tolerance=_NEAR_RECORDS * 2,
         check_sortedness=False,
@@ -64,12 +73,12 @@ def framework_reports(hits: pl.DataFrame, rules: Rules) -> pl.DataFrame:
 
 
 def _errors(hits: pl.DataFrame) -> pl.DataFrame | None:
-    """Returns the page's errors with `error`, their text without the class and the browser's words."""
+    """Returns the page's errors with `error`, their text from after the name of their class."""
     errors = hits.filter(
         pl.col("source") == "console",
         pl.col("rank") <= Rank.FAILS,
         pl.col("kind") != "secret_leak",
         pl.col("http_status").is_null(),
     )
-    text = _first_line.str.replace(_UNCAUGHT, "").str.replace(r"^[A-Za-z]*Error: ", "")
+    text = _first_line.str.replace(_UNCAUGHT, "").str.replace(r"^.{0,60}?[A-Za-z]*Error: ", "")
     return errors.with_columns(error=text) if errors.height else None

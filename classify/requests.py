@@ -10,7 +10,7 @@ from typing import NamedTuple
 
 import polars as pl
 
-from lbs.classify.duplicates import NEAR
+from lbs.classify.duplicates import NEAR, paired
 from lbs.classify.severity import NO_RULE, Rank
 from lbs.frames import group
 from lbs.rules.model import Rules, to_polars_regex, union
@@ -50,8 +50,11 @@ def same_request(hits: pl.DataFrame, rules: Rules) -> pl.DataFrame:
     answered = (status >= 400) & ~pl.col("has_traceback")
     refused = ~on_server & pl.col("key").is_not_null() & pl.col("route").is_not_null() & status.is_null()
     causes = on_server & ~answered.fill_null(False)
-    # A fault outside any request explains no 5xx. Nor may an event that does not fail hide one.
-    hits = hits.filter(~pl.col("background").any().over("event"))
+    # A fault outside any request explains no 5xx, nor does one whose request then went well.
+    # Nor may an event that does not fail hide one.
+    in_task = pl.col("task_id").is_not_null() & pl.col("request_id").is_null()
+    survived = pl.col("is_caught") & pl.col("before_success") & pl.col("route").is_null()
+    hits = hits.filter(~(pl.col("background") | in_task | survived).any().over("event"))
     # A middleware, the server and a proxy may each log the same answer.
     # The replicas of a service, often told apart by a number, log separate requests.
     service = pl.col("service_name").str.replace_all("[0-9]+", "")
@@ -94,7 +97,17 @@ def same_route(hits: pl.DataFrame, rules: Rules) -> pl.DataFrame:
         check_sortedness=False,
     )
     one_request = (pl.col("request_id") == pl.col("request_id_right")).fill_null(True)
-    return links.drop_nulls("lead").filter(one_request).select("event", "lead")
+    # A proxy stamps in whole seconds, so nearness cannot tell its requests apart. Their order can.
+    columns = ("event", "moment", "service_name", pl.col("route").alias("phrase"))
+    in_order = paired(
+        *(
+            hits.filter(side).select(columns).unique("event", keep="first", maintain_order=True)
+            for side in (alone & (_kind == "upstream_failure"), pl.col("http_status") > 500)
+        )
+    )
+    return pl.concat(
+        [each.select("event", "lead") for each in (in_order, links.drop_nulls("lead").filter(one_request))]
+    )
 
 
 def page_reactions(hits: pl.DataFrame, rules: Rules) -> pl.DataFrame:

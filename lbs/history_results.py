@@ -54,6 +54,7 @@ class SavedIncident(Struct, kw_only=True):
     path: str | None
     line: int | None
     text: str | None
+    includes: list[str] | None = None
 
 
 class Snapshot(Struct, kw_only=True):

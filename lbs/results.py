@@ -86,6 +86,8 @@ class Incident(Struct, kw_only=True):
     history: Past | None = None
     in_baseline: bool | None = None
     aliases: list[str] = []
+    # The fingerprints that its other parts have alone, such as an error line of the same request.
+    includes: list[str] = []
     services: list[str] = []
     chain: list[Step] = []
     broke: list[Breakage] = []

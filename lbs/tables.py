@@ -137,6 +137,7 @@ HITS = pl.Schema(
         "signature": pl.String(),  # The files and functions of the application's frames.
         "location": pl.String(),  # The application's innermost frame.
         "own_stack": pl.String(),  # `stack` without the libraries' frames before the application's last.
+        "is_caught": pl.Boolean(),  # The traceback starts in the application, which caught the exception itself.
         "statement": pl.String(),  # The source line of that frame.
         "leaks": pl.String(),  # The kinds of its secrets, as a title lists them.
         "leak_texts": pl.List(pl.String),  # The text around each of its secrets.
@@ -177,6 +178,7 @@ EVENTS = pl.Schema(
         "has_traceback": pl.Boolean(),  # The leading hit has one.
         "fingerprint": pl.String(),
         "aliases": pl.List(pl.String),  # Other fingerprints that name it; see `classify.aliases`.
+        "includes": pl.List(pl.String),  # The fingerprints of its other parts; see `classify.parts`.
         "unreached": pl.String(),  # The dependency that it could not reach, if any.
         "outage": pl.String(),  # The fingerprint of that dependency's outage.
         "excused_by": pl.String(),  # The `match` of the declaration that excuses it.
@@ -194,7 +196,9 @@ JUDGED_HITS = pl.Schema(
         "file": pl.Int64(),  # A number for `path`.
         "moment": pl.Int64(),  # The best known time, in microseconds since 1970.
         "hit": pl.Int64(),  # The number of the event that it was before any link.
-        "part": pl.Int64(),  # The number of its event before the links of `classify.correlate.LOOSE_LINKERS`.
+        "whole": pl.Int64(),  # Its event by all links. It differs from `event` where a part of that is excused.
+        "before_success": pl.Boolean(),  # The next record of its service is a request that went well.
+        "next_stamp": TIME,  # If it has no stamp, the next one of its service.
         "is_cause": pl.Boolean(),  # Another service's failure quotes it.
         "is_remote_failure": pl.Boolean(),  # It is an exception about another service's failed answer.
         "is_reaction": pl.Boolean(),  # It is a page's own error about a request that failed.

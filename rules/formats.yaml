@@ -65,6 +65,8 @@ formats:
     counterexamples: ['2026-03-01 10:00:00.123 UTC [7] [ERROR] not saved. DETAIL:  Key (id)=(1) already exists.']
   - id: qa-browser
     pattern: '^\[(?P<stamp>\d{4}-\d\d-\d\dT[^\] ]+)\] \[(?P<level>log|debug|info|warning|error|verbose|assert|trace)\] ?'
+    # Playwright gives the format of `console.error("%o", error)` before its arguments. React logs so.
+    rewrite: [['^(\[[^\]]+\] \[\w+\] )(?:%[osO]\s+)+', '${1}']]
     examples: ['[2026-03-01T10:00:00.000+08:00] [log] up']
     counterexamples: ['[2026-03-01T10:00:00.000+08:00] [response] 404 http://localhost/a']
   - id: qa-event

@@ -26,7 +26,9 @@ class Baseline:
         # An ERROR line that no rule claimed was stored as a warning by earlier releases. Only its grade changed.
         excusable = (each.severity != "warning" or each.kinds[:1] == ["error_log"] for each in incidents)
         leaks = (each.fingerprint for each in incidents if "secret_leak" in each.kinds)
-        return cls(frozenset(fingerprints), frozenset(compress(fingerprints, excusable)).difference(leaks))
+        parts = [part for each in incidents if each.severity != "warning" for part in each.includes or ()]
+        known = frozenset([*compress(fingerprints, excusable), *parts])
+        return cls(frozenset([*fingerprints, *parts]), known.difference(leaks))
 
     def declare(self, options: ScanOptions) -> ScanOptions:
         """Declares the known incidents as expected. A secret, a missing log or a coverage gap still counts."""

@@ -16,6 +16,7 @@ from lbs.classify import status
 from lbs.classify.context import Context, with_neighbours
 from lbs.classify.hits import Hits
 from lbs.classify.incidents import Outcome, judge, no_faults
+from lbs.classify.next_records import NextRecords
 from lbs.classify.prefilter import Prefilter
 from lbs.classify.recoveries import Recoveries
 from lbs.classify.sequences import Sequences
@@ -48,6 +49,7 @@ class Scan:
         self._prefilter = Prefilter(plan.policy)
         self._held: list[pl.DataFrame] = []
         self._hits = Hits(plan.policy)
+        self._next_records = NextRecords()
         self._recoveries = Recoveries(plan.policy)
         self._sequences = Sequences(plan.policy.sequences)
         self._criteria = Criteria(plan)
@@ -73,6 +75,7 @@ class Scan:
     def _add(self, raw_records: pl.DataFrame) -> bool:
         """Takes a block of one file."""
         self._held.append(with_neighbours(raw_records))
+        self._next_records.add(raw_records)
         # Seeking a recovery in vain costs little in a small block. In a large one, the hits must be known first.
         likely = self._recoveries.likely_rules(raw_records.filter("suspect"))
         if _size(self._held) > _BATCH_BYTES or (likely and _size([raw_records]) > _SMALL_BYTES):
@@ -114,7 +117,11 @@ class Scan:
         logged_urls = [each for stats in file_stats for each in stats.addresses]
         backend_urls = [plan.backend_url] if plan.backend_url else logged_urls
         hits, matches = complete_matches(
-            hits, self._hits.match_sets, self._recoveries, backend_urls, plan.policy
+            self._next_records.describe(hits),
+            self._hits.match_sets,
+            self._recoveries,
+            backend_urls,
+            plan.policy,
         )
         policy = plan.policy_for(stats.file for stats in file_stats)
         return judge(hits, matches, policy, self._context.before, plan.zone)

@@ -219,3 +219,43 @@ def test_a_framework_s_reports_of_one_error_are_one_event(texts, events):
     for number, text in enumerate(texts):
         stack.page(1 + number * 0.02, text)
     assert sum(each["count"] for each in failing(stack.scan())) == events
+
+
+def test_a_known_exception_excuses_no_other_error_of_its_request_but_a_baseline_holds_both(lbs):
+    stack, id = Stack(), "e5" * 16
+    stack.web(0.9, "the ledger does not balance", id)
+    stack.bad_query(1, id)
+    assert counts(stack.scan(expected_failures="ProgrammingError")) == {"the ledger does not balance": 1}
+    flags = [f"--backend-log={path}" for path in stack.flags()["backend"]] + ["--tz=UTC"]
+    assert len(lbs("log", "scan", *flags, "--save", "--run-id=before", "--json").json["incidents"]) == 1
+    assert lbs("log", "scan", *flags, "--baseline=before", "--fail-on=new", "--strict").returncode == 0
+
+
+def test_neither_a_task_nor_a_request_that_went_well_explains_a_500():
+    stack = Stack()
+    stack.failing_task(1, None)
+    stack.answer(1, "/first")
+    stack.web(20, "coupon ignored" + trace("coupon", "ValueError: no coupon"))
+    stack.answer(20.001, "/coupon", status=200, servers=["web"])
+    stack.answer(20.005, "/second", servers=["web"])
+    wanted = ["LookupError", "HTTP 500 GET /first", "ValueError", "HTTP 500 GET /second"]
+    assert counts(stack.scan()) == dict.fromkeys(wanted, 1)
+
+
+def test_a_failed_call_joins_its_cause_without_ids_and_does_not_excuse_it():
+    stack = Stack()
+    stack.web(1, "failed" + trace("stock", "KeyError: 'zz'"), service="stock")
+    stack.answer(1.001, "/stock/zz", servers=["stock"])
+    stack.crash(
+        1.01, "/buy", "httpx.HTTPStatusError: Server error '500 Oops' for url 'http://stock/stock/zz'"
+    )
+    assert counts(stack.scan()) == counts(stack.scan(expected_failures="HTTPStatusError")) == {"KeyError": 1}
+
+
+def test_the_errors_that_react_logs_through_a_format_stay_apart():
+    stack = Stack()
+    for number, error in enumerate(["TypeError: no items", "RangeError: bad currency"]):
+        stack.page(
+            1 + number / 100, f"[error] %o\n\n%s\n\n%s\n {error}\n    at Cart (http://localhost/a.js:1:2)"
+        )
+    assert counts(stack.scan()) == {"TypeError": 1, "RangeError": 1}
