@@ -6,6 +6,7 @@ from typing import Literal
 
 import polars as pl
 
+from lbs.classify.blame import Blame
 from lbs.classify.fingerprints import SHORT_LENGTH, VERSION
 from lbs.classify.leaks import is_accepted, piece_of
 from lbs.classify.matches import Match, MatchType, has
@@ -18,7 +19,12 @@ _REASON_CHARACTERS = 80
 
 
 def excused(
-    events: pl.DataFrame, hits: pl.DataFrame, matches: pl.DataFrame, labels: Labels, policy: Policy
+    events: pl.DataFrame,
+    hits: pl.DataFrame,
+    matches: pl.DataFrame,
+    labels: Labels,
+    policy: Policy,
+    blame: Blame,
 ) -> tuple[pl.DataFrame, list[DeclarationUse]]:
     """Adds `excused_by` to the events, and says how each declaration was used."""
     events = events.with_columns(excused_by=pl.lit(None, pl.String))
@@ -29,6 +35,9 @@ def excused(
             .then(_accepts_leak(declaration, hits, policy))
             .otherwise(_covered(index, hits, matches, labels, policy))
         )
+        if declaration.tests is not None:
+            own = blame.suspects.filter(pl.col("test").is_in(list(declaration.tests)))["suspects"]
+            covered &= pl.col("suspects").is_in(own.implode()).fill_null(False)
         counts.append(events.select(covered.sum()).item())
         if declaration.max_count is not None:
             covered &= covered.cum_sum() <= declaration.max_count

@@ -138,6 +138,7 @@ def _echoes(hits: pl.DataFrame, leads: pl.Expr, follows: pl.Expr) -> pl.DataFram
         lead_exception="exception_type",
         lead_request_id="request_id",
         lead_service="service_name",
+        lead_prefix="service",
         lead_format="format",
         lead_logger="logger",
     )
@@ -159,6 +160,8 @@ def _echoes(hits: pl.DataFrame, leads: pl.Expr, follows: pl.Expr) -> pl.DataFram
     same_layout = (pl.col("format") == pl.col("lead_format")) & ~pl.col("format").str.starts_with("learned")
     one_program = pl.col("lead_format").is_null() | same_layout | (pl.col("logger") == pl.col("lead_logger"))
     repeats &= (pl.col("service_name") == pl.col("lead_service")) | (one_program & (pl.col("service") == ""))
+    # The pages of different tests have different prefixes.
+    repeats &= (pl.col("source") != "console") | (pl.col("service") == pl.col("lead_prefix"))
     candidates = []
     for on, by, reach in (("moment", ["source"], NEAR), ("position", ["file", "service"], _NEAR_RECORDS)):
         left = followers.drop_nulls(on).sort(on, maintain_order=True)

@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 from functools import cached_property
 
 from lbs.rules.model import Detection, KnownIssue, Rules, SequenceRule
+from lbs.runner_results import RunnerResults
 
 
 @dataclass(frozen=True)
@@ -18,6 +19,8 @@ class Declaration:
     expired: bool = False
     service: str | None = None
     logger: str | None = None
+    # The numbers of the tests that declare it. It then excuses only what one of them may have caused.
+    tests: frozenset[int] | None = None
 
 
 @dataclass(frozen=True)
@@ -45,6 +48,11 @@ class Policy:
     asked_sequences: Sequence[str] = ()
     # By path, for the logs that have been read.
     log_names: Mapping[str, LogName] = field(default_factory=dict)
+    runner_results: RunnerResults | None = None
+    # The names of the logs that were made of the tests' own pages.
+    page_logs: Sequence[str] = ()
+    # For how long after its end a test may still cause a fault.
+    quiet_seconds: float = 0
 
     @cached_property
     def detections(self) -> dict[str, Detection]:

@@ -135,17 +135,23 @@ def page_reactions(hits: pl.DataFrame, rules: Rules) -> pl.DataFrame:
     pairings = (
         (rejected & named_status.is_not_null() & without_rule, is_request, ["named_status"]),
         (rejected & (named_status >= 500), is_request, ["named_status"]),
-        ((rejected & named_status.is_null()) | vague, is_request & fails, None),
-        (rejected & named_status.is_null() & without_rule, unanswered, None),
+        ((rejected & named_status.is_null()) | vague, is_request & fails, []),
+        (rejected & named_status.is_null() & without_rule, unanswered, []),
     )
     named_path = first_line.str.extract(r"(?:^|[ '\x22(])(/[A-Za-z][A-Za-z0-9_/-]*)")
     names_other_path = ~pl.col("route").str.contains(named_path, literal=True).fill_null(True)
     links = [NO_LINKS]
+    # The pages of different tests are different services.
     for follows, leads, by in pairings:
-        leaders = hits.filter(leads).select("moment", "route", lead="event", named_status=status)
-        found = followers.filter(follows).select("event", "moment", "named_status", "first_line")
+        leaders = hits.filter(leads).select("moment", "service", "route", lead="event", named_status=status)
+        found = followers.filter(follows).select("event", "moment", "service", "named_status", "first_line")
         found = found.join_asof(
-            leaders, on="moment", by=by, strategy="nearest", tolerance=NEAR, check_sortedness=False
+            leaders,
+            on="moment",
+            by=["service", *by],
+            strategy="nearest",
+            tolerance=NEAR,
+            check_sortedness=False,
         )
         links.append(found.drop_nulls("lead").filter(~names_other_path).select("event", "lead"))
     return pl.concat(links)

@@ -181,8 +181,18 @@ EVENTS = pl.Schema(
         "includes": pl.List(pl.String),  # The fingerprints of its other parts; see `classify.parts`.
         "unreached": pl.String(),  # The dependency that it could not reach, if any.
         "outage": pl.String(),  # The fingerprint of that dependency's outage.
+        "suspects": pl.String(),  # Its rows in SUSPECTS. Null if no test can have caused it.
         "excused_by": pl.String(),  # The `match` of the declaration that excuses it.
         "severity": pl.String(),  # As in the report. Null if it changes no status.
+    }
+)
+
+# The tests that may have caused an event.
+SUSPECTS = pl.Schema(
+    {
+        "suspects": pl.String(),  # A name that the events with these suspects share.
+        "test": pl.Int64(),  # Its place in the runner's results.
+        "certain": pl.Boolean(),
     }
 )
 
@@ -199,6 +209,8 @@ JUDGED_HITS = pl.Schema(
         "whole": pl.Int64(),  # Its event by all links. It differs from `event` where a part of that is excused.
         "before_success": pl.Boolean(),  # The next record of its service is a request that went well.
         "next_stamp": TIME,  # If it has no stamp, the next one of its service.
+        "earliest": pl.Int64(),  # It was logged between this moment and the next. Null is no bound.
+        "latest": pl.Int64(),
         "is_cause": pl.Boolean(),  # Another service's failure quotes it.
         "is_remote_failure": pl.Boolean(),  # It is an exception about another service's failed answer.
         "is_reaction": pl.Boolean(),  # It is a page's own error about a request that failed.

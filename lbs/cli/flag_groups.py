@@ -88,6 +88,11 @@ PATTERNS = {
     "failure_pattern": _flag(list[str], "Text that fails the run. Split at , and |. May repeat.", "TEXT"),
     "expected_failure": _flag(list[str], "A kind, id, fingerprint or text to excuse. May repeat.", "TEXT"),
 }
+RESULTS = {
+    "results": _flag(
+        list[str], "A test runner's results: Playwright's, CTRF or JUnit XML. May repeat.", "PATH"
+    )
+}
 ALL = LOGS | WINDOW | READING | PATTERNS
 RUN_FLAGS = LOGS_WITHOUT_FOLDER | READING  # A run has its own folder and window.
 
@@ -104,6 +109,7 @@ def _scan_options(values: dict[str, Any]) -> ScanOptions:
         logs={source: paths for source in SOURCES if (paths := values.get(f"{source}_log"))},
         auto_log=not values.get("no_auto_log"),
         rules=values.get("rules") or (),
+        results=values.get("results") or (),
         **plain,
     )
     try:

@@ -11,10 +11,12 @@ from typer import Argument, Option
 
 from lbs.cli import log_live
 from lbs.cli.flag_groups import (
+    ALL,
     LOGS,
     NAMED_LOGS,
     PATTERNS,
     READING,
+    RESULTS,
     WINDOW,
     takes_history,
     takes_scan_options,
@@ -91,7 +93,7 @@ def run(
 
 @app.command()
 @takes_history(saves=False)
-@takes_scan_options()
+@takes_scan_options(ALL | RESULTS)
 def scan(
     scan_options: ScanOptions,
     history_options: HistoryOptions,
@@ -112,7 +114,7 @@ def scan(
 
 
 @app.command()
-@takes_scan_options(LOGS | WINDOW | READING)
+@takes_scan_options(LOGS | RESULTS | WINDOW | READING)
 def export(
     scan_options: ScanOptions, output: Annotated[Path, typer.Option(help="The parquet file to write.")]
 ) -> None:
@@ -126,7 +128,7 @@ def export(
 
 
 @single_file.command()
-@takes_scan_options()
+@takes_scan_options(ALL | RESULTS)
 def explain(
     place: Annotated[str, typer.Argument(metavar="FILE:LINE")],
     scan_options: ScanOptions,

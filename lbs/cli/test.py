@@ -10,7 +10,14 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 from typer import Option
 
-from lbs.cli.flag_groups import LOGS_WITHOUT_FOLDER, RUN_FLAGS, takes_history, takes_scan_options
+from lbs.cli.flag_groups import (
+    ALL,
+    LOGS_WITHOUT_FOLDER,
+    RESULTS,
+    RUN_FLAGS,
+    takes_history,
+    takes_scan_options,
+)
 from lbs.cli.invocation import open_workspace
 from lbs.cli.options import (
     DryRun,
@@ -125,7 +132,7 @@ def run(
 
 @app.command()
 @takes_history(saves=False)
-@takes_scan_options()
+@takes_scan_options(ALL | RESULTS)
 def report(
     scan_options: ScanOptions,
     history_options: HistoryOptions,

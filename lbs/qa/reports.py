@@ -87,7 +87,8 @@ def build_report(
         expect_verdict=case.expect_verdict if case else None,
         generated_at=utc(now()),
         result_options=list(RESULTS),
-        log_guard=redactor.hide_known(guard),
+        log_guard=(guard := redactor.hide_known(guard)),
+        tests=guard.tests,
         **fields,
     )
     if history:

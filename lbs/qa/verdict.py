@@ -6,6 +6,7 @@ from lbs.results import ScanReport, Verdict, VerdictStatus
 from lbs.workspace.assets import Case
 from lbs.workspace.run_folder import RunResult, is_result
 
+_NAMED_TESTS = 3
 _SET_ASIDE: tuple[VerdictStatus, ...] = ("blocked", "env_issue", "flaky")
 
 
@@ -13,6 +14,8 @@ def decide(case: Case | None, result: RunResult, guard: ScanReport) -> Verdict:
     """The first rule that holds decides."""
     own = [_own_reason(result)] if result.status in ("loaded", "invalid") else []
     logs = guard.reasons or [f"The guard's status is {guard.status}."]
+    if failures := _runner_failures(guard):
+        return Verdict("fail", (logs if guard.status in ("fail", "env_issue") else []) + failures + own)
     if result.failed_in_setup and result.result == "fail" and guard.status == "env_issue":
         return Verdict("env_issue", logs + own)
     if result.status == "invalid" or result.result == "fail":
@@ -38,6 +41,15 @@ def decide(case: Case | None, result: RunResult, guard: ScanReport) -> Verdict:
             "pass", [*own, "No backend record was read, and the case asks for none.", *guard.reasons]
         )
     return Verdict("inconclusive", logs + own)
+
+
+def _runner_failures(guard: ScanReport) -> list[str]:
+    titles = [each.title for each in guard.tests if each.result == "failed"]
+    more = f" and {len(titles) - _NAMED_TESTS:,} more" if len(titles) > _NAMED_TESTS else ""
+    failed = [f"The runner failed these tests: {', '.join(titles[:_NAMED_TESTS])}{more}."] if titles else []
+    return failed + [
+        f"The runner failed outside any test: {each}" for each in guard.runner_errors[:_NAMED_TESTS]
+    ]
 
 
 def _own_reason(result: RunResult) -> str:

@@ -30,6 +30,8 @@ from lbs.scanning import summary
 from lbs.scanning.coverage import doubts_of, idle_rules
 from lbs.scanning.criteria import Criteria
 from lbs.scanning.file_reader import FileStats
+from lbs.scanning.hit_times import with_times
+from lbs.scanning.judged_tests import add_tests
 from lbs.scanning.options import ScanOptions
 from lbs.scanning.plan import ScanPlan, require_sound, resolve
 from lbs.scanning.reader import LogReader
@@ -114,16 +116,18 @@ class Scan:
         hits = self._hits.table(breaches)
         if hits is None:
             return no_faults(plan.policy)
+        files, run = [stats.file for stats in file_stats], plan.policy.runner_results
+        hits = with_times(self._next_records.describe(hits), files, run.log_sizes if run else {})
         logged_urls = [each for stats in file_stats for each in stats.addresses]
         backend_urls = [plan.backend_url] if plan.backend_url else logged_urls
         hits, matches = complete_matches(
-            self._next_records.describe(hits),
+            hits,
             self._hits.match_sets,
             self._recoveries,
             backend_urls,
             plan.policy,
         )
-        policy = plan.policy_for(stats.file for stats in file_stats)
+        policy = plan.policy_for(files)
         return judge(hits, matches, policy, self._context.before, plan.zone)
 
     def report(self, file_stats: list[FileStats], plan: ScanPlan) -> ScanReport:
@@ -162,6 +166,8 @@ class Scan:
             sequences=sequences,
             criteria=criteria,
         )
+        if plan.policy.runner_results:
+            add_tests(report, outcome, plan.policy.runner_results, plan.options)
         # Paths, patterns and advice are not yet redacted, and log text may hold a value that was found later.
         return plan.redactor.many_texts(report)
 

@@ -15,7 +15,7 @@ from lbs.errors import LbsError
 from lbs.files import find_encoding
 from lbs.ingest.files import LogFile, peek
 from lbs.results import Skipped, SourceSummary
-from lbs.scanning import selection
+from lbs.scanning import runner_input, selection
 from lbs.scanning.checkpoints import cut_to_span
 from lbs.scanning.locating import locate
 from lbs.scanning.naming import Naming, stem_of
@@ -84,6 +84,11 @@ def resolve(workspace: Workspace, options: ScanOptions) -> Iterator[ScanPlan]:
     redactor.add_environment(workspace.env)
     redactor.add_rules(rule for rule in rules.secrets if rule.origin)
     policy = policy_of(rules, config, options)
+    if run := runner_input.runner_results_of(options):
+        declarations = [*policy.declarations, *runner_input.declarations_of(run)]
+        policy = replace(
+            policy, runner_results=run, declarations=declarations, quiet_seconds=config.quiet_seconds
+        )
     redactor.add_sought_texts(sought_texts(policy, options.case))
     encoding = find_encoding(options.encoding or config.encoding)
     with TemporaryDirectory(prefix="lbs-") as scratch:
@@ -91,6 +96,13 @@ def resolve(workspace: Workspace, options: ScanOptions) -> Iterator[ScanPlan]:
         naming = Naming.of(workspace, options)
         heads = (peek(file, encoding) for file in files if not naming.zone_of(file))
         zone, zone_basis = choose_zone(options, config, heads)
+        if run:
+            # A runner's times are in UTC wherever it ran, so they must not choose the zone.
+            pages = runner_input.page_logs(run, Path(scratch))
+            files, losses = files + pages, [*losses, *run.losses]
+            policy = replace(policy, page_logs=[file.name for file in pages])
+            if not options.runner_results:
+                options = options.within(runner_input.span_of(run, config.quiet_seconds))
         explicit, window, bad_options = _windows(options, zone)
         tail_lines = options.tail_lines
         if tail_lines is not None and tail_lines < 1:

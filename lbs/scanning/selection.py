@@ -82,7 +82,7 @@ def without_copies(
     kept, copies = list(files), []
     for file in files:
         if (
-            not file.own
+            not (file.own and options.evidence_dir)
             or file.name in named
             or file.name.endswith(discovery.CAPTURED)
             or is_result(file.name)

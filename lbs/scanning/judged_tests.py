@@ -1,0 +1,121 @@
+"""Adds the tests to a scan's report: each one's verdict, each incident's suspects, and the headline."""
+
+import shlex
+from collections import defaultdict
+from typing import Literal
+
+import polars as pl
+
+from lbs.classify.blame import is_timed
+from lbs.classify.incidents import Outcome
+from lbs.ingest.discovery import CAPTURED
+from lbs.results import FAILING, JudgedTest, ScanReport
+from lbs.runner_results import RunnerResults, RunnerTest
+from lbs.scanning.options import ScanOptions, whole_path
+
+MAX_RERUN_TESTS = 30
+MAX_INCIDENTS_OF_A_TEST = 100
+_NO_TIMES = (
+    "The results give no start time for any test, so blame is not possible. "
+    "Give Playwright's JSON report or CTRF, or run the tests with `lbs check`."
+)
+_certain, _fails = pl.col("certain"), pl.col("severity").is_in(FAILING)
+
+
+def add_tests(report: ScanReport, outcome: Outcome, run: RunnerResults, options: ScanOptions) -> None:
+    events = outcome.events.drop_nulls("severity").select("fingerprint", "severity", "suspects")
+    events = events.unique(maintain_order=True)
+    rows = events.join(outcome.blame.suspects, "suspects", maintain_order="left_right")
+    rows = rows.group_by("fingerprint", "severity", "test", maintain_order=True).agg(_certain.any())
+    by_incident = rows.sort(~_certain, "test").partition_by("fingerprint", "severity", as_dict=True)
+    for incident in report.incidents:
+        if (own := by_incident.get((incident.fingerprint, incident.severity))) is None:
+            continue
+        incident.tests = list(dict.fromkeys(run.tests[number].title for number in own["test"]))
+        incident.blame = "certain" if own["certain"].all() else "possible"
+        if incident.blame == "possible" and incident.severity in FAILING:
+            incident.rerun = _rerun([run.tests[number] for number in own["test"]], run, options)
+
+    fingerprints: dict[int, list[str]] = defaultdict(list)
+    for number, fingerprint in (
+        rows.sort(~_fails, maintain_order=True).select("test", "fingerprint").iter_rows()
+    ):
+        fingerprints[number].append(fingerprint)
+    guilty, suspected = (set(rows.filter(_fails, *more)["test"]) for more in ([_certain], []))
+    # Where the logs were not really seen, or a fault could be anyone's, no test is shown to be clean.
+    is_unproven = (
+        bool(report.doubts)
+        or report.status == "not_run"
+        or any(each.severity == "missing_input" for each in report.findings)
+        or (not outcome.blame.is_timed and events.filter(_fails, pl.col("suspects").is_null()).height > 0)
+    )
+    report.tests = [
+        JudgedTest(
+            title=test.title,
+            file=test.file,
+            project=test.project,
+            result=test.result,
+            verdict=_verdict(test, number in guilty, number in suspected, is_unproven),
+            incidents=list(dict.fromkeys(fingerprints[number]))[:MAX_INCIDENTS_OF_A_TEST],
+            selector=test.selector,
+            seconds=_seconds(test),
+        )
+        for number, test in enumerate(run.tests)
+    ]
+    report.runner_errors = list(run.errors)
+    report.scan.warnings += [*run.notes, *[_NO_TIMES] * (bool(run.tests) and not is_timed(run))]
+    report.reasons[:0] = _headline(report)
+
+
+def _verdict(
+    test: RunnerTest, is_guilty: bool, is_suspected: bool, is_unproven: bool
+) -> Literal["pass", "fail", "inconclusive", "not_run"]:
+    if is_guilty:
+        return "fail"
+    if test.result == "skipped" and not is_suspected:
+        return "not_run"
+    return "inconclusive" if is_suspected or is_unproven else "pass"
+
+
+def _seconds(test: RunnerTest) -> float | None:
+    lengths = [each.end - each.start for each in test.attempts if each.start and each.end]
+    return round(sum(lengths), 3) if lengths else None
+
+
+def _headline(report: ScanReport) -> list[str]:
+    """Says what the runner's own report cannot show."""
+    failing = [
+        each for each in report.incidents if each.severity in FAILING and "secret_leak" not in each.kinds
+    ]
+    ran = [each for each in report.tests if each.result != "skipped"]
+    passed = [each for each in ran if each.result != "failed"]
+    side = "backend" if any(each.source == "backend" for one in failing for each in one.samples) else "page"
+    if failing and (count := sum(each.verdict == "fail" for each in passed)):
+        return [f"{count:,} test{'s' * (count > 1)} passed while the {side} failed."]
+    if failing and ran and len(passed) == len(ran):
+        return [f"{'Every' if len(ran) > 1 else 'The'} test passed, but the {side} failed."]
+    return []
+
+
+def _rerun(suspects: list[RunnerTest], run: RunnerResults, options: ScanOptions) -> str | None:
+    """Each suspect gets a run of its own, because one that has just ended would be a suspect again."""
+    # The runner would take a selector that starts with a dash for a flag.
+    selectors = [
+        *dict.fromkeys(each.selector for each in suspects if each.selector and each.selector[0] != "-")
+    ]
+    if not (run.command and 0 < len(selectors) <= MAX_RERUN_TESTS):
+        return None
+    flags = [
+        word
+        for name in ("tz", "encoding")
+        if (value := getattr(options, name))
+        for word in (f"--{name}", value)
+    ]
+    for source, paths in options.logs.items():
+        for path in paths:
+            if name := options.log_names.get(whole_path(path)):
+                flags += ["--log", f"{name}={path}"]
+            elif path != "-" and not path.endswith(CAPTURED):
+                flags += [f"--{source}-log", path]
+    check = shlex.join(["lbs", "check", *flags, "--", *run.command])
+    return f'for test in {shlex.join(selectors)}; do {check} "$test"; done'
