@@ -1,6 +1,7 @@
 """Converts a HAR file to lines of a network log. An entry's line number is its place in the file's list."""
 
 import re
+from collections.abc import Iterator
 from contextlib import suppress
 from datetime import UTC, datetime, timedelta
 from functools import lru_cache
@@ -55,7 +56,7 @@ class _Frame(Struct):
     data: Any = ""
 
 
-class _Entry(_Outcome):
+class Entry(_Outcome):
     started: datetime = field(name="startedDateTime")
     request: _Request
     response: _Response | None = None
@@ -64,7 +65,7 @@ class _Entry(_Outcome):
 
 
 class _Log(Struct):
-    entries: list[_Entry]
+    entries: list[Entry]
 
 
 class _Har(Struct):
@@ -87,10 +88,10 @@ def read_har(file: LogFile) -> pl.DataFrame:
         har = msgspec.json.decode(repaired(webencodings.decode(bytes(data), "utf-8")[0]), type=_Har)
     except (msgspec.DecodeError, RecursionError) as error:
         raise FileError(file.name, None, f"is no complete HAR: {error}. Export it again.") from error
-    return pl.DataFrame(list(enumerate(map(_line, har.log.entries), 1)), LINES, orient="row")
+    return pl.DataFrame(list(enumerate(map(entry_line, har.log.entries), 1)), LINES, orient="row")
 
 
-def _line(entry: _Entry) -> str:
+def entry_line(entry: Entry) -> str:
     """A lone CR divides the records of one entry, so that they keep its number."""
     ended = entry.started + timedelta(milliseconds=min(max(entry.time or 0, 0), 86_400_000))
     received = (frame for frame in entry.frames or () if frame.type != "send")
@@ -102,9 +103,14 @@ def _line(entry: _Entry) -> str:
     return "\r".join([outcome, *failures])
 
 
-def _ids(entry: _Entry) -> dict[str, str]:
-    """No other header may reach a record. The response's come first: a server may replace the client's id."""
-    ids: dict[str, str] = {}
+def has_failed(entry: Entry) -> bool:
+    """A request that is still under way has not."""
+    response = entry.response or _Response()
+    return _status(response) >= 400 or bool(response.error or entry.error)
+
+
+def id_headers(entry: Entry) -> Iterator[tuple[str, str]]:
+    """Yields `request_id` or `traceparent`, and the value. No other header may reach a record."""
     for header in (
         *objects_in(entry.response and entry.response.headers),
         *objects_in(entry.request.headers),
@@ -114,7 +120,14 @@ def _ids(entry: _Entry) -> dict[str, str]:
             # A header that both a proxy and a server set is listed with a comma or a newline.
             first = re.split(r"[,\n]", value)[0].strip()
             if _ID.fullmatch(first) and not re.search(_term("no_id"), first):
-                ids.setdefault(key, first)
+                yield key, first
+
+
+def _ids(entry: Entry) -> dict[str, str]:
+    """The response's come first: a server may replace the client's id."""
+    ids: dict[str, str] = {}
+    for key, value in id_headers(entry):
+        ids.setdefault(key, value)
     return ids
 
 
@@ -129,10 +142,13 @@ def _term(name: str) -> str:
     return terms()[name].replace("(?i-u:", "(?i:")
 
 
-def _outcome(entry: _Entry) -> str:
+def _status(response: _Response) -> int:
+    return int(response.status or 0) if str(response.status).isdecimal() else 0
+
+
+def _outcome(entry: Entry) -> str:
     response, request = entry.response or _Response(), f"{entry.request.method} {entry.request.url}"
-    status = int(response.status or 0) if str(response.status).isdecimal() else 0
-    error = response.error or entry.error
+    status, error = _status(response), response.error or entry.error
     # A body can break off after a good status. A page that stops reading one is no failure.
     is_cut = status < 400 and error and not re.search(terms()["cancelled"], error)
     if status and not is_cut:
@@ -140,7 +156,7 @@ def _outcome(entry: _Entry) -> str:
     return f"[requestfailed] {request} {error or response.status_text or 'no response'}"
 
 
-def _frame_failure(frame: _Frame, entry: _Entry) -> str | None:
+def _frame_failure(frame: _Frame, entry: Entry) -> str | None:
     """Only a frame that reports an error is kept. The others are bodies."""
     time, text = entry.started, str(frame.data)
     with suppress(ValueError, OverflowError, OSError):
