@@ -98,20 +98,19 @@ def _by_time(
     # The most exact of an event's times counts, and of those the first.
     times = hits.select("whole", earliest, latest).sort(latest // 2 - earliest // 2, earliest)
     times = times.unique("whole", keep="first")
+    starts, ends = attempts["start"].sort(), attempts["end"].sort()
+    started = starts.search_sorted(times["latest"], "right")
+    # A record without a stamp may be older than the only test that it can belong to.
+    is_within = starts.search_sorted(times["earliest"] + _SECOND, "right") >= started
     # Events between the same starts and ends have the same suspects.
-    times = times.with_columns(
-        suspects=pl.format(
-            "{}-{}",
-            pl.lit(attempts["end"].sort().search_sorted(times["earliest"], "left")),
-            pl.lit(attempts["start"].sort().search_sorted(times["latest"], "right")),
-        )
-    )
+    parts = (ends.search_sorted(times["earliest"], "left"), started, is_within)
+    times = times.with_columns(suspects=pl.format("{} {} {}", *map(pl.lit, parts)), is_within=is_within)
     rows = (
         times.unique("suspects")
         .join_where(attempts, pl.col("start") <= pl.col("latest"), pl.col("end") >= pl.col("earliest"))
-        .select("suspects", "test")
+        .select("suspects", "test", "is_within")
         .unique()
-        .with_columns(certain=pl.len().over("suspects") == 1)
+        .select("suspects", "test", certain=pl.col("is_within") & (pl.len().over("suspects") == 1))
     )
     return times.select("whole", "suspects").filter(_suspects.is_in(rows["suspects"].implode())), rows
 

@@ -99,6 +99,8 @@ def test_a_record_without_a_stamp_lies_between_its_neighbours(judged):
     log = f"{stamp(10.5)} INFO shop before\n{bare}{stamp(20.5)} INFO shop after\n"
     tests = [ran("earlier", 1, 2), ran("first", 10, 11), ran("second", 20, 21), ran("later", 30, 31)]
     assert blamed(judged(tests, log)) == {"KeyError": ("possible", ["first", "second"])}
+    from_start_up = f"{bare}{stamp(10.5)} INFO shop after\n"
+    assert blamed(judged(tests[1:], from_start_up)) == {"KeyError": ("possible", ["first"])}
 
 
 def test_without_start_times_nothing_is_guessed(judged):
