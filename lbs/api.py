@@ -40,6 +40,14 @@ _INCIDENTS: dict[str, Any] = {
     "services": pl.List(pl.String),
     "chain": pl.List(pl.Struct({**_EXCERPT, "service": pl.String()})),
     "broke": pl.List(pl.Struct({"service": pl.String(), "what": pl.String(), "count": pl.Int64()})),
+    "tests": pl.List(pl.String),
+    **dict.fromkeys(("blame", "rerun"), pl.String),
+}
+_TESTS: dict[str, Any] = {
+    **dict.fromkeys(("title", "file", "project", "result", "verdict"), pl.String),
+    "incidents": pl.List(pl.String),
+    "selector": pl.String,
+    "seconds": pl.Float64,
 }
 _FINDINGS: dict[str, Any] = {
     **dict.fromkeys(("source", "path", "severity", "kind", "pattern"), pl.String),
@@ -72,6 +80,11 @@ class ScanResult:
     def findings(self) -> pl.DataFrame:
         """One row per incident and rule or pattern."""
         return pl.DataFrame(msgspec.to_builtins(self._guard.findings), _FINDINGS)
+
+    @property
+    def tests(self) -> pl.DataFrame:
+        """One row per test of the runner's `results`, with the runner's result and the logs' verdict."""
+        return pl.DataFrame(msgspec.to_builtins(self._guard.tests), _TESTS)
 
     def to_json(self) -> str:
         return report.render(self._guard, "json")
@@ -132,6 +145,7 @@ def scan(
     root: AnyPath | None = None,
     rules: Paths = None,
     case: str | None = None,
+    results: Paths = None,
     success_patterns: Texts = None,
     failure_patterns: Texts = None,
     expected_failures: Texts = None,
@@ -148,6 +162,7 @@ def scan(
         tz=tz,
         encoding=encoding,
         case=workspace.case(case) if case else None,
+        results=_listed(results),
         success_patterns=_listed(success_patterns),
         failure_patterns=_listed(failure_patterns),
         expected_failures=_listed(expected_failures),

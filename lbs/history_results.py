@@ -34,6 +34,7 @@ class SavedRun(Struct, kw_only=True):
     evidence_dir: str | None
     incident_count: int
     incidents_left_out: int
+    test_count: int | None = None
 
 
 class SavedIncident(Struct, kw_only=True):
@@ -55,12 +56,28 @@ class SavedIncident(Struct, kw_only=True):
     line: int | None
     text: str | None
     includes: list[str] | None = None
+    tests: list[str] | None = None
+    blame: str | None = None
+
+
+class SavedTest(Struct, kw_only=True):
+    title: str
+    file: str | None
+    project: str | None
+    result: str
+    verdict: str
+    seconds: float | None
+    incidents: list[str]
+    # Those of `incidents` that failed the run or that only the baseline excused, and the test's part in them.
+    faults: list[str]
+    blame: str | None
 
 
 class Snapshot(Struct, kw_only=True):
     schema_version: int = SCHEMA_VERSION
     run: SavedRun
     incidents: list[SavedIncident]
+    tests: list[SavedTest] = []
     skipped: list[str] = []
 
 
@@ -99,6 +116,35 @@ class FlakyCase(Struct):
     failed: int
 
 
+class Fault(Struct):
+    fingerprint: str
+    title: str | None
+    runs: int
+
+
+class TestTrend(Struct):
+    """One test over the runs that had it. A run that says nothing of it counts only in `runs`."""
+
+    title: str
+    file: str | None
+    project: str | None
+    label: str
+    runs: int
+    certain: int
+    possible: int
+    clean: int
+    recent: list[str]  # `certain`, `possible`, `clean` or `unknown`, oldest first
+    incidents: list[Fault]
+
+
+class TestList(Struct, kw_only=True):
+    schema_version: int = SCHEMA_VERSION
+    runs: int
+    runs_without_tests: int
+    tests: list[TestTrend]
+    skipped: list[str]
+
+
 class Bucket(Struct):
     """Consecutive runs that make one point of a series."""
 
@@ -115,6 +161,7 @@ class Trend(Struct, kw_only=True):
     incidents: list[IncidentTrend]
     flaky: list[FlakyCase]
     unexplained: list[IncidentTrend]
+    tests: list[TestTrend] = []
     left_out: dict[str, int]
     skipped: list[str]
 

@@ -42,12 +42,16 @@ class Verbatim(Struct):
 
 
 class Table(Struct):
-    """`badges` names the columns that hold a status label, and `wrapping` those that hold long text."""
+    """`badges` names the columns that hold a status label, and `wrapping` those that hold long text.
+
+    HTML folds the table away under the title `folded`, if it has one.
+    """
 
     header: Sequence[str]
     rows: Sequence[Sequence[object]]
     badges: Sequence[str] = ()
     wrapping: Sequence[str] = ()
+    folded: str = ""
 
 
 class Fact(NamedTuple):
@@ -69,6 +73,7 @@ class Banner(Struct):
     subject: str
     reasons: Sequence[str]
     totals: str
+    headline: str = ""  # The reason that stands out above the others.
 
 
 class Check(Struct):
@@ -104,6 +109,8 @@ class Card(Struct, kw_only=True):
     count: int
     novelty: str | None
     place: str
+    causes: Sequence[str] = ()  # The tests that are blamed, in a line for each degree of blame.
+    rerun: str | None = None  # A shell command, which must not be shortened.
     facts: Sequence[Fact]
     known_problems: Sequence[KnownProblem]
     declaration: tuple[str, str] | None  # A line for the case, and the flag that does the same.

@@ -1,10 +1,22 @@
-"""Builds the pages of `lbs history`: the list of runs, one run, the trend, and the difference of two runs."""
+"""Builds the pages of `lbs history`: the runs, one run, the trend, the tests, and the difference of two runs."""
 
+from collections import Counter
 from collections.abc import Mapping, Sequence
 from datetime import datetime
 from math import ceil
 
-from lbs.history_results import Diff, IncidentTrend, RunList, SavedRun, Snapshot, Trend
+from lbs.history_results import (
+    Diff,
+    IncidentTrend,
+    RunList,
+    SavedRun,
+    SavedTest,
+    Snapshot,
+    TestList,
+    TestTrend,
+    Trend,
+)
+from lbs.report import runner_tests
 from lbs.report.document import (
     Bar,
     Block,
@@ -27,6 +39,15 @@ MAX_ROWS = 50
 MAX_SKIPPED = 20
 _BARS = "·▁▂▃▄▅▆▇█"
 _MARKS = {"pass": "✓", "fail": "✗"}
+_TEST_MARKS = {"clean": "✓", "certain": "✗", "possible": "?", "unknown": "·"}
+_TEST_LABELS = {
+    "always": "always had a fault",
+    "intermittent": "had faults that come and go",
+    "suspect": "only ever suspected",
+    "never": "never had a fault",
+    "unknown": "never judged",
+}
+_TEST_LEGEND = "Latest runs, oldest first: ✗ caused a fault, ? may have, ✓ clean, · not judged."
 
 
 def list_page(listed: RunList) -> Page:
@@ -59,8 +80,11 @@ def saved_run_page(snapshot: Snapshot) -> Page:
     criteria = [(each.name, label(each.status)) for each in run.criteria]
     blocks: list[Block] = [*map(Paragraph, run.reasons[:10]), *_paragraphs(facts)]
     blocks.append(Table(("Criterion", "Status"), criteria, badges=["Status"], wrapping=["Criterion"]))
+    blocks += _saved_tests(snapshot.tests)
     for incident in snapshot.incidents[:MAX_ROWS]:
+        blamed = "Caused by" if incident.blame == "certain" else "Possibly caused by"
         facts = {
+            blamed: runner_tests.some_titles(incident.tests or []),
             "Root cause": incident.root_cause,
             "Raised in": incident.location,
             "Log": f"{incident.path}:{incident.line}, {counted(incident.count, 'time')}",
@@ -74,6 +98,48 @@ def saved_run_page(snapshot: Snapshot) -> Page:
     if more := _more(len(snapshot.incidents)):
         blocks += [Heading("Left out"), *more]
     return titled(f"{label(run.verdict)}: {run.run_id}", *blocks, *_skipped(snapshot.skipped[:MAX_SKIPPED]))
+
+
+def _saved_tests(tests: Sequence[SavedTest]) -> list[Block]:
+    if not tests:
+        return []
+    notable = [each for each in tests if each.blame or each.verdict != "pass" or each.result == "failed"]
+    notable.sort(key=lambda each: (not each.blame, each.blame))
+    rows = [
+        (label(each.verdict), each.result, runner_tests.name(each.title, each.project), each.blame)
+        for each in notable[:MAX_ROWS]
+    ]
+    summary = f"{counted(len(tests), 'test')}, of which {len(tests) - len(notable):,} passed without a fault."
+    table = Table(("Verdict", "Runner's result", "Test", "Blame"), rows, ["Verdict"], ["Test"])
+    return [Heading("Tests"), Paragraph(summary), table, *_more(len(notable), "test")]
+
+
+def tests_page(listed: TestList) -> Page:
+    labels = Counter(each.label for each in listed.tests)
+    notes = [", ".join(f"{count:,} {_TEST_LABELS[name]}" for name, count in labels.items()) + "."]
+    if not listed.tests:
+        notes = ["Save a run with its tests: `lbs check --save`, or `lbs log scan --results FILE --save`."]
+    if listed.runs_without_tests:
+        notes.append(f"Not counted: {counted(listed.runs_without_tests, 'run')} without tests.")
+    blocks: list[Block] = [*map(Paragraph, notes)]
+    if blamed := [each for each in listed.tests if each.incidents or each.certain]:
+        blocks += [_test_trends(blamed[:MAX_ROWS]), Paragraph(_TEST_LEGEND), *_more(len(blamed), "test")]
+    title = f"{counted(len(listed.tests), 'test')} in {counted(listed.runs, 'run')}"
+    return titled(title, *blocks, *_skipped(listed.skipped[:MAX_SKIPPED]))
+
+
+def _test_trends(tests: Sequence[TestTrend]) -> Table:
+    rows = []
+    for each in tests:
+        name = runner_tests.name(line(each.title, 120), each.project) + (
+            f" ({each.file})" if each.file else ""
+        )
+        faults = [line(fault.title or fault.fingerprint, 60) for fault in each.incidents[:2]]
+        faults += [f"{len(each.incidents) - 2:,} more"] * (len(each.incidents) > 2)
+        marks = "".join(_TEST_MARKS[state] for state in each.recent)
+        rows.append((each.label, name, each.runs, each.certain, each.possible, marks, "; ".join(faults)))
+    header = ("Faults", "Test", "Runs", "Certain", "Suspect", "Latest runs", "Incidents")
+    return Table(header, rows, wrapping=["Test", "Incidents"])
 
 
 def trend_page(trend: Trend, medium: Medium) -> Page:
@@ -91,6 +157,9 @@ def trend_page(trend: Trend, medium: Medium) -> Page:
         blocks += [Heading("Pass rate"), _pass_rates(trend, charts)]
     blocks += ranking("Top incidents", "incidents", _incidents(trend, trend.incidents, charts))
     blocks += ranking("Flaky cases", "flaky", _flaky_cases(trend, charts))
+    if trend.tests:
+        blocks += ranking("Tests with backend faults", "tests", _test_trends(trend.tests))
+        blocks.append(Paragraph(_TEST_LEGEND, quiet=True))
     unexplained = _incidents(trend, trend.unexplained, charts)
     blocks += ranking("Incidents that no troubleshooting entry explains", "unexplained", unexplained)
     blocks += _skipped(trend.skipped if charts else trend.skipped[:MAX_SKIPPED])
@@ -234,9 +303,9 @@ def _paragraphs(facts: Mapping[str, object]) -> list[Block]:
     return [Paragraph(f"{name}: {value}") for name, value in facts.items() if value]
 
 
-def _more(total: int) -> list[Block]:
+def _more(total: int, noun: str = "incident") -> list[Block]:
     more = total - MAX_ROWS
-    return [Paragraph(f"{counted(more, 'more incident')} left out. --json lists them.")] if more > 0 else []
+    return [Paragraph(f"{counted(more, f'more {noun}')} left out. --json lists them.")] if more > 0 else []
 
 
 def _skipped(messages: Sequence[str]) -> list[Block]:

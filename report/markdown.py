@@ -42,8 +42,9 @@ def _draw(block: Block) -> Iterator[str]:
             yield table(header, rows)
         case Facts(items):
             yield _bullets(_facts(items))
-        case Banner(status, subject, reasons, totals):
+        case Banner(status, subject, reasons, totals, headline):
             yield f"# {label(status)}: {prose(subject)}"
+            yield f"**{prose(headline, 600)}**" if headline else ""
             yield _bullets([prose(reason, 600) for reason in reasons])
             yield f"{prose(totals)}."
         case Checklist(title, checks):
@@ -63,6 +64,10 @@ def _draw(block: Block) -> Iterator[str]:
 def _card(number: int, card: Card) -> Iterator[str]:
     novelty = f" ({card.novelty})" if card.novelty else ""
     yield f"### {number}. {label(card.status)}{novelty}: {prose(card.title, 240)}"
+    yield from (f"**{prose(cause, 1000)}**" for cause in card.causes)
+    if card.rerun:
+        yield "To tell which, run them one at a time:"
+        yield fence(card.rerun, "sh")
     yield _bullets(_facts(card.facts)) if card.failing else " · ".join(_facts(card.facts))
     for problem in card.known_problems:
         yield from _draw(problem)

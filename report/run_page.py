@@ -1,4 +1,4 @@
-"""Builds the page of one run: the verdict and its reasons, then the incidents, then what was read."""
+"""Builds the page of one run: the verdict and its reasons, the tests, the incidents, then what was read."""
 
 import os
 from base64 import b64encode
@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from pathlib import Path
 from urllib.parse import quote
 
-from lbs.report import wording
+from lbs.report import runner_tests, wording
 from lbs.report.document import (
     Block,
     Card,
@@ -45,6 +45,7 @@ def run_page(result: ScanReport | Report, medium: Medium, folder: Path = Path())
     if scan.criteria:
         checks = [Check(each.status, each.name, each.evidence) for each in scan.criteria]
         blocks.append(Checklist("Criteria", checks))
+    blocks += runner_tests.section(scan, medium)
     if medium == "html":
         from lbs.report.timeline import timeline
 
@@ -71,7 +72,7 @@ def _incidents(scan: ScanReport, medium: Medium, omissions: list[str]) -> Iterat
             explained |= spelled_out
         else:
             explained.update(incident.troubleshooting)
-        cards.append(_card(incident, facts, advice))
+        cards.append(_card(incident, runner_tests.causes(scan, incident), facts, advice))
     yield Cards("Incidents", cards)
     if medium == "terminal":
         yield from map(Line, ["", *wording.left_out(scan, len(cards))])
@@ -79,7 +80,7 @@ def _incidents(scan: ScanReport, medium: Medium, omissions: list[str]) -> Iterat
     listed = scan.incidents[len(cards) : MAX_LISTED]
     if listed:
         yield Heading("Further incidents", 3)
-        rows = [_listed_row(number, each) for number, each in enumerate(listed, len(cards) + 1)]
+        rows = [_listed_row(scan, number, each) for number, each in enumerate(listed, len(cards) + 1)]
         yield Table(("No.", "Severity", "Count", "Incident", "Log"), rows)
     for note in wording.left_out(scan, len(cards) + len(listed)) + omissions:
         yield Paragraph(note, quiet=True)
@@ -88,7 +89,7 @@ def _incidents(scan: ScanReport, medium: Medium, omissions: list[str]) -> Iterat
         yield from map(_known_problem, others if medium == "html" else others[:5])
 
 
-def _card(incident: Incident, facts: list[Fact], advice: list[Advice]) -> Card:
+def _card(incident: Incident, causes: list[str], facts: list[Fact], advice: list[Advice]) -> Card:
     samples = incident.samples
     related = [] if incident.chain else [each for sample in samples[:1] for each in sample.related]
     return Card(
@@ -98,6 +99,8 @@ def _card(incident: Incident, facts: list[Fact], advice: list[Advice]) -> Card:
         count=incident.count,
         novelty=wording.novelty(incident),
         place=wording.place(*incident.samples[:1]),
+        causes=causes,
+        rerun=incident.rerun,
         facts=facts,
         known_problems=[_known_problem(each) for each in advice],
         declaration=wording.declaration(incident),
@@ -118,11 +121,12 @@ def _known_problem(advice: Advice) -> KnownProblem:
     return KnownProblem(advice.id, advice.title, wording.advice_facts(advice), advice.fix_steps)
 
 
-def _listed_row(number: int, incident: Incident) -> tuple[object, ...]:
+def _listed_row(scan: ScanReport, number: int, incident: Incident) -> tuple[object, ...]:
     novelty = wording.novelty(incident)
     severity = label(incident.severity) + (f" ({novelty})" if novelty else "")
     places = map(wording.place, incident.samples[:1])
-    return number, severity, incident.count, line(incident.title, 160), *places
+    text = " · ".join([line(incident.title, 160), *runner_tests.causes(scan, incident)])
+    return number, severity, incident.count, text, *places
 
 
 def _screenshot(report: Report, folder: Path) -> tuple[list[Block], list[str]]:

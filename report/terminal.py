@@ -78,8 +78,10 @@ def _rows(block: Block, width: int) -> Iterator[Row]:
             yield from ([(_PLAIN, f"  | {each}")] for each in visible(text).split("\n"))
         case Facts(items):
             yield from ([(_DIM, f"{fact.name}: {line(fact.text)}")] for fact in items)
-        case Banner(status, subject, reasons, totals):
+        case Banner(status, subject, reasons, totals, headline):
             yield [_status(status), (_BOLD, f"  {line(subject)}"), (_DIM, f"  {totals}")]
+            if headline:
+                yield [(_status(status)[0], f"  {line(headline, 600)}")]
             yield from ([(_PLAIN, f"  {line(reason, 600)}")] for reason in reasons[:MAX_REASONS])
             if len(reasons) > MAX_REASONS:
                 yield [(_DIM, f"  {counted(len(reasons) - MAX_REASONS, 'more reason')} left out here.")]
@@ -107,6 +109,10 @@ def _cards(cards: Sequence[Card], width: int) -> Iterator[Row]:
         )
         title = line(card.title, 240 if detailed else width - 12 - len(tags))
         yield [_status(card.status), (_BOLD, tags), (_BOLD if detailed else _PLAIN, f" {title}")]
+        yield from ([(_BOLD if detailed else _PLAIN, f"  {line(each, 1000)}")] for each in card.causes)
+        if card.rerun and card.failing:
+            yield [(_DIM, "  To tell which, run them one at a time:")]
+            yield from ([(_PLAIN, f"    {each}")] for each in card.rerun.split("\n"))
         if detailed:
             yield from _details(card, width)
         elif card.place:

@@ -19,6 +19,7 @@ _MAX_ADVICE = 3
 _MAX_SKIPPED = 10
 _CODE_FACTS = ("Root cause", "Raised in", "Log", "Fingerprint")
 _IDENTIFIER_FACTS = ("Kind", "Evidence", "Run", "Environment")
+_HEADLINE = re.compile(r"([\d,]+|Every|The) tests? passed\b")
 _LEVELS = ("critical", "error", "warning", "info", "debug")
 
 
@@ -41,7 +42,9 @@ def banner(result: ScanReport | Report) -> Banner:
         f"{path}: {why}" if path else why for path, why in unread if not any(why in each for each in reasons)
     ]
     more += [gap.reason for gap in scan.doubts if not any(gap.reason in each for each in reasons)]
-    return Banner(status, subject, list(dict.fromkeys(reasons + more)), _totals(scan))
+    headline = next(filter(_HEADLINE.match, scan.reasons), "") if scan.tests else ""
+    reasons = [each for each in dict.fromkeys(reasons + more) if each != headline]
+    return Banner(status, subject, reasons, _totals(scan), headline)
 
 
 def more_in_json(number: int, noun: str) -> str:
