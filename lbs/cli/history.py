@@ -2,9 +2,11 @@
 
 import sys
 from collections.abc import Callable, Sequence
+from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any, Literal
 
+import msgspec
 import typer
 
 from lbs.cli.flag_groups import Store, parse_labels
@@ -13,12 +15,14 @@ from lbs.cli.options import Json, Output, group
 from lbs.cli.output import announce, choose, emit, show_page, to_json
 from lbs.errors import LbsError
 from lbs.history.options import DEFAULT_FOLDER
-from lbs.history_results import RunList, Snapshot
+from lbs.history_results import RunList, SavedTest, Snapshot, TestList, TestTrend
 from lbs.report import history_pages
 from lbs.report.document import Page
 from lbs.report.escape import line
 
 if TYPE_CHECKING:
+    import polars as pl
+
     from lbs.history.store import Contents
 
 
@@ -58,8 +62,21 @@ def list_runs(
 def show(
     run: Reference, history: Store = None, case: Case = None, json: Json = False, output: Output = None
 ) -> None:
-    """Show one run with its incidents."""
-    _show(_snapshots([run], history, case)[0], history_pages.saved_run_page, json, output)
+    """Show one run with its incidents and its tests."""
+    from lbs.history.queries import is_run
+    from lbs.history.snapshots import find, names_file, of_file
+
+    if names_file(run):
+        found = of_file(Path(run))
+    else:
+        contents = _select(history, case)
+        found = find(contents, run)
+        contents, rows = _with_tests(history, contents.with_runs(contents.runs.filter(is_run(found.run))))
+        found.tests, found.skipped = (
+            msgspec.convert(rows.collect().to_dicts(), list[SavedTest]),
+            contents.skipped,
+        )
+    _show(found, history_pages.saved_run_page, json, output)
 
 
 @app.command()
@@ -77,17 +94,42 @@ def trend(
     json: Json = False,
     output: Output = None,
 ) -> None:
-    """Pass rates, top incidents, flaky cases, and incidents that nothing explains."""
+    """Pass rates, top incidents, flaky cases, tests with faults, and incidents that nothing explains."""
     from lbs.history.queries import trend
 
     chosen = choose(json, output, format)
-    found = trend(_select(history, case, suite, label, last), top)
+    contents, rows = _with_tests(history, _select(history, case, suite, label, last))
+    found = trend(contents, rows, top)
     found = open_workspace().redactor.texts(found)
     if chosen == "json":
         emit(to_json(found), output)
     else:
         _require_format(chosen, "markdown", "html")
         show_page(lambda medium: history_pages.trend_page(found, medium), output, format)
+
+
+@app.command()
+def tests(
+    history: Store = None,
+    case: Case = None,
+    suite: Suite = None,
+    label: Labels = None,
+    last: Last = None,
+    json: Json = False,
+    output: Output = None,
+) -> None:
+    """Which tests have backend faults in every run, in some runs, or in none."""
+    from lbs.history.queries import test_trends
+
+    contents, rows = _with_tests(history, _select(history, case, suite, label, last))
+    runs = rows.select("save_id").unique().collect().height
+    found = TestList(
+        runs=runs,
+        runs_without_tests=contents.runs.height - runs,
+        tests=msgspec.convert(test_trends(contents, rows).collect().to_dicts(), list[TestTrend]),
+        skipped=contents.skipped,
+    )
+    _show(found, history_pages.tests_page, json, output)
 
 
 @app.command()
@@ -108,7 +150,9 @@ def diff(
 @app.command()
 def export(
     output: Annotated[Path, typer.Option(help="A file that ends in .parquet or .csv.")],
-    table: Annotated[Literal["runs", "incidents", "records"], typer.Option(help="What to write.")] = "runs",
+    table: Annotated[
+        Literal["runs", "incidents", "tests", "records"], typer.Option(help="What to write.")
+    ] = "runs",
     history: Store = None,
     case: Case = None,
     suite: Suite = None,
@@ -125,6 +169,8 @@ def export(
         _warn(skipped)
         if rows.head(1).collect().is_empty():
             raise LbsError("None of these runs has records. Save a run with --save-records.")
+    elif table == "tests":
+        _, rows = _with_tests(history, contents)
     else:
         rows = getattr(contents, table).lazy()
     export(rows, output, open_workspace().redactor)
@@ -148,6 +194,15 @@ def _select(
     contents = open_store(_folder(history))
     _warn(contents.skipped)
     return contents.matching(case, suite, wanted, last)
+
+
+def _with_tests(history: Path | None, contents: "Contents") -> "tuple[Contents, pl.LazyFrame]":
+    """The tests of these runs. The contents that are returned also name the files that were skipped for them."""
+    from lbs.history.store import scan_tests
+
+    rows, skipped = scan_tests(_folder(history), contents)
+    _warn(skipped)
+    return replace(contents, skipped=[*contents.skipped, *skipped]), rows
 
 
 def _snapshots(references: list[str], history: Path | None, case: str | None) -> list[Snapshot]:

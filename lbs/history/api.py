@@ -7,7 +7,7 @@ from pathlib import Path
 import polars as pl
 
 from lbs.errors import FileError
-from lbs.history import store
+from lbs.history import queries, store
 from lbs.history.options import DEFAULT_FOLDER
 
 
@@ -32,6 +32,20 @@ class History:
     def incidents(self) -> pl.LazyFrame:
         """One row per incident and run."""
         return self._contents.incidents.lazy()
+
+    @property
+    def tests(self) -> pl.LazyFrame:
+        """One row per test and run, for the runs that were saved with a test runner's results."""
+        rows, skipped = store.scan_tests(self._folder, self._contents)
+        self._report(skipped)
+        return rows
+
+    @property
+    def test_trends(self) -> pl.LazyFrame:
+        """One row per test, as `lbs history tests` gives it: whether it has faults always, at times or never."""
+        rows, skipped = store.scan_tests(self._folder, self._contents)
+        self._report(skipped)
+        return queries.test_trends(self._contents, rows)
 
     @property
     def records(self) -> pl.LazyFrame:

@@ -39,7 +39,7 @@ def _redacted(rows: pl.LazyFrame, redactor: Redactor) -> pl.LazyFrame:
     schema = rows.collect_schema()
     return rows.with_columns(
         *(clean(pl.col(name)) for name in _LOG_TEXTS if name in schema),
-        *(pl.col(name).list.eval(clean(pl.element())) for name in ["reasons"] if name in schema),
+        *(pl.col(name).list.eval(clean(pl.element())) for name in ("reasons", "tests") if name in schema),
     )
 
 

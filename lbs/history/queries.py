@@ -16,6 +16,10 @@ RECENT_RUNS = 20
 _LOGS_NOT_READ = ("inconclusive", "not_run")
 MAX_BUCKETS = 24
 RECENT_VERDICTS = 20
+_TEST = ("title", "file", "project")
+# What a run says of a test, and what all runs do. Both are worst first.
+_STATES = pl.Enum(["certain", "possible", "clean", "unknown"])
+_LABELS = pl.Enum(["always", "intermittent", "suspect", "never", "unknown"])
 
 
 def is_run(run: SavedRun) -> pl.Expr:
@@ -107,7 +111,7 @@ def _counts(snapshot: Snapshot) -> Counter[str]:
     return counts
 
 
-def trend(contents: Contents, top: int) -> Trend:
+def trend(contents: Contents, tests: pl.LazyFrame, top: int) -> Trend:
     buckets = min(MAX_BUCKETS, contents.runs.height)
     runs = contents.runs.with_columns(bucket=pl.int_range(pl.len()) * buckets // pl.len())
     passed = (pl.col("verdict") == "pass").sum()
@@ -132,7 +136,8 @@ def trend(contents: Contents, top: int) -> Trend:
     incidents = matched_to(contents.incidents, contents.incidents["fingerprint"].unique().to_list())
     incidents = _incident_trends(incidents.join(runs.select("save_id", "bucket"), on="save_id"), buckets)
     unexplained = incidents.filter((pl.col("troubleshooting").list.len() == 0) & ~pl.col("declared"))
-    ranked = {"incidents": incidents, "unexplained": unexplained, "flaky": flaky}
+    blamed = test_trends(contents, tests).filter(pl.col("certain") + pl.col("possible") > 0).collect()
+    ranked = {"incidents": incidents, "unexplained": unexplained, "flaky": flaky, "tests": blamed}
     points = runs.group_by("bucket", maintain_order=True).agg(
         pl.col("started_at").first(), runs=pl.len(), passed=passed
     )
@@ -146,6 +151,62 @@ def trend(contents: Contents, top: int) -> Trend:
             "skipped": contents.skipped,
         },
         Trend,
+    )
+
+
+def test_trends(contents: Contents, tests: pl.LazyFrame) -> pl.LazyFrame:
+    """One row per test, with the columns of `TestTrend`, worst first."""
+    runs = contents.runs.lazy().select("save_id", "guard_status").with_row_index("order")
+    excused = contents.incidents.filter(pl.col("excused_by") == BASELINE, pl.col("blame").is_null())
+    # The baseline leaves a test without times at `pass`, though the fault may be its own.
+    may_hide = pl.col("seconds").is_null() & pl.col("save_id").is_in(excused["save_id"].to_list())
+    # As for incidents, a run that was not read in full says nothing of what was absent.
+    is_clean = (pl.col("verdict") == "pass") & ~pl.col("guard_status").is_in(_LOGS_NOT_READ) & ~may_hide
+    state = pl.coalesce("blame", pl.when(is_clean).then(pl.lit("clean")), pl.lit("unknown")).cast(_STATES)
+    certain, possible, clean = pl.col("certain"), pl.col("possible"), pl.col("clean")
+    label = (
+        pl.when(certain > 0, clean == 0)
+        .then(pl.lit("always"))
+        .when(certain > 0)
+        .then(pl.lit("intermittent"))
+        .when(possible > 0)
+        .then(pl.lit("suspect"))
+        .when(clean > 0)
+        .then(pl.lit("never"))
+        .otherwise(pl.lit("unknown"))
+    )
+    counts = {name: (pl.col("state") == name).sum() for name in ("certain", "possible", "clean")}
+    return (
+        tests.join(runs, on="save_id")
+        .group_by(*_TEST, "order")
+        .agg(state=state.min())  # A runner may repeat a test within a run.
+        .group_by(_TEST)
+        .agg(runs=pl.len(), **counts, recent=pl.col("state").sort_by("order").tail(RECENT_VERDICTS))
+        .join(_faults_of_tests(contents, tests), on=_TEST, how="left", nulls_equal=True)
+        .with_columns(label=label)
+        .sort(pl.col("label").cast(_LABELS), -certain.cast(int), -possible.cast(int), *_TEST)
+        .select(
+            *_TEST,
+            "label",
+            pl.col("runs", *counts).cast(pl.Int64),
+            pl.col("recent").cast(pl.List(pl.String)),
+            pl.col("incidents").fill_null([]),
+        )
+    )
+
+
+def _faults_of_tests(contents: Contents, tests: pl.LazyFrame) -> pl.LazyFrame:
+    titles = contents.incidents.lazy().group_by("fingerprint").agg(incident=pl.col("title").last())
+    fault = pl.struct("fingerprint", title="incident", runs="runs")
+    return (
+        tests.filter(pl.col("faults").list.len() > 0)
+        .select(*_TEST, "save_id", fingerprint="faults")
+        .explode("fingerprint")
+        .group_by(*_TEST, "fingerprint")
+        .agg(runs=pl.col("save_id").n_unique().cast(pl.Int64))
+        .join(titles, on="fingerprint", how="left")
+        .group_by(_TEST)
+        .agg(incidents=fault.sort_by("runs", "fingerprint", descending=[True, False]))
     )
 
 

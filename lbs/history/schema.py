@@ -8,10 +8,15 @@ from typing import Any, get_args, get_origin
 import msgspec
 import polars as pl
 
-from lbs.history_results import SavedIncident, SavedRun, Snapshot
+from lbs.history_results import SavedIncident, SavedRun, SavedTest, Snapshot
 
 FORMAT_VERSION = 1
-_SCALARS: dict[type, pl.DataType] = {str: pl.String(), int: pl.Int64(), datetime: pl.Datetime("us", "UTC")}
+_SCALARS: dict[type, pl.DataType] = {
+    str: pl.String(),
+    int: pl.Int64(),
+    float: pl.Float64(),
+    datetime: pl.Datetime("us", "UTC"),
+}
 
 
 class SaveKey(msgspec.Struct):
@@ -38,14 +43,15 @@ def _column_type(annotation: Any) -> pl.DataType:
 KEYS = pl.Schema(_columns(SaveKey))
 RUNS = pl.Schema({**KEYS, **_columns(SavedRun)})
 INCIDENTS = pl.Schema({**KEYS, "started_at": RUNS["started_at"], **_columns(SavedIncident)})
+TESTS = pl.Schema({**KEYS, "started_at": RUNS["started_at"], **_columns(SavedTest)})
 
 
-def to_frames(snapshot: Snapshot, key: SaveKey) -> tuple[pl.DataFrame, pl.DataFrame]:
-    """The rows of one run in `runs` and in `incidents`."""
+def to_frames(snapshot: Snapshot, key: SaveKey) -> tuple[pl.DataFrame, pl.DataFrame, pl.DataFrame]:
+    """The rows of one run in `runs`, `incidents` and `tests`."""
     shared = msgspec.structs.asdict(key) | {"started_at": snapshot.run.started_at}
 
     def frame(items: Sequence[msgspec.Struct], schema: pl.Schema) -> pl.DataFrame:
         rows = msgspec.to_builtins(items, builtin_types=[datetime])
         return pl.DataFrame([row | shared for row in rows], schema)
 
-    return frame([snapshot.run], RUNS), frame(snapshot.incidents, INCIDENTS)
+    return frame([snapshot.run], RUNS), frame(snapshot.incidents, INCIDENTS), frame(snapshot.tests, TESTS)

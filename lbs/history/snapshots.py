@@ -15,8 +15,9 @@ from lbs.errors import FileError, LbsError
 from lbs.files import MAX_REPORT_BYTES, load_json
 from lbs.history.store import Contents
 from lbs.history.stored_fingerprints import completed
-from lbs.history_results import Criterion, SavedIncident, SavedRun, Snapshot
-from lbs.results import SCHEMA_VERSION, Incident, Report, ScanReport
+from lbs.history_results import BASELINE, Criterion, SavedIncident, SavedRun, SavedTest, Snapshot
+from lbs.report.runner_tests import incidents_by_test
+from lbs.results import FAILING, SCHEMA_VERSION, Incident, Report, ScanReport
 from lbs.times import parse_utc
 
 _VERDICT_OF_GUARD = {"warning": "pass", "not_run": "inconclusive"}
@@ -45,8 +46,9 @@ def of_result(
         for text in (each.first_seen, each.last_seen)
         if (time := parse_utc(text))
     ]
-    end = parse_utc(finished_at) or max(stamps, default=None)
-    start = parse_utc(started_at) or min(stamps, default=None) or end or datetime.now(UTC)
+    first, last = window_of_tests(report)
+    end = parse_utc(finished_at) or last or max(stamps, default=None)
+    start = parse_utc(started_at) or first or min(stamps, default=None) or end or datetime.now(UTC)
     run = SavedRun(
         run_id=run_id or _name_by_logs(report, start),
         case_id=case_id,
@@ -59,8 +61,18 @@ def of_result(
         evidence_dir=evidence_dir,
         incident_count=len(report.incidents),
         incidents_left_out=report.left_out.get("incidents", 0),
+        test_count=len(report.tests),
     )
-    return Snapshot(run=run, incidents=[_saved(incident) for incident in report.incidents])
+    return Snapshot(run=run, incidents=list(map(_saved, report.incidents)), tests=_saved_tests(report))
+
+
+def window_of_tests(report: ScanReport) -> tuple[datetime | None, datetime | None]:
+    """When the runner ran. The logs' own times would miss its quiet start, or the whole of a quiet run."""
+    start, end = (
+        datetime.fromtimestamp(time / 1000, UTC) if report.tests and time is not None else None
+        for time in (report.scan.since_epoch_ms, report.scan.until_epoch_ms)
+    )
+    return start, end
 
 
 def of_file(path: Path) -> Snapshot:
@@ -132,7 +144,9 @@ def _name_by_logs(report: ScanReport, start: datetime) -> str:
         for each in report.sources
     ]
     found = sorted((each.fingerprint, each.count) for each in report.incidents)
-    digest = hashlib.sha256(msgspec.json.encode([start, read, found], enc_hook=str)).hexdigest()
+    # Results without times can be told apart only by what they hold.
+    tests = [(each.title, each.project, each.result, each.seconds) for each in report.tests]
+    digest = hashlib.sha256(msgspec.json.encode([start, read, found, *tests], enc_hook=str)).hexdigest()
     return f"scan-{start:%Y%m%d-%H%M%S}-{digest[:6]}"
 
 
@@ -141,6 +155,21 @@ def _saved(incident: Incident) -> SavedIncident:
     times = {"first_seen": parse_utc(incident.first_seen), "last_seen": parse_utc(incident.last_seen)}
     place = {name: sample.get(name) for name in ("source", "path", "line", "text")}
     return msgspec.convert(msgspec.structs.asdict(incident) | times | place, SavedIncident)
+
+
+def _saved_tests(report: ScanReport) -> list[SavedTest]:
+    saved = []
+    for test, places in incidents_by_test(report):
+        own = (report.incidents[each] for each in places)
+        faults = [each for each in own if each.severity in FAILING or each.excused_by == BASELINE]
+        # A fault that the baseline excuses leaves the verdict at `pass`.
+        certain = test.verdict == "fail" or any(each.blame == "certain" for each in faults)
+        more = {
+            "faults": list(dict.fromkeys(each.fingerprint for each in faults)),
+            "blame": "certain" if certain else "possible" if faults else None,
+        }
+        saved.append(msgspec.convert(msgspec.structs.asdict(test) | more, SavedTest))
+    return saved
 
 
 def unique_name(snapshot: Snapshot, contents: Contents, *, dated: bool) -> str:
@@ -170,6 +199,8 @@ def _is_same(run: SavedRun, saved: SavedRun, dated: bool, same_incidents: bool) 
     same_times = (run.started_at, run.finished_at) == (saved.started_at, saved.finished_at)
     if here and there and os.path.realpath(here) == os.path.realpath(there):
         overlap = run.started_at < saved.finished_at and saved.started_at < run.finished_at
+        # A runner's window ends with the wait for quiet, in which its next run may begin.
+        overlap = overlap and not (run.test_count and saved.test_count)
         return (overlap or run.started_at == saved.started_at) if dated else same_incidents
     if not there:  # A scan may have been saved without its folder.
         return same_times if dated else same_incidents

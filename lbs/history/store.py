@@ -23,12 +23,13 @@ import polars as pl
 from lbs.errors import FileError
 from lbs.files import encodable, replacing
 from lbs.history import parquet_files
-from lbs.history.schema import FORMAT_VERSION, INCIDENTS, KEYS, RUNS, SaveKey, to_frames
+from lbs.history.schema import FORMAT_VERSION, INCIDENTS, KEYS, RUNS, TESTS, SaveKey, to_frames
 from lbs.history_results import SavedRun, Snapshot
 from lbs.tables import RECORDS
 
-_TABLES = ("runs", "incidents", "records")
+_TABLES = ("runs", "incidents", "tests", "records")
 _READ_ATTEMPTS = 5
+_SAVE_ID = re.compile(r"-([0-9a-f]{24})[^/]*$")
 
 
 @dataclass(frozen=True)
@@ -73,10 +74,12 @@ def save(
     save_id = f"{max(time.time_ns(), after):016x}{os.urandom(4).hex()}"
     name = f"date={run.started_at:%Y-%m-%d}/{key}-{save_id}.parquet"
     save_key = SaveKey(run.run_id, run.case_id, save_id)
-    runs, incidents = to_frames(snapshot, save_key)
+    runs, incidents, tests = to_frames(snapshot, save_key)
     if records is not None:
         _write_records(folder / "records" / name, records, save_key)
-    for table, frame in (("incidents", incidents), ("runs", runs)):
+    for table, frame in (("tests", tests), ("incidents", incidents), ("runs", runs)):
+        if table == "tests" and frame.is_empty():
+            continue
         frame.write_parquet(file := io.BytesIO(), statistics=False)
         with replacing(
             parquet_files.with_checksum(folder / table / name, zlib.crc32(file.getvalue()))
@@ -128,6 +131,31 @@ def scan_records(folder: Path, contents: Contents) -> tuple[pl.LazyFrame, list[s
                 continue
         skipped.append(f"{path} is damaged, and is skipped. Save its run again, or delete the file.")
     return parquet_files.scan(list(usable.values()), schema), skipped
+
+
+def scan_tests(folder: Path, contents: Contents) -> tuple[pl.LazyFrame, list[str]]:
+    """The tests of these runs, oldest run first, and a message for each run whose tests cannot be read.
+
+    They are no part of `Contents`, because every scan reads that, and a run may have thousands of tests.
+    """
+    runs = contents.runs.filter(pl.col("test_count") > 0)
+    if runs.is_empty():
+        return pl.LazyFrame(schema=TESTS), []
+    paths, skipped = parquet_files.list_files(folder / "tests")
+    saves = set(runs["save_id"])
+    # A file from another tool may have any name.
+    paths = [path for path in paths if not (hit := _SAVE_ID.search(path)) or hit[1] in saves]
+    rows, _ = parquet_files.load(
+        paths, pl.Schema({name: TESTS[name] for name in ("save_id", "schema_version")})
+    )
+    files = rows.filter(schema_version=FORMAT_VERSION).group_by("save_id", "file").len("test_count")
+    whole = files.join(runs, on=["save_id", "test_count"], how="semi").unique("save_id")
+    runs = runs.join(whole.select("save_id", "file"), on="save_id", how="left", maintain_order="left")
+    for run_id, save_id in runs.filter(pl.col("file").is_null()).select("run_id", "save_id").iter_rows():
+        path = next((each for each in paths if save_id in each), None)
+        why = f"{path} is damaged" if path else "its file in tests/ is missing"
+        skipped.append(f"The tests of the run {run_id} are skipped: {why}. Save that run again.")
+    return parquet_files.scan(runs["file"].drop_nulls().to_list(), TESTS), skipped
 
 
 def _damaged(path: str) -> str:

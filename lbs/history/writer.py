@@ -83,7 +83,8 @@ class HistoryWriter:
         if run_id and not self._options.run_id:
             if self._options.save and store.saved_since(self._folder, snapshot.run, self._contents):
                 self._contents = store.read(self._folder)
-            dated = any((span.start.time, span.end.time, *(each.first_seen for each in report.sources)))
+            times = (span.start.time, span.end.time, *snapshots.window_of_tests(report))
+            dated = any((*times, *(each.first_seen for each in report.sources)))
             snapshot.run.run_id = snapshots.unique_name(snapshot, self._contents, dated=dated)
         queries.mark_new_and_known(report.incidents, snapshot.run, self._contents)
         warnings = self._contents.skipped[:MAX_NAMED_FILES]
