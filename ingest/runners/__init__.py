@@ -38,7 +38,9 @@ def read_results(paths: Sequence[str]) -> RunnerResults:
     """Reads and merges results files and folders. Raises FileError on one that cannot be used."""
     files = (file for path in map(Path, paths) for file in _results_files(path) or [path])
     unique = {os.path.realpath(file): file for file in files}
-    parts = [_read_folder(path) if path.is_dir() else _read_file(path) for path in unique.values()]
+    # A report knows more of a test than its traces do, so folders come last.
+    ordered = sorted(unique.values(), key=Path.is_dir)
+    parts = [_read_folder(path) if path.is_dir() else _read_file(path) for path in ordered]
     return _merged(", ".join(dict.fromkeys(map(str, paths))), parts)
 
 
@@ -100,7 +102,7 @@ def _reader(path: Path, text: str) -> Callable[[Path, str], RunnerResults]:
 
 
 def _merged(name: str, parts: Sequence[RunnerResults]) -> RunnerResults:
-    tests = _titled(_each_once([test for part in parts for test in part.tests]))
+    tests = _titled(_each_once(parts))
     losses = [loss for part in parts for loss in part.losses]
     if len(losses) > _MAX_LOSSES:
         losses[_MAX_LOSSES:] = [f"{len(losses) - _MAX_LOSSES} more traces could not be read."]
@@ -130,15 +132,16 @@ def _span(part: RunnerResults) -> tuple[float | None, float | None]:
     return start, latest([part.end, *(attempt.end for attempt in attempts)])
 
 
-def _each_once(tests: Sequence[RunnerTest]) -> list[RunnerTest]:
-    """A report and its results folder may both be given."""
-    seen: set[tuple[str, str]] = set()
+def _each_once(parts: Sequence[RunnerResults]) -> list[RunnerTest]:
+    """A report and its results folder may both be given. A trace tells that two tests are the same."""
+    seen: set[str] = set()
     kept = []
-    for test in tests:
-        traces = {(test.title, os.path.realpath(each.trace)) for each in test.attempts if each.trace}
-        if not traces or not traces <= seen:
-            kept.append(test)
-        seen |= traces
+    for part in parts:
+        traces = [
+            {os.path.realpath(each.trace) for each in test.attempts if each.trace} for test in part.tests
+        ]
+        kept += [test for test, own in zip(part.tests, traces, strict=True) if not own & seen]
+        seen.update(*traces)
     return kept
 
 

@@ -115,9 +115,13 @@ def _test(
     properties = case.iterfind("properties/property")
     annotations = [{"type": each.get("name"), "description": each.get("value")} for each in properties]
     traces = _traces(case)
-    result = _result(case, retried=any(re.search(r"-retry\d+$", folder.name) for folder in traces))
+    retries = sum(bool(re.search(r"-retry\d+(?:-repeat\d+)?$", folder.name)) for folder in traces)
+    result = _result(case, retried=retries > 0)
     start, end = _span(case)
     attempts = [finder.add(Attempt(), names) for names in traces.values()]
+    if retries and retries == len(attempts):
+        # With `trace: 'on-first-retry'`, nothing tells when the first attempt ran.
+        attempts.insert(0, Attempt())
     if len(attempts) < 2 and (start or attempts or result != "skipped"):
         own = attempts[0] if attempts else Attempt()
         attempts = [replace(own, start=own.start or start, end=own.end or end)]

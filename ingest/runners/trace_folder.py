@@ -93,6 +93,8 @@ def _test(place: Path, retries: _Retries, run_passed: bool) -> GroupedTest:
     result: Result = "flaky" if max(retries) else "passed"
     if any(trace.failed for trace in retries[max(retries)]) != should_fail and not run_passed:
         result = "failed"
+    elif any(each.get("type") in ("skip", "fixme") for each in annotations):
+        result = "skipped"
     return GroupedTest(
         title=title,
         groups=tuple(groups),
