@@ -102,6 +102,7 @@ def _by_time(
     started = starts.search_sorted(times["latest"], "right")
     # A record without a stamp may be older than the only test that it can belong to.
     is_within = starts.search_sorted(times["earliest"] + _SECOND, "right") >= started
+    is_within &= not run.may_lack_tests
     # Events between the same starts and ends have the same suspects.
     parts = (ends.search_sorted(times["earliest"], "left"), started, is_within)
     times = times.with_columns(suspects=pl.format("{} {} {}", *map(pl.lit, parts)), is_within=is_within)

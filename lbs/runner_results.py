@@ -47,6 +47,8 @@ class RunnerResults:
     end: float | None = None
     # The words that run one test when its `selector` is added.
     command: Sequence[str] = ()
+    # Other tests may have run too, so being alone at a time proves nothing.
+    may_lack_tests: bool = False
     # What failed outside any test, such as a global set-up.
     errors: Sequence[str] = ()
     # One sentence for each thing that was meant to be read and was not. The scan cannot pass then.

@@ -119,6 +119,7 @@ def _merged(name: str, parts: Sequence[RunnerResults]) -> RunnerResults:
         end=latest(end for _, end in spans) if is_dated else None,
         command=commands.pop() if len(commands) == 1 else (),
         errors=list(dict.fromkeys(error for part in parts for error in part.errors)),
+        may_lack_tests=any(part.may_lack_tests for part in parts),
         losses=losses,
         notes=list(dict.fromkeys(note for part in parts for note in part.notes)),
     )

@@ -77,6 +77,8 @@ def _results(path: Path, found: dict[Path, _Retries], status: str | None) -> Run
         name=str(path),
         tests=tests,
         command=PLAYWRIGHT if any(test.selector for test in tests) else (),
+        # Unless traces are always on, only a test that failed keeps one.
+        may_lack_tests=not any(test.result == "passed" and test.selector for test in tests),
         errors=["The run did not pass, by .last-run.json, and no trace shows why."] if is_unexplained else [],
         notes=[_ONLY_TRACED, *([_NO_OUTCOME] if any(trace.failed is None for trace in traces) else [])],
     )
