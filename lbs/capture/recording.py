@@ -42,6 +42,32 @@ def stream_chunks(batch: pl.DataFrame) -> Iterator[tuple[str, str]]:
     yield from chunks.agg((_text + pl.col("ending")).str.join()).drop("chunk").iter_rows()
 
 
+class Echo:
+    """Shows redacted output. `targets` maps a stream's name to where it is shown."""
+
+    def __init__(self, targets: Mapping[str, IO[bytes]]) -> None:
+        self._targets = dict(targets)
+        self._mid_line: set[str] = set()
+
+    def pass_on(self, batch: pl.DataFrame) -> None:
+        for stream, text in stream_chunks(batch) if self._targets else ():
+            self._show(stream, without_ci_commands(text))
+            self._mid_line = self._mid_line - {stream} if text.endswith("\n") else self._mid_line | {stream}
+
+    def end_line(self) -> None:
+        """Ends an unfinished line, so that a report does not start in the middle of it."""
+        for stream in self._mid_line:
+            self._show(stream, "\n")
+
+    def _show(self, stream: str, text: str) -> None:
+        if target := self._targets.get(stream):
+            try:
+                target.write(text.encode())
+                target.flush()
+            except OSError:  # Our reader has gone, as `head` does.
+                del self._targets[stream]
+
+
 class Recording:
     """Writes output in the log format of a container runtime, which a scan reads like any other log.
 
@@ -55,8 +81,7 @@ class Recording:
         self.losses: list[str] = []
         self.ready = threading.Event()
         self._ready_text = ready_text
-        self._echo = dict(echo)
-        self._mid_line: set[str] = set()
+        self._echo = Echo(echo)
         self._redactor = StreamRedactor(plan.redactor, is_log=True)
         # A BOM outranks --encoding, which is the process's and not this file's.
         self._bom = "" if plan.encoding.name == "utf-8" else "\ufeff"
@@ -81,9 +106,15 @@ class Recording:
             self._lose(f"{text} That was not stored. {error}")
 
     def end_line(self) -> None:
-        """Ends an unfinished line of the echo, so that a report does not start in the middle of it."""
-        for stream in self._mid_line:
-            self._show(stream, "\n")
+        self._echo.end_line()
+
+    def add(self, batch: pl.DataFrame) -> None:
+        """Records a batch of lines. It never raises, since a process that is not read would hang."""
+        try:
+            self._store(batch)
+        except Exception as error:  # noqa: BLE001
+            cause = error if isinstance(error, FileError) else type(error).__name__
+            self._lose(f"Some output was not stored. {cause}")
 
     def continue_in(self, path: Path) -> None:
         with self._lock:
@@ -102,11 +133,7 @@ class Recording:
 
     def _record(self, process: Supervisor) -> None:
         for batch in process.streams.batches():
-            try:
-                self._store(batch)
-            except Exception as error:  # noqa: BLE001 - a process that is not read would hang
-                cause = error if isinstance(error, FileError) else type(error).__name__
-                self._lose(f"Some output was not stored. {cause}")
+            self.add(batch)
             if process.streams.lines_left_out:
                 process.streams.lines_left_out = 0
                 self._lose(f"A line was too long to check, and was left out of {self.path.name}.")
@@ -117,26 +144,12 @@ class Recording:
 
     def _store(self, batch: pl.DataFrame) -> None:
         batch = self._redactor.redact(batch)
-        if self._echo:
-            self._pass_on(batch)
+        self._echo.pass_on(batch)
         self._append(batch.select(pl.format("{} {} F {}\n", "arrival", "stream", "text").str.join()).item())
         if self._ready_text and not self.ready.is_set():
             plain = _text.str.replace_all(ESCAPES, "").str.to_lowercase()
             if batch.select(plain.str.contains(self._ready_text.lower(), literal=True).any()).item():
                 self.ready.set()
-
-    def _pass_on(self, batch: pl.DataFrame) -> None:
-        for stream, text in stream_chunks(batch):
-            self._show(stream, without_ci_commands(text))
-            self._mid_line = self._mid_line - {stream} if text.endswith("\n") else self._mid_line | {stream}
-
-    def _show(self, stream: str, text: str) -> None:
-        if target := self._echo.get(stream):
-            try:
-                target.write(text.encode())
-                target.flush()
-            except OSError:  # Our reader has gone, as `head` does.
-                del self._echo[stream]
 
     def _append(self, text: str) -> None:
         with self._lock, _writing(self.path), self.path.open("ab") as file:

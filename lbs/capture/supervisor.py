@@ -1,4 +1,4 @@
-"""Starts and supervises one process: a case's script, a service, or the command of `log run`."""
+"""Starts and supervises one process: a case's script, a service, or the command of `log run` or `check`."""
 
 import math
 import os
@@ -7,7 +7,7 @@ import subprocess
 import sys
 import threading
 import time
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from contextlib import ExitStack, suppress
 from pathlib import Path
 from typing import Literal
@@ -29,6 +29,7 @@ class Supervisor:
 
     A `foreground` command reads our stdin, and every further child that we get is taken for its orphan.
     With `keep_leftovers`, whatever the command started stays if it exits by itself, or if lbs is killed.
+    `linger` is called once it has exited by itself, while what it started still runs.
     """
 
     def __init__(
@@ -42,6 +43,7 @@ class Supervisor:
         stop: threading.Event | None = None,
         foreground: bool = False,
         keep_leftovers: bool = False,
+        linger: Callable[[], None] | None = None,
     ) -> None:
         self.foreground = foreground
         self.signals_sent: set[int] = set()
@@ -49,6 +51,7 @@ class Supervisor:
         self.ended_by: Literal["timeout", "interrupt"] | None = None
         self._stop = stop or threading.Event()
         self._keep_leftovers = keep_leftovers
+        self._linger = linger
         self._survivors: list[int] = []
         self._over = threading.Event()
         earlier = adopt_orphans() if foreground else None
@@ -118,6 +121,8 @@ class Supervisor:
                         self.ended_by = "interrupt"
                     elif time.monotonic() > self._deadline and self.running:
                         self.ended_by = "timeout"
+                if self._linger and not self.ended_by:
+                    self._linger()
             if self.ended_by or not self._keep_leftovers:
                 self._survivors = self._tree.end()
         finally:

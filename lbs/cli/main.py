@@ -19,6 +19,8 @@ from lbs.errors import LbsError, LbsWarning, explained
 
 # Each first word has a module of its name in lbs.cli. The commands without one are in `workspace`.
 _FIRST_WORDS = ("log", "rules", "history", "test", "suite", "evidence", "case", "trouble", "fixture", "env")
+# These words are whole commands, so their modules' apps are added without a name.
+_SINGLE_WORDS = ("check",)
 _SWITCHES = ("-v", "--verbose")
 _VALUED = ("--root", "--log-format")
 
@@ -56,8 +58,9 @@ def build_app(first_word: str = "") -> typer.Typer:
         "Says whether anything went wrong behind the UI of a test run, what it was, and whether it is new."
     )
     app.callback()(_configure)
-    for word in [first_word] if first_word in _FIRST_WORDS else [*_FIRST_WORDS, None]:
-        app.add_typer(import_module(f"lbs.cli.{word or 'workspace'}").app, name=word)
+    words = (*_SINGLE_WORDS, *_FIRST_WORDS)
+    for word in [first_word] if first_word in words else [*words, "workspace"]:
+        app.add_typer(import_module(f"lbs.cli.{word}").app, name=word if word in _FIRST_WORDS else None)
     return app
 
 
