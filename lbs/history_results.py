@@ -68,8 +68,9 @@ class SavedTest(Struct, kw_only=True):
     verdict: str
     seconds: float | None
     incidents: list[str]
-    # Those of `incidents` that failed the run or that only the baseline excused, and the test's part in them.
+    # Those of `incidents` that failed the run or that only the baseline excused.
     faults: list[str]
+    caused: list[str]  # those of `faults` that are its own for certain
     blame: str | None
 
 
@@ -120,6 +121,7 @@ class Fault(Struct):
     fingerprint: str
     title: str | None
     runs: int
+    certain: int  # those of `runs` in which the test was more than a suspect
 
 
 class TestTrend(Struct):

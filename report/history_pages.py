@@ -118,7 +118,7 @@ def tests_page(listed: TestList) -> Page:
     labels = Counter(each.label for each in listed.tests)
     notes = [", ".join(f"{count:,} {_TEST_LABELS[name]}" for name, count in labels.items()) + "."]
     if not listed.tests:
-        notes = ["Save a run with its tests: `lbs check --save`, or `lbs log scan --results FILE --save`."]
+        notes = ["Save a run with its tests, as by `lbs log scan --results FILE --save`."]
     if listed.runs_without_tests:
         notes.append(f"Not counted: {counted(listed.runs_without_tests, 'run')} without tests.")
     blocks: list[Block] = [*map(Paragraph, notes)]
@@ -134,7 +134,10 @@ def _test_trends(tests: Sequence[TestTrend]) -> Table:
         name = runner_tests.name(line(each.title, 120), each.project) + (
             f" ({each.file})" if each.file else ""
         )
-        faults = [line(fault.title or fault.fingerprint, 60) for fault in each.incidents[:2]]
+        faults = [
+            "possibly " * (not fault.certain) + line(fault.title or fault.fingerprint, 50)
+            for fault in each.incidents[:2]
+        ]
         faults += [f"{len(each.incidents) - 2:,} more"] * (len(each.incidents) > 2)
         marks = "".join(_TEST_MARKS[state] for state in each.recent)
         rows.append((each.label, name, each.runs, each.certain, each.possible, marks, "; ".join(faults)))

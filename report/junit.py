@@ -69,8 +69,8 @@ def _run(result: ScanReport | Report) -> Element:
         # CI follows a test by its name, so the name holds nothing that changes between runs.
         name = f"{incident.exception_type or ', '.join(incident.kinds)} [{incident.fingerprint}]"
         _test(suite, name, incident.severity, incident.title, text)
-    for test, places in runner_tests.incidents_by_test(scan):
-        _runner_test(suite, test, [told[each] for each in places])
+    for test, parts in runner_tests.incidents_by_test(scan):
+        _runner_test(suite, test, [told[each.number - 1] for each in parts])
     return suite
 
 

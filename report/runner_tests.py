@@ -2,6 +2,7 @@
 
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
+from typing import NamedTuple
 
 from lbs.report.document import Block, Check, Checklist, Heading, Line, Medium, Paragraph, Table, label
 from lbs.report.escape import counted, line
@@ -9,11 +10,19 @@ from lbs.results import FAILING, Incident, JudgedTest, ScanReport
 
 MAX_ROWS: dict[Medium, int] = {"terminal": 10, "markdown": 20, "html": 20}
 MAX_FOLDED = 500
-_MAX_TITLES = 4
+_MAX_TITLES = 6
 _MAX_INCIDENTS = 3
 _MAX_ERRORS = 5
 _VERDICTS = ("fail", "inconclusive", "not_run", "pass")
 _HEADER = ("Verdict", "Runner's result", "Test", "File", "Incidents")
+
+
+class Part(NamedTuple):
+    """A test's part in the incident that has this `number` in the report."""
+
+    number: int
+    incident: Incident
+    certain: bool
 
 
 def name(title: str, project: str | None) -> str:
@@ -32,7 +41,7 @@ def certain_titles(scan: ScanReport, incident: Incident) -> list[str]:
     """Where blame is `possible`, a test that failed by no other incident still caused one of its events."""
     if incident.blame == "certain":
         return incident.tests
-    if incident.severity not in FAILING:
+    if not incident.tests or incident.severity not in FAILING:
         return []
     others = {each.fingerprint for each in scan.incidents if each.severity in FAILING} - {
         incident.fingerprint
@@ -43,21 +52,24 @@ def certain_titles(scan: ScanReport, incident: Incident) -> list[str]:
     return [title for title in incident.tests if title in guilty]
 
 
-def incidents_by_test(scan: ScanReport) -> Iterator[tuple[JudgedTest, list[int]]]:
-    """Each test, with the places of its incidents in `scan.incidents`.
+def incidents_by_test(scan: ScanReport) -> Iterator[tuple[JudgedTest, list[Part]]]:
+    """Each test with its part in each of its incidents, the certain ones first.
 
     A fingerprint alone is not enough: a fault that one test declares and another does not is two incidents.
     """
-    places: dict[str, list[tuple[int, set[str]]]] = defaultdict(list)
-    for place, incident in enumerate(scan.incidents):
-        places[incident.fingerprint].append((place, set(incident.tests)))
+    parts: dict[str, list[dict[str, Part]]] = defaultdict(list)
+    for number, incident in enumerate(scan.incidents, 1):
+        suspects = dict.fromkeys(incident.tests, Part(number, incident, False))
+        culprits = dict.fromkeys(certain_titles(scan, incident), Part(number, incident, True))
+        parts[incident.fingerprint].append(suspects | culprits)
     for test in scan.tests:
-        yield (
-            test,
-            sorted(
-                place for each in test.incidents for place, titles in places[each] if test.title in titles
-            ),
+        own = (
+            by_title[test.title]
+            for each in test.incidents
+            for by_title in parts[each]
+            if test.title in by_title
         )
+        yield test, sorted(own, key=lambda part: (not part.certain, part.number))
 
 
 def some_titles(titles: Sequence[str]) -> str:
@@ -70,14 +82,7 @@ def section(scan: ScanReport, medium: Medium) -> Iterator[Block]:
     """Lists the tests that need a look, worst first, and counts the rest."""
     if not scan.tests and not scan.runner_errors:
         return
-    names = [
-        f"{each.exception_type or line(each.title, 60)}"
-        + (f" (no. {number})" if medium != "terminal" else "")
-        for number, each in enumerate(scan.incidents, 1)
-    ]
-    rows = [
-        (test, _some_incidents([names[each] for each in places])) for test, places in incidents_by_test(scan)
-    ]
+    rows = [(test, _some_incidents(parts, medium)) for test, parts in incidents_by_test(scan)]
     rows.sort(key=lambda row: _rank(row[0]))
     notable = sum(each.verdict != "pass" or each.result == "failed" for each in scan.tests)
     shown = rows[: min(notable, MAX_ROWS[medium])]
@@ -109,7 +114,7 @@ def _rank(test: JudgedTest) -> tuple[bool, bool, int]:
 def _summary(tests: Sequence[JudgedTest]) -> str:
     if not tests:
         return "The runner ran no test."
-    verdicts = Counter(each.verdict for each in tests)
+    verdicts = Counter[str](each.verdict for each in tests)
     ours = ", ".join(f"{verdicts[each]:,} {label(each).lower()}" for each in _VERDICTS if verdicts[each])
     theirs = ", ".join(
         f"{n:,} {result}" for result, n in Counter(each.result for each in tests).most_common()
@@ -123,8 +128,14 @@ def _errors(errors: Sequence[str]) -> list[str]:
     return [*texts, f"--json lists {counted(more, 'more such error')}."] if more > 0 else texts
 
 
-def _some_incidents(names: Sequence[str]) -> str:
-    named, more = ", ".join(names[:_MAX_INCIDENTS]), len(names) - _MAX_INCIDENTS
+def _some_incidents(parts: Sequence[Part], medium: Medium) -> str:
+    named = ", ".join(
+        ("" if certain else "possibly ")
+        + line(incident.exception_type or incident.title, 60)
+        + ("" if medium == "terminal" else f" (no. {number})")
+        for number, incident, certain in parts[:_MAX_INCIDENTS]
+    )
+    more = len(parts) - _MAX_INCIDENTS
     return f"{named} and {more:,} more" if more > 0 else named
 
 
@@ -141,4 +152,4 @@ def _table(tests: Sequence[tuple[JudgedTest, str]], folded: str = "") -> Table:
         )
         for each, incidents in tests
     ]
-    return Table(_HEADER, rows, badges=["Verdict"], folded=folded)
+    return Table(_HEADER, rows, badges=["Verdict"], wrapping=["Test"], folded=folded)

@@ -165,7 +165,7 @@ def test_trends(contents: Contents, tests: pl.LazyFrame) -> pl.LazyFrame:
     state = pl.coalesce("blame", pl.when(is_clean).then(pl.lit("clean")), pl.lit("unknown")).cast(_STATES)
     certain, possible, clean = pl.col("certain"), pl.col("possible"), pl.col("clean")
     label = (
-        pl.when(certain > 0, clean == 0)
+        pl.when(certain > 0, clean == 0, ~pl.col("had_gone"))
         .then(pl.lit("always"))
         .when(certain > 0)
         .then(pl.lit("intermittent"))
@@ -176,12 +176,24 @@ def test_trends(contents: Contents, tests: pl.LazyFrame) -> pl.LazyFrame:
         .otherwise(pl.lit("unknown"))
     )
     counts = {name: (pl.col("state") == name).sum() for name in ("certain", "possible", "clean")}
+    # To be a bystander to another test's fault does not show that one's own fault was still there.
+    own = pl.when(pl.col("caused").list.len() > 0).then("caused").when(blame="certain").then("faults")
+    owned = tests.filter(blame="certain").group_by(_TEST).agg(own=own.explode().unique())
+    has_own = pl.col("faults").list.set_intersection("own").list.len() > 0
+    had_gone = ((pl.col("state") == "possible") & ~pl.col("has_own")).any()
     return (
         tests.join(runs, on="save_id")
+        .join(owned, on=_TEST, how="left", nulls_equal=True)
+        .with_columns(state=state, has_own=has_own)
         .group_by(*_TEST, "order")
-        .agg(state=state.min())  # A runner may repeat a test within a run.
+        .agg(pl.col("state").min(), pl.col("has_own").any())  # A runner may repeat a test within a run.
         .group_by(_TEST)
-        .agg(runs=pl.len(), **counts, recent=pl.col("state").sort_by("order").tail(RECENT_VERDICTS))
+        .agg(
+            runs=pl.len(),
+            **counts,
+            had_gone=had_gone,
+            recent=pl.col("state").sort_by("order").tail(RECENT_VERDICTS),
+        )
         .join(_faults_of_tests(contents, tests), on=_TEST, how="left", nulls_equal=True)
         .with_columns(label=label)
         .sort(pl.col("label").cast(_LABELS), -certain.cast(int), -possible.cast(int), *_TEST)
@@ -197,16 +209,18 @@ def test_trends(contents: Contents, tests: pl.LazyFrame) -> pl.LazyFrame:
 
 def _faults_of_tests(contents: Contents, tests: pl.LazyFrame) -> pl.LazyFrame:
     titles = contents.incidents.lazy().group_by("fingerprint").agg(incident=pl.col("title").last())
-    fault = pl.struct("fingerprint", title="incident", runs="runs")
+    fault = pl.struct("fingerprint", title="incident", runs="runs", certain="certain")
     return (
         tests.filter(pl.col("faults").list.len() > 0)
-        .select(*_TEST, "save_id", fingerprint="faults")
+        .select(*_TEST, "save_id", "caused", fingerprint="faults")
         .explode("fingerprint")
+        .group_by(*_TEST, "fingerprint", "save_id")
+        .agg(certain=pl.col("caused").list.contains(pl.col("fingerprint")).any())
         .group_by(*_TEST, "fingerprint")
-        .agg(runs=pl.col("save_id").n_unique().cast(pl.Int64))
+        .agg(pl.col("certain").sum().cast(pl.Int64), runs=pl.len().cast(pl.Int64))
         .join(titles, on="fingerprint", how="left")
         .group_by(_TEST)
-        .agg(incidents=fault.sort_by("runs", "fingerprint", descending=[True, False]))
+        .agg(incidents=fault.sort_by("certain", "runs", "fingerprint", descending=[True, True, False]))
     )
 
 

@@ -159,15 +159,17 @@ def _saved(incident: Incident) -> SavedIncident:
 
 def _saved_tests(report: ScanReport) -> list[SavedTest]:
     saved = []
-    for test, places in incidents_by_test(report):
-        own = (report.incidents[each] for each in places)
-        faults = [each for each in own if each.severity in FAILING or each.excused_by == BASELINE]
+    for test, parts in incidents_by_test(report):
+        own = [
+            each
+            for each in parts
+            if each.incident.severity in FAILING or each.incident.excused_by == BASELINE
+        ]
+        faults = list(dict.fromkeys(each.incident.fingerprint for each in own))
+        caused = list(dict.fromkeys(each.incident.fingerprint for each in own if each.certain))
         # A fault that the baseline excuses leaves the verdict at `pass`.
-        certain = test.verdict == "fail" or any(each.blame == "certain" for each in faults)
-        more = {
-            "faults": list(dict.fromkeys(each.fingerprint for each in faults)),
-            "blame": "certain" if certain else "possible" if faults else None,
-        }
+        blame = "certain" if caused or test.verdict == "fail" else "possible" if faults else None
+        more = {"faults": faults, "caused": caused, "blame": blame}
         saved.append(msgspec.convert(msgspec.structs.asdict(test) | more, SavedTest))
     return saved
 

@@ -69,6 +69,20 @@ def test_runs_keep_their_start_their_tests_and_their_blame(lbs, saved):
     assert pl.read_csv("tests.csv")["title"].to_list()[4:8] == ["browse", "'=print", "pay", "search"]
 
 
+def test_a_bystander_to_another_fault_does_not_always_have_its_own(saved):
+    shutil.copytree(saved, STORE)
+    path = max(STORE.glob("tests/*/*"))
+    rows = pl.read_parquet(path, hive_partitioning=False)
+    path.unlink()
+    # In the second run, every test is now a suspect for the fault that `pay` caused in the first.
+    suspects = rows.with_columns(
+        faults=pl.lit(rows["faults"][0].to_list()), caused=pl.col("caused").list.head(0)
+    )
+    suspects.with_columns(blame=pl.lit("possible")).write_parquet(path.with_name("rewritten.parquet"))
+    labels = dict(History(STORE).test_trends.select("title", "label").collect().rows())
+    assert (labels["pay"], labels["search"], labels["browse"]) == ("always", "intermittent", "suspect")
+
+
 def test_a_store_without_tests_shows_none_as_clean(lbs):
     flags = ("--history", FIXTURES / "history-format-1")
     assert lbs("history", "tests", *flags, "--json").json["tests"] == []
