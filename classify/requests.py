@@ -132,7 +132,7 @@ def page_reactions(hits: pl.DataFrame, rules: Rules) -> pl.DataFrame:
     named_status, rejected, fails = pl.col("named_status"), pl.col("rejected"), pl.col("rank") <= Rank.FAILS
     vague = without_rule & first_line.str.contains(rules.any_hint("fetch-error"))
     # A request that only warns takes an error that names its status or its kind of failure, and that was caught.
-    pairings = (
+    pairings: tuple[tuple[pl.Expr, pl.Expr, list[str]], ...] = (
         (rejected & named_status.is_not_null() & without_rule, is_request, ["named_status"]),
         (rejected & (named_status >= 500), is_request, ["named_status"]),
         ((rejected & named_status.is_null()) | vague, is_request & fails, []),

@@ -93,6 +93,8 @@ class Incident(Struct, kw_only=True):
     broke: list[Breakage] = []
     # The titles of the tests that may have caused it, the certain ones first.
     tests: list[str] = []
+    # How many of those, from the first on, are certain.
+    certain_count: int = 0
     blame: Literal["certain", "possible"] | None = None
     # Where blame is only possible, the shell command that runs the suspects one at a time.
     rerun: str | None = None

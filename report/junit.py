@@ -102,7 +102,7 @@ def _details(scan: ScanReport, incident: Incident) -> str:
         facts += [Fact("Known problem", advice.id), *wording.advice_facts(advice)]
     if declared := wording.declaration(incident):
         facts.append(Fact("If the test provokes this", " or ".join(declared)))
-    blame = runner_tests.causes(scan, incident)
+    blame = runner_tests.causes(incident)
     if incident.rerun:
         blame.append(f"To tell which, run them one at a time:\n{incident.rerun}")
     texts = (f"\n{fold(each.text, 60)}" for each in incident.samples[:1])

@@ -72,7 +72,7 @@ def _incidents(scan: ScanReport, medium: Medium, omissions: list[str]) -> Iterat
             explained |= spelled_out
         else:
             explained.update(incident.troubleshooting)
-        cards.append(_card(incident, runner_tests.causes(scan, incident), facts, advice))
+        cards.append(_card(incident, runner_tests.causes(incident), facts, advice))
     yield Cards("Incidents", cards)
     if medium == "terminal":
         yield from map(Line, ["", *wording.left_out(scan, len(cards))])
@@ -125,7 +125,7 @@ def _listed_row(scan: ScanReport, number: int, incident: Incident) -> tuple[obje
     novelty = wording.novelty(incident)
     severity = label(incident.severity) + (f" ({novelty})" if novelty else "")
     places = map(wording.place, incident.samples[:1])
-    text = " · ".join([line(incident.title, 160), *runner_tests.causes(scan, incident)])
+    text = " · ".join([line(incident.title, 160), *runner_tests.causes(incident)])
     return number, severity, incident.count, text, *places
 
 

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from lbs.report.document import Block, Check, Checklist, Heading, Line, Medium, Paragraph, Table, label
 from lbs.report.escape import counted, line
-from lbs.results import FAILING, Incident, JudgedTest, ScanReport
+from lbs.results import Incident, JudgedTest, ScanReport
 
 MAX_ROWS: dict[Medium, int] = {"terminal": 10, "markdown": 20, "html": 20}
 MAX_FOLDED = 500
@@ -29,27 +29,11 @@ def name(title: str, project: str | None) -> str:
     return f"{title} [{project}]" if project else title
 
 
-def causes(scan: ScanReport, incident: Incident) -> list[str]:
+def causes(incident: Incident) -> list[str]:
     """Names the tests that caused the incident, and those that may have."""
-    certain = certain_titles(scan, incident)
-    possible = [title for title in incident.tests if title not in certain]
+    certain, possible = incident.tests[: incident.certain_count], incident.tests[incident.certain_count :]
     groups = {"Caused by": certain, "Possibly also by" if certain else "Possibly caused by": possible}
     return [f"{words}: {some_titles(titles)}" for words, titles in groups.items() if titles]
-
-
-def certain_titles(scan: ScanReport, incident: Incident) -> list[str]:
-    """Where blame is `possible`, a test that failed by no other incident still caused one of its events."""
-    if incident.blame == "certain":
-        return incident.tests
-    if not incident.tests or incident.severity not in FAILING:
-        return []
-    others = {each.fingerprint for each in scan.incidents if each.severity in FAILING} - {
-        incident.fingerprint
-    }
-    guilty = {
-        each.title for each in scan.tests if each.verdict == "fail" and others.isdisjoint(each.incidents)
-    }
-    return [title for title in incident.tests if title in guilty]
 
 
 def incidents_by_test(scan: ScanReport) -> Iterator[tuple[JudgedTest, list[Part]]]:
@@ -60,7 +44,7 @@ def incidents_by_test(scan: ScanReport) -> Iterator[tuple[JudgedTest, list[Part]
     parts: dict[str, list[dict[str, Part]]] = defaultdict(list)
     for number, incident in enumerate(scan.incidents, 1):
         suspects = dict.fromkeys(incident.tests, Part(number, incident, False))
-        culprits = dict.fromkeys(certain_titles(scan, incident), Part(number, incident, True))
+        culprits = dict.fromkeys(incident.tests[: incident.certain_count], Part(number, incident, True))
         parts[incident.fingerprint].append(suspects | culprits)
     for test in scan.tests:
         own = (

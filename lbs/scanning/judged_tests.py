@@ -1,7 +1,7 @@
 """Adds the tests to a scan's report: each one's verdict, each incident's suspects, and the headline."""
 
 import shlex
-from collections import defaultdict
+from collections import Counter, defaultdict
 from typing import Literal
 
 import polars as pl
@@ -32,6 +32,7 @@ def add_tests(report: ScanReport, outcome: Outcome, run: RunnerResults, options:
         if (own := by_incident.get((incident.fingerprint, incident.severity))) is None:
             continue
         incident.tests = list(dict.fromkeys(run.tests[number].title for number in own["test"]))
+        incident.certain_count = len({run.tests[number].title for number in own.filter(_certain)["test"]})
         incident.blame = "certain" if own["certain"].all() else "possible"
         if incident.blame == "possible" and incident.severity in FAILING:
             incident.rerun = _rerun([run.tests[number] for number in own["test"]], run, options)
@@ -89,9 +90,16 @@ def _headline(report: ScanReport) -> list[str]:
     ]
     ran = [each for each in report.tests if each.result != "skipped"]
     passed = [each for each in ran if each.result != "failed"]
-    side = "backend" if any(each.source == "backend" for one in failing for each in one.samples) else "page"
-    if failing and (count := sum(each.verdict == "fail" for each in passed)):
-        return [f"{count:,} test{'s' * (count > 1)} passed while the {side} failed."]
+    in_backend = [each for each in failing if any(sample.source == "backend" for sample in each.samples)]
+    culprits = {title for each in in_backend for title in each.tests[: each.certain_count]}
+    sides = Counter(
+        "backend" if each.title in culprits else "page" for each in passed if each.verdict == "fail"
+    )
+    if failing and sides:
+        side = min(sides)
+        more = f", and {sides['page']:,} while the page did" * (len(sides) > 1)
+        return [f"{sides[side]:,} test{'s' * (sides[side] > 1)} passed while the {side} failed{more}."]
+    side = "backend" if in_backend else "page"
     if failing and ran and len(passed) == len(ran):
         return [f"{'Every' if len(ran) > 1 else 'The'} test passed, but the {side} failed."]
     return []

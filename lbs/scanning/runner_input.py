@@ -26,8 +26,8 @@ def runner_results_of(options: ScanOptions) -> RunnerResults | None:
 def span_of(run: RunnerResults, quiet_seconds: float) -> Span:
     """The window lasts for the wait for quiet beyond the last test, since faults come late."""
     attempts = [attempt for test in run.tests for attempt in test.attempts]
-    starts = [each.start for each in (run, *attempts) if each.start is not None]
-    ends = [each.end + quiet_seconds for each in (run, *attempts) if each.end is not None]
+    starts = [time for time in (run.start, *(each.start for each in attempts)) if time is not None]
+    ends = [time + quiet_seconds for time in (run.end, *(each.end for each in attempts)) if time is not None]
     times = (min(starts, default=None), max(ends, default=None))
     return Span.of_times(
         *(None if each is None else local(datetime.fromtimestamp(each, UTC)) for each in times)
