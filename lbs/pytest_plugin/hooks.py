@@ -15,24 +15,39 @@ import pytest
 if TYPE_CHECKING:
     from lbs.pytest_plugin.session import GuardedSession
 
+# The attribute of a report in which an xdist worker sends what it has recorded.
+PARCEL = "lbs_parcel"
 _SOURCES = ("backend", "frontend", "console", "network")
 _NAME = "lbs-session"
 _TOO_OLD = any(
     tuple(map(int, re.findall(r"\d+", module.__version__)[:2])) < oldest
     for module, oldest in ((pytest, (7, 0)), (pluggy, (1, 2)))
 )
+_VERDICT_FLAGS: dict[str, dict[str, Any]] = {
+    "case": {"metavar": "ID", "help": "Use this case's patterns, criteria and declarations."},
+    "baseline": {"metavar": "RUN_OR_REPORT", "help": "A saved run or a JSON report to compare with."},
+    "fail_on": {"choices": ("any", "new"), "help": "With `new`, what the baseline has does not fail."},
+    "output": {"action": "append", "metavar": "PATH", "help": "Write a report, by extension. May repeat."},
+    "save": {"action": "store_true", "help": "Save this run to the history."},
+    "history": {"metavar": "DIR", "help": "The history's store."},
+    "label": {"action": "append", "metavar": "KEY=VALUE", "help": "Saved with the run. May repeat."},
+    "run_id": {"metavar": "ID", "help": "The run's name in the history."},
+}
 
 
 def pytest_addoption(parser: pytest.Parser) -> None:
     group = parser.getgroup("lbs", "log guard")
     for source in _SOURCES:
-        text = f"Fail a test during which this {source} log (a file or a glob) gets an unexpected fault."
+        text = f"Fail if this {source} log (a file or a glob) gets an unexpected fault."
         group.addoption(f"--lbs-{source}-log", action="append", metavar="PATH", help=f"{text} May repeat.")
         parser.addini(f"lbs_{source}_log", f"{text} One per line.", type="linelist")
     text = "The same for a backend log of the service NAME."
     group.addoption("--lbs-log", action="append", metavar="NAME=PATH", help=f"{text} May repeat.")
     parser.addini("lbs_log", "Backend logs to guard, as NAME=PATH. One per line.", type="linelist")
-    parser.addini("lbs_settle", "Seconds to wait for late log lines after each guarded test.", default="0.1")
+    for name, details in _VERDICT_FLAGS.items():
+        group.addoption(f"--lbs-{name.replace('_', '-')}", **details)
+    # --strict-config refuses a setting that no plugin knows.
+    parser.addini("lbs_settle", "Has no effect. Use quiet_seconds in lbs.toml.")
 
 
 @pytest.hookimpl(tryfirst=True)
@@ -58,6 +73,24 @@ def pytest_sessionstart(session: pytest.Session) -> Any:
     _watch_named_logs(session.config, session.config.option)
 
 
+@pytest.hookimpl(tryfirst=True)
+def pytest_runtest_logreport(report: pytest.TestReport) -> None:
+    """An xdist worker may guard what its controller does not. No reporter may see a parcel's raw text."""
+    if hasattr(report, "node") and (parcel := vars(report).pop(PARCEL, None)):
+        _guarded(report.node.config).receive(parcel)
+
+
+@pytest.hookimpl(hookwrapper=True, trylast=True)
+def pytest_runtestloop(session: pytest.Session) -> Any:
+    if guarded := session.config.pluginmanager.get_plugin(_NAME):
+        guarded.before_tests()
+    outcome = yield
+    # -x ends the loop with a subclass of KeyboardInterrupt, and Ctrl-C with the class itself.
+    is_cancelled = outcome.excinfo and outcome.excinfo[0] is KeyboardInterrupt
+    if (guarded := session.config.pluginmanager.get_plugin(_NAME)) and not is_cancelled:
+        guarded.after_tests()
+
+
 @pytest.hookimpl(hookwrapper=True, tryfirst=True)
 def pytest_cmdline_main(config: pytest.Config) -> Any:
     """This hook encloses all others, so the server has been stopped when it ends."""
@@ -71,7 +104,9 @@ def pytest_cmdline_main(config: pytest.Config) -> Any:
 @pytest.fixture
 def lbs_record_page(request: pytest.FixtureRequest) -> Callable[[Any], None]:
     """Call it with a Playwright page or context. The events of all the context's pages are then guarded."""
-    return _guarded(request.config).windows.browser.record
+    recorder = _guarded(request.config).recorder
+    recorder.begin_attempt()  # A session that names no log is guarded only from here on.
+    return recorder.browser.record
 
 
 def _watch_named_logs(config: pytest.Config, options: Namespace) -> None:
@@ -83,7 +118,7 @@ def _watch_named_logs(config: pytest.Config, options: Namespace) -> None:
             names, base = setting
             logs[source] = [str(base / os.path.expanduser(name)) for name in names]
     named = _setting(config, options, "lbs_log")
-    if logs or named:
+    if logs or named or any(getattr(options, f"lbs_{name}", None) for name in _VERDICT_FLAGS):
         _guarded(config).watch(logs, *(named or ()))
 
 
@@ -92,7 +127,6 @@ def _setting(config: pytest.Config, options: Namespace, key: str) -> tuple[list[
     given = getattr(options, key, None)
     if not (values := given or config.getini(key)):
         return None
-    _require_recent_pytest()
     return values, config.invocation_params.dir if given else config.rootpath
 
 

@@ -1,155 +1,164 @@
-"""The hooks of a guarded pytest session: which test, or else the session, fails for a fault."""
+"""A guarded pytest session. Each process that runs tests records them, and the one that reports judges."""
 
-from collections.abc import Generator, Iterator, Sequence
-from contextlib import contextmanager
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager, suppress
+from functools import cached_property
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING
 
 import msgspec
 import pytest
+from msgspec import Struct
 
 from lbs.errors import LbsError
-from lbs.pytest_plugin.windows import Logs, Windows
-from lbs.pytest_plugin.xdist import ControllerWindows, Handover, WorkerWindows
+from lbs.pytest_plugin.hooks import PARCEL
+from lbs.pytest_plugin.log_watch import Logs, LogWatch, Size, Watched
+from lbs.pytest_plugin.outcomes import Outcomes
+from lbs.pytest_plugin.recorder import Recorded, Recorder
+from lbs.pytest_plugin.traffic import clock
+from lbs.results import SOURCES, STRICT_EXIT, ScanReport
+from lbs.runner_results import RunnerResults
 from lbs.scanning.options import ScanOptions
+from lbs.workspace import langbot
 from lbs.workspace.log_names import name_and_path
+from lbs.workspace.project import Workspace
 
-_FAULT = pytest.StashKey[str | None]()
-_EARLIER = pytest.StashKey[str | None]()
+if TYPE_CHECKING:
+    from lbs.pytest_plugin.judge import Judge
+
+
+class Parcel(Struct):
+    """What an xdist worker has recorded since its last report. A crash then loses only the running test."""
+
+    watched: Watched | None
+    attempts: list[Recorded]
+    sizes: list[Size]
+    losses: list[str]
+    has_pages: bool
 
 
 class GuardedSession:
     def __init__(self, config: pytest.Config) -> None:
-        self._config = config
-        with _as_usage_error():
-            self.windows = Windows(config.rootpath, config.getini("lbs_settle"))
-        # A session that only records pages is guarded from its first use of the fixture.
-        if hasattr(config, "workerinput"):
-            self.windows = WorkerWindows(self.windows)
-        self._start_up_fault: str | None = None
-        self._test_faults: dict[str, str] = {}
-        self._any_reported = self._any_called = False
+        self._config, self._started = config, clock()
+        self._workspace = workspace = Workspace.around(config.rootpath)
+        self._logs = LogWatch(workspace)
+        with self._as_usage_error():
+            backend_url = workspace.env.get(langbot.BACKEND_URL) or workspace.config.backend_url
+        self.recorder, self._outcomes = Recorder(self._logs, backend_url), Outcomes(config)
+        config.pluginmanager.register(self.recorder)
+        config.pluginmanager.register(self._outcomes)
+        self._outcomes.hold_junit()
+        self._sent_logs = False
+        self._shown: set[tuple[str, int]] = set()
+
+    @property
+    def _is_worker(self) -> bool:
+        return hasattr(self._config, "workerinput")
+
+    @cached_property
+    def _judge(self) -> "Judge":
+        from lbs.pytest_plugin.judge import Judge  # A worker is spared the import of the scan.
+
+        return Judge(self._workspace, self._logs, self._config.option, self._config.invocation_params.dir)
+
+    @cached_property
+    def _results(self) -> RunnerResults:
+        """pytest's own results, from before any was amended."""
+        for recorded in self.recorder.finished:
+            self._outcomes.add(recorded)
+        tests, command = self._outcomes.runner_tests(), self._outcomes.command()
+        return RunnerResults(name="pytest", tests=tests, start=self._started, end=clock(), command=command)
 
     def watch(self, logs: Logs, named: Sequence[str] = (), base: Path | str = "") -> None:
-        """`named` holds further backend logs as NAME=PATH, with paths that start from `base`."""
-        with _as_usage_error():
+        """`named` holds further backend logs as NAME=PATH, from `base`. With no log, those of lbs.toml count."""
+        with self._as_usage_error():
+            if not logs and not named:
+                root, config = self._workspace.root, self._workspace.config
+                logs = {
+                    source: [str(root / Path(path).expanduser()) for path in config.log_paths(source)]
+                    for source in SOURCES
+                }
             options = ScanOptions(logs=logs).with_logs(map(name_and_path, named), base)
-            self.windows.watch(options.logs, options.log_names)
-
-    @pytest.hookimpl(wrapper=True)
-    def pytest_runtestloop(self) -> Generator[None, object, object]:
-        if hasattr(self._config, "workerinput"):
-            self.windows = WorkerWindows(self.windows)
-        elif self._config.pluginmanager.has_plugin("dsession"):
-            self.windows = ControllerWindows(self.windows)
-        if not self._config.option.collectonly:
-            self._start_up_fault = self.windows.check_start_up()
-        return (yield)
+            self._logs.watch(options.logs, options.log_names)
 
     @pytest.hookimpl(tryfirst=True)
-    def pytest_runtest_setup(self, item: pytest.Item) -> None:
-        if isinstance(self.windows, WorkerWindows):
-            self.windows.begin_test()
-        # A fault of an earlier attempt fails each retry.
-        fault = self._test_faults.get(item.nodeid)
-        item.stash[_EARLIER] = fault and f"An earlier attempt of this test had a fault.\n{fault}"
+    def pytest_collection(self) -> None:
+        if not self._is_worker:
+            self._outcomes.hold_junit()
+            with self._as_usage_error():
+                _ = self._judge
 
-    @pytest.hookimpl(wrapper=True)
-    def pytest_runtest_call(self, item: pytest.Item) -> Generator[None, object, object]:
-        return (yield from self._guard(item, "call", settle=True))
-
-    @pytest.hookimpl(wrapper=True)
-    def pytest_runtest_teardown(
-        self, item: pytest.Item, nextitem: pytest.Item | None
-    ) -> Generator[None, object, object]:
-        return (yield from self._guard(item, "teardown", settle=nextitem is None))
-
-    @pytest.hookimpl(wrapper=True, tryfirst=True)
-    def pytest_runtest_makereport(
-        self, item: pytest.Item
-    ) -> Generator[None, pytest.TestReport, pytest.TestReport]:
-        """An xfail excuses the test's own failure, and not the server's fault."""
-        report = yield
-        if (fault := item.stash.get(_FAULT, None)) and not report.failed:
-            report.outcome, report.longrepr = "failed", fault
-            vars(report).pop("wasxfail", None)
-        item.stash[_FAULT] = None
-        return report
-
-    def pytest_runtest_logreport(self, report: pytest.TestReport) -> None:
-        self._any_reported = True
-        self._any_called |= report.when == "call" and (not report.skipped or hasattr(report, "wasxfail"))
-        if isinstance(self.windows, ControllerWindows) and report.when == "teardown":
-            self.windows.note_losses()
+    def before_tests(self) -> None:
+        self._logs.forgive_emptied()
 
     @pytest.hookimpl(optionalhook=True)
     def pytest_xdist_node_collection_finished(self) -> None:
         """A worker's conftest.py may have started the server, too."""
-        if not self._any_reported:
-            self.windows.check_start_up()
+        if not self._outcomes.any_ran:
+            self.before_tests()
 
-    def pytest_sessionfinish(self) -> None:
-        if isinstance(self.windows, WorkerWindows):
-            handover = self.windows.handover(self._test_faults)
-            self._config.workeroutput["lbs"] = msgspec.json.encode(handover)  # type: ignore[attr-defined]
+    @pytest.hookimpl(tryfirst=True)
+    def pytest_runtest_logreport(self, report: pytest.TestReport) -> None:
+        if self._is_worker:
+            logs, recorder = self._logs, self.recorder
+            watched = None if self._sent_logs else logs.watched
+            parcel = Parcel(watched, recorder.finished, logs.sizes, logs.losses, recorder.browser.was_used)
+            setattr(report, PARCEL, msgspec.json.encode(parcel))
+            self._sent_logs, recorder.finished, logs.sizes, logs.losses = True, [], [], []
 
-    @pytest.hookimpl(optionalhook=True)
-    def pytest_testnodedown(self, node: Any) -> None:
-        sent = getattr(node, "workeroutput", {}).pop("lbs", None)
-        if sent and isinstance(self.windows, ControllerWindows):
-            handover = msgspec.json.decode(sent, type=Handover)
-            self.windows.take_over(handover)
-            self._test_faults |= handover.test_faults
+    def receive(self, data: bytes) -> None:
+        parcel = msgspec.json.decode(data, type=Parcel)
+        if parcel.watched:
+            self._logs.join(parcel.watched)
+        self._logs.sizes += parcel.sizes
+        self._logs.losses += parcel.losses
+        self.recorder.finished += parcel.attempts
+        self.recorder.browser.was_used |= parcel.has_pages
+
+    def after_tests(self) -> None:
+        """Fails the tests that are certainly to blame, while pytest still takes reports."""
+        if not self._has_verdict():
+            return
+        from lbs.pytest_plugin import texts
+
+        with suppress(LbsError):  # `finish` meets it again.
+            guard = self._scan()
+            blamed = {number: test for number, test in enumerate(guard.tests) if test.verdict == "fail"}
+            self._outcomes.fail({number: texts.failure_of(test, guard) for number, test in blamed.items()})
+            self._shown = texts.shown_with_tests(guard)
 
     def finish(self) -> bool:
-        """Judges what no test answers for, and prints it. False if the session must not pass."""
-        if not self._any_reported or self._config.option.setupplan or isinstance(self.windows, WorkerWindows):
+        """Judges the session to its very end, and prints what no test has. False if it must not pass."""
+        if not self._has_verdict():
             return True
-        parallel = isinstance(self.windows, ControllerWindows)
-        reports = {
-            "before the first test": self._start_up_fault,
-            "during the parallel tests" if parallel else "after the last test": self.windows.check_end(),
-        }
-        problems = [f"of the logs {when}.\n{report}" for when, report in reports.items() if report]
-        if not problems and self._any_called and self.windows.backend_was_silent:
-            problems.append("nothing was logged in the backend log. Is it the log of the server under test?")
-        if summary := self.windows.summary():
-            print(summary)
-        for problem in problems:
-            print(f"lbs: the session fails because {problem}")
-        if self._test_faults:
-            print(f"lbs: tests with a fault: {len(self._test_faults):,}.")
-        return not problems and not self._test_faults
+        from lbs.pytest_plugin import texts
 
-    def _guard(self, item: pytest.Item, phase: str, settle: bool) -> Generator[None, object, object]:
         try:
-            result = yield
-        except (Exception, pytest.fail.Exception):
-            # The test has failed by itself, and the logs may tell why.
-            if report := self._check(item, settle=True):
-                item.add_report_section(phase, "lbs", report)
-            raise
-        if report := self._check(item, settle):
-            pytest.fail(report, pytrace=False)
-        return result
+            guard = self._scan()
+            self._judge.publish(self._results, guard)
+        except LbsError as error:
+            print(self._workspace.safe_message(f"lbs: the session fails. {error}"))
+            return False
+        print(texts.summary(guard))
+        # Pages that had nothing to say leave nothing to scan.
+        if not STRICT_EXIT[guard.status] or (guard.status == "not_run" and self._only_pages()):
+            return True
+        if text := texts.session_failure(guard, self._shown):
+            print(text)
+        return False
 
-    def _check(self, item: pytest.Item, settle: bool) -> str | None:
-        markers = list(item.iter_markers("lbs_expect"))
-        expected = [match for marker in markers for match in marker.args]
-        if any(marker.kwargs or not marker.args for marker in markers) or not all(
-            isinstance(match, str) for match in expected
-        ):
-            return 'lbs_expect takes one or more strings, such as lbs_expect("invalid_provider_key").'
-        if fault := self.windows.check(expected, settle=settle):
-            self._test_faults.setdefault(item.nodeid, fault)
-        item.stash[_FAULT] = fault or item.stash.get(_EARLIER, None)
-        item.stash[_EARLIER] = None
-        return item.stash[_FAULT]
+    def _only_pages(self) -> bool:
+        return self.recorder.browser.was_used and not self._logs.watched.logs
 
+    def _has_verdict(self) -> bool:
+        return not self._is_worker and self._outcomes.any_ran and not self._config.option.setupplan
 
-@contextmanager
-def _as_usage_error() -> Iterator[None]:
-    try:
-        yield
-    except LbsError as error:
-        raise pytest.UsageError(f"lbs: {error}") from None
+    def _scan(self) -> ScanReport:
+        return self._judge.scan(self._results, may_be_silent=not self._outcomes.any_called)
+
+    @contextmanager
+    def _as_usage_error(self) -> Iterator[None]:
+        try:
+            yield
+        except LbsError as error:
+            raise pytest.UsageError(self._workspace.safe_message(f"lbs: {error}")) from None
