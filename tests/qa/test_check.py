@@ -11,11 +11,11 @@ import pytest
 from support.paths import LBS
 
 PRELUDE = """
-import json, os, sys, time
+import datetime, json, os, sys, time
 
 def log(text, mode="a"):
     with open("server.log", mode) as file:
-        print(time.strftime("%Y-%m-%d %H:%M:%S"), text, file=file)
+        print(datetime.datetime.now(), text, file=file)
 
 def results(path, start):
     test = {"name": "pays", "status": "passed", "start": start * 1000, "stop": time.time() * 1000}
