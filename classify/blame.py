@@ -96,7 +96,7 @@ def _by_time(
     attempts = _attempts(run, quiet_seconds)
     earliest, latest = pl.col("earliest").fill_null(-_EVER), pl.col("latest").fill_null(_EVER)
     # The most exact of an event's times counts, and of those the first.
-    times = hits.select("whole", earliest, latest).sort(latest // 2 - earliest // 2, earliest)
+    times = hits.select("whole", earliest, latest).sort(latest // 1000 - earliest // 1000, earliest)
     times = times.unique("whole", keep="first")
     starts, ends = attempts["start"].sort(), attempts["end"].sort()
     started = starts.search_sorted(times["latest"], "right")

@@ -8,7 +8,7 @@ import polars as pl
 from lbs.errors import FileError
 from lbs.ingest.files import LogFile, read_chunks
 
-_SECOND = 1_000_000
+_MILLISECOND, _SECOND = 1_000, 1_000_000
 # A stamp this long before its line reached the file is in another zone.
 _LATE_MICROSECONDS = 600 * _SECOND
 Sizes = Sequence[tuple[float, int]]
@@ -19,8 +19,15 @@ def with_times(hits: pl.DataFrame, files: Sequence[LogFile], log_sizes: Mapping[
     """Adds `earliest` and `latest`, in microseconds. Null is no bound."""
     stamp, stamped = pl.col("timestamp").dt.epoch("us"), pl.col("stamped")
     last = pl.when(stamped).then(stamp).otherwise(pl.col("next_stamp").dt.epoch("us"))
-    # A stamp without a fraction covers its whole second.
-    hits = hits.with_columns(earliest=stamp, latest=last + (last % _SECOND == 0) * (_SECOND - 1))
+    # A stamp covers its whole second, or its whole millisecond.
+    unit = (
+        pl.when(last % _SECOND == 0)
+        .then(_SECOND)
+        .when(last % _MILLISECOND == 0)
+        .then(_MILLISECOND)
+        .otherwise(1)
+    )
+    hits = hits.with_columns(earliest=stamp, latest=last + unit - 1)
     paths = set(hits["path"].unique())
     rows = [
         row
@@ -45,7 +52,7 @@ def with_times(hits: pl.DataFrame, files: Sequence[LogFile], log_sizes: Mapping[
         pl.col("latest"),
     )
     is_off = ((earliest > by + _SECOND) | (latest < after - _LATE_MICROSECONDS)).fill_null(False)
-    is_exact = stamped & (earliest == latest)
+    is_exact = stamped & (latest - earliest < _MILLISECOND)
     # Buffered output arrives late. Its stamp, if that is older, says more.
     first = (
         pl.when(is_exact | (latest < after).fill_null(False))
