@@ -55,6 +55,9 @@ WITH_AND_WITHOUT_XDIST = pytest.mark.parametrize("flags", [[], ["-n1"]])
 def cheap_pytest(neutral_surroundings, monkeypatch):
     Path("lbs.toml").write_text("quiet_seconds = 0\n")
     monkeypatch.setenv("PYTEST_DISABLE_PLUGIN_AUTOLOAD", "1")
+    # pytest would compile all of lbs anew, and collect the garbage at its end.
+    monkeypatch.setenv("PYTEST_ADDOPTS", "--assert=plain -pno:unraisableexception")
+    monkeypatch.setenv("POLARS_MAX_THREADS", "1")
 
 
 def run_pytest(tests, *flags):
