@@ -9,6 +9,12 @@ from lbs.report.escape import inert_json
 from lbs.results import Report, ScanReport
 
 Format = Literal["json", "markdown", "html", "junit"]
+_BY_EXTENSION: dict[str, Format] = {".json": "json", ".html": "html", ".htm": "html", ".xml": "junit"}
+
+
+def format_of(output: Path | None) -> Format:
+    """Returns the format that a file's extension asks for."""
+    return _BY_EXTENSION.get(output.suffix.lower() if output else "", "markdown")
 
 
 def render(result: ScanReport | Report, format: Format, folder: Path = Path()) -> str:

@@ -55,7 +55,8 @@ def _configure(
 def build_app(first_word: str = "") -> typer.Typer:
     """Loading every command would be a tenth of a small scan, so a known first word loads only its own."""
     app = group(
-        "Says whether anything went wrong behind the UI of a test run, what it was, and whether it is new."
+        "Says whether anything went wrong behind the UI of a test run, what it was, which test caused it, "
+        "and whether it is new."
     )
     app.callback()(_configure)
     words = (*_SINGLE_WORDS, *_FIRST_WORDS)

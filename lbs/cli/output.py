@@ -21,8 +21,6 @@ if TYPE_CHECKING:
     from lbs.report.document import Medium, Page
     from lbs.workspace.project import Workspace
 
-_BY_EXTENSION: dict[str, report.Format] = {".json": "json", ".html": "html", ".htm": "html", ".xml": "junit"}
-
 
 def to_json(value: object) -> str:
     try:
@@ -53,7 +51,7 @@ def choose(json: bool, output: Path | None, format: report.Format | None) -> rep
         raise typer.BadParameter(f"--json contradicts --format {format}. Give one of them.")
     if json:
         return "json"
-    return format or _BY_EXTENSION.get(output.suffix.lower() if output else "", "markdown")
+    return format or report.format_of(output)
 
 
 def show(result: ScanReport | Report, json: bool, output: Path | None, format: report.Format | None) -> None:

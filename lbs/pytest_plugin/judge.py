@@ -19,8 +19,6 @@ from lbs.scanning.options import ScanOptions
 from lbs.scanning.spans import Boundary, Span
 from lbs.workspace.project import Workspace
 
-_FORMATS: dict[str, report.Format] = {".json": "json", ".html": "html", ".htm": "html", ".xml": "junit"}
-
 
 class Judge:
     def __init__(self, workspace: Workspace, logs: LogWatch, flags: Namespace, folder: Path) -> None:
@@ -52,7 +50,7 @@ class Judge:
             self._writer.record(self._workspace, options, guard)
         finally:
             for path in self._outputs:
-                text = report.render(guard, _FORMATS.get(path.suffix.lower(), "markdown"), path.parent)
+                text = report.render(guard, report.format_of(path), path.parent)
                 write_text(path, text, self._workspace.logs)
 
     def _options(self, results: RunnerResults) -> ScanOptions:
