@@ -39,7 +39,8 @@ def with_blame(events: pl.DataFrame, hits: pl.DataFrame, policy: Policy) -> tupl
     by_page = _by_page(hits, policy)
     by_id = _by_id(hits.join(by_page, "whole", how="anti"), run)
     named = pl.concat([by_page, by_id]).with_columns(
-        suspects=pl.format("{} {}", "certain", _test.sort().cast(pl.String).str.join(" ")).over("whole")
+        suspects=pl.format("{} {}", "certain", _test.sort().cast(pl.String).str.join(" ")).over("whole"),
+        may_declare=True,
     )
     timed, rows = _by_time(hits.join(named, "whole", how="anti"), run, policy.quiet_seconds)
     names = pl.concat([named.select("whole", "suspects").unique(), timed])
@@ -104,14 +105,21 @@ def _by_time(
     is_within = starts.search_sorted(times["earliest"] + _SECOND, "right") >= started
     is_within &= not run.may_lack_tests
     # Events between the same starts and ends have the same suspects.
-    parts = (ends.search_sorted(times["earliest"], "left"), started, is_within)
-    times = times.with_columns(suspects=pl.format("{} {} {}", *map(pl.lit, parts)), is_within=is_within)
+    quiet = int(quiet_seconds * _SECOND)
+    ended = (ends.search_sorted(times["earliest"] + wait, "left") for wait in (0, quiet))
+    parts = (*ended, started, is_within)
+    times = times.with_columns(suspects=pl.concat_str(map(pl.lit, parts), separator=" "), is_within=is_within)
     rows = (
         times.unique("suspects")
         .join_where(attempts, pl.col("start") <= pl.col("latest"), pl.col("end") >= pl.col("earliest"))
-        .select("suspects", "test", "is_within")
-        .unique()
-        .select("suspects", "test", certain=pl.col("is_within") & (pl.len().over("suspects") == 1))
+        .group_by("suspects", "test", "is_within")
+        .agg(was_running=(pl.col("end") - quiet >= pl.col("earliest")).any())
+        .select(
+            "suspects",
+            "test",
+            certain=pl.col("is_within") & (pl.len().over("suspects") == 1),
+            may_declare=pl.col("was_running") | ~pl.col("was_running").any().over("suspects"),
+        )
     )
     return times.select("whole", "suspects").filter(_suspects.is_in(rows["suspects"].implode())), rows
 

@@ -36,7 +36,9 @@ def excused(
             .otherwise(_covered(index, hits, matches, labels, policy))
         )
         if declaration.tests is not None:
-            own = blame.suspects.filter(pl.col("test").is_in(list(declaration.tests)))["suspects"]
+            own = blame.suspects.filter(pl.col("test").is_in(list(declaration.tests)), "may_declare")[
+                "suspects"
+            ]
             covered &= pl.col("suspects").is_in(own.implode()).fill_null(False)
         counts.append(events.select(covered.sum()).item())
         if declaration.max_count is not None:

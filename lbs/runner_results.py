@@ -18,6 +18,8 @@ class Attempt:
     trace: str | None = None
     # The request and trace ids of all its own requests, also of those that went well.
     ids: Sequence[str] = ()
+    # What its requests sent to log in. These are hidden wherever a log repeats them.
+    credentials: Sequence[str] = ()
     # Its own page's errors and failed requests, as the lines of a console log and of a network log.
     # They are not redacted.
     console: Sequence[str] = ()

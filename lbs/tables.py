@@ -193,6 +193,7 @@ SUSPECTS = pl.Schema(
         "suspects": pl.String(),  # A name that the events with these suspects share.
         "test": pl.Int64(),  # Its place in the runner's results.
         "certain": pl.Boolean(),
+        "may_declare": pl.Boolean(),  # False for a test that had ended while another was running.
     }
 )
 

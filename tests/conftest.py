@@ -49,8 +49,3 @@ def chromium():
         browser = playwright.chromium.launch(executable_path=executable, args=["--disable-quic", offline])
         yield browser
         browser.close()
-
-
-def pytest_collection_modifyitems(items):
-    """The test that plants every kind of secret is by far the longest, so it must not start last."""
-    items.sort(key=lambda item: "no_command_prints" not in item.name)

@@ -102,7 +102,7 @@ def _reader(path: Path, text: str) -> Callable[[Path, str], RunnerResults]:
 
 
 def _merged(name: str, parts: Sequence[RunnerResults]) -> RunnerResults:
-    tests = _titled(_each_once(parts))
+    tests = _titled(_with_own_selectors(_each_once(parts)))
     losses = [loss for part in parts for loss in part.losses]
     if len(losses) > _MAX_LOSSES:
         losses[_MAX_LOSSES:] = [f"{len(losses) - _MAX_LOSSES} more traces could not be read."]
@@ -144,6 +144,26 @@ def _each_once(parts: Sequence[RunnerResults]) -> list[RunnerTest]:
         kept += [test for test, own in zip(part.tests, traces, strict=True) if not own & seen]
         seen.update(*traces)
     return kept
+
+
+def _with_own_selectors(tests: Sequence[RunnerTest]) -> list[RunnerTest]:
+    """Playwright's tests that a loop makes share their line, so only their titles select one."""
+    titles = defaultdict(set)
+    for test in tests:
+        titles[test.selector].add(test.title)
+
+    def by_title(test: RunnerTest) -> str:
+        file, title = (
+            re.sub(r"[][\\^$.|?*+(){}/]", r"\\\g<0>", each or "") for each in (test.file, test.title)
+        )
+        return f"--grep={file}.* {title}( @|$)"
+
+    return [
+        replace(test, selector=by_title(test))
+        if re.search(r"\.[cm]?[jt]sx?:\d+$", test.selector or "") and len(titles[test.selector]) > 1
+        else test
+        for test in tests
+    ]
 
 
 def _titled(tests: Sequence[RunnerTest]) -> list[RunnerTest]:

@@ -40,6 +40,7 @@ def joined(attempt: Attempt, traced: Attempt) -> Attempt:
         end=latest([attempt.end, traced.end]),
         trace=attempt.trace or traced.trace,
         ids=tuple(dict.fromkeys([*attempt.ids, *traced.ids])),
+        credentials=tuple(dict.fromkeys([*attempt.credentials, *traced.credentials])),
         console=(*attempt.console, *traced.console),
         network=(*attempt.network, *traced.network),
     )

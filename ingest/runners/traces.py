@@ -30,6 +30,7 @@ _HEAD_BYTES = 2**16
 _TYPE = re.compile(rb'\{(?:"version": ?\d+, ?)?"type": ?"([\w-]+)"')
 _END_TIME = re.compile(rb'"endTime": ?(\d+(?:\.\d+)?)')
 _DECODED_TYPES = {b"context-options", b"console", b"event", b"error", b"resource-snapshot"}
+_CREDENTIAL = re.compile(r"(?i)(?:proxy-)?authorization|(?:x-)?(?:api-?key|(?:auth|access)-token)")
 _LEVELS = {"error": "error", "assert": "error", "warning": "warning"}
 
 
@@ -51,6 +52,9 @@ class Trace:
 
 class _Request(har.Entry):
     tick: float | None = msgspec.field(default=None, name="_monotonicTime")
+    # The test answered or refused it itself, with `page.route`.
+    was_fulfilled: Any = msgspec.field(default=None, name="_wasFulfilled")
+    was_aborted: Any = msgspec.field(default=None, name="_wasAborted")
 
 
 class _Snapshot(msgspec.Struct):
@@ -80,6 +84,7 @@ class _Reading:
     clocks: dict[str, _Clock] = field(default_factory=dict)
     end: float | None = None
     ids: dict[str, None] = field(default_factory=dict)
+    credentials: dict[str, None] = field(default_factory=dict)
     network: list[str] = field(default_factory=list)
     failed_urls: set[str] = field(default_factory=set)
     # Each entry, with the URL whose failed request it only repeats.
@@ -163,10 +168,15 @@ class _Reading:
                 self.ids[value] = None
             elif found := re.match(r"[0-9a-f]{2}-(?!0{32})([0-9a-f]{32})-", value.lower()):
                 self.ids[found[1]] = None
+        for header in objects_in(request.request.headers):
+            if _CREDENTIAL.fullmatch(_text(header.get("name"))) and (
+                words := _text(header.get("value")).split()
+            ):
+                self.credentials[words[-1]] = None
         failed = har.has_failed(request)
         if failed:
             self.failed_urls.add(request.request.url)
-        if failed or request.frames:
+        if (failed or request.frames) and not (request.was_fulfilled or request.was_aborted):
             # The request's outcome comes first, and then the frames that report an error.
             self.network += har.entry_line(request).split("\r")[0 if failed else 1 :]
 
@@ -177,6 +187,7 @@ class _Reading:
             end=latest([start, self.end]),
             trace=str(self.path),
             ids=tuple(self.ids),
+            credentials=tuple(self.credentials),
             console=tuple(entry for entry, url in self.console if url not in self.failed_urls),
             network=tuple(self.network),
         )

@@ -1,6 +1,7 @@
 """The hooks of a process that runs tests. They record each attempt, and judge nothing."""
 
 from collections.abc import Generator
+from time import sleep  # A test may patch time.sleep.
 from typing import Any
 
 import pytest
@@ -14,6 +15,9 @@ from lbs.runner_results import Attempt
 
 # An attempt lies strictly between its two looks at the logs, so that it does not touch their neighbours.
 _TICK = 1e-5
+
+# A server may log a fault just after it has answered. A declaration covers it only until the next test begins.
+_DECLARED_FAULT_SECONDS = 0.1
 
 
 class Recorded(Struct):
@@ -66,6 +70,8 @@ class Recorder:
         try:
             return (yield)
         finally:
+            if _declarations(item):
+                sleep(_DECLARED_FAULT_SECONDS)
             self.browser.collect()
             attempt = self._traffic.take(self._start or clock(), clock())
             self.finished.append(Recorded(item.nodeid, _declarations(item) or [], attempt))

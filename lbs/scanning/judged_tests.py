@@ -107,10 +107,9 @@ def _headline(report: ScanReport) -> list[str]:
 
 def _rerun(suspects: list[RunnerTest], run: RunnerResults, options: ScanOptions) -> str | None:
     """Each suspect gets a run of its own, because one that has just ended would be a suspect again."""
-    # The runner would take a selector that starts with a dash for a flag.
-    selectors = [
-        *dict.fromkeys(each.selector for each in suspects if each.selector and each.selector[0] != "-")
-    ]
+    # The runner would take any other selector that starts with a dash for a flag.
+    given = dict.fromkeys(each.selector for each in suspects if each.selector)
+    selectors = [each for each in given if each.startswith("--grep=") or not each.startswith("-")]
     if not (run.command and 0 < len(selectors) <= MAX_RERUN_TESTS):
         return None
     flags = [

@@ -85,6 +85,7 @@ def resolve(workspace: Workspace, options: ScanOptions) -> Iterator[ScanPlan]:
     redactor.add_rules(rule for rule in rules.secrets if rule.origin)
     policy = policy_of(rules, config, options)
     if run := runner_input.runner_results_of(options):
+        redactor.add_private(runner_input.credentials_of(run))
         declarations = [*policy.declarations, *runner_input.declarations_of(run)]
         policy = replace(
             policy, runner_results=run, declarations=declarations, quiet_seconds=config.quiet_seconds

@@ -42,6 +42,10 @@ def declarations_of(run: RunnerResults) -> list[Declaration]:
     return [Declaration(match, "a test", tests=frozenset(tests)) for match, tests in declaring.items()]
 
 
+def credentials_of(run: RunnerResults) -> set[str]:
+    return {each for test in run.tests for attempt in test.attempts for each in attempt.credentials}
+
+
 def page_logs(run: RunnerResults, scratch: Path) -> list[LogFile]:
     """Writes what the tests' own pages logged as one console log and one network log, if there is any."""
     files = []

@@ -11,6 +11,8 @@ import pytest
 from support.paths import LBS
 from support.processes import SERVER, counts, free_port, is_alive
 
+pytestmark = pytest.mark.slow
+
 STORED = Path("run/backend.captured.log")
 
 

@@ -10,6 +10,8 @@ from support.processes import counts
 
 from lbs.capture.probe import captured_env
 
+pytestmark = pytest.mark.slow
+
 # The programs can run on another Python, which needs aiohttp.
 PYTHON = os.environ.get("PROBE_PYTHON", sys.executable)
 FAULTS = """

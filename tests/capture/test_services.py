@@ -7,6 +7,8 @@ import pytest
 from support.processes import SERVER, counts, free_port, is_alive
 from support.workspaces import add_case, add_suite, write
 
+pytestmark = pytest.mark.slow
+
 QUIET = "quiet_seconds = 0.3"
 
 

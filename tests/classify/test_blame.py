@@ -89,9 +89,10 @@ def test_pages_of_parallel_tests_keep_their_own_errors(judged):
 
 
 def test_a_test_s_declaration_excuses_only_what_it_may_have_caused(judged):
-    tests = [ran("declares", 1, 3, expected=["KeyError"]), ran("other", 10, 12)]
+    tests = [ran("declares", 1, 3, expected=["KeyError"]), ran("next", 3.1, 3.3), ran("other", 10, 12)]
     report = judged(tests, fault(2.001, "KeyError") + fault(11.001, "KeyError"))
-    assert verdicts(report) == {"declares": "pass", "other": "fail"}
+    assert verdicts(report) == {"declares": "pass", "next": "pass", "other": "fail"}
+    assert verdicts(judged(tests, fault(3.201, "KeyError")))["next"] == "inconclusive"
 
 
 def test_a_record_without_a_stamp_lies_between_its_neighbours(judged):

@@ -17,9 +17,10 @@ from lbs.qa.bundle.pack import pack
 from lbs.scanning.options import ScanOptions
 from lbs.workspace.project import Workspace
 
-pytestmark = pytest.mark.skipif(
-    sys.platform != "linux", reason="The examples kill and watch Linux processes."
-)
+pytestmark = [
+    pytest.mark.slow,
+    pytest.mark.skipif(sys.platform != "linux", reason="The examples kill and watch Linux processes."),
+]
 
 
 def copy_example(name):

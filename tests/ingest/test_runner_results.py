@@ -4,7 +4,7 @@ from pathlib import Path
 from zipfile import ZIP_DEFLATED, ZipFile
 
 import pytest
-from support.logs import failing, write
+from support.logs import failing, invented, write
 
 from lbs.ingest import runners
 from lbs.ingest.runners import read_trace, traces
@@ -253,3 +253,15 @@ def test_what_is_over_a_limit_is_refused(scan, monkeypatch, limit):
     trace("test-results/a/trace.zip", 1, 2)
     monkeypatch.setattr(traces if hasattr(traces, limit) else runners, limit, 1)
     assert "is over the limit" in scan(write("results.json", playwright(spec("a", run(1, 2, "a"))))).stderr
+
+
+def test_a_mocked_failure_is_no_fault_a_sent_token_is_hidden_and_a_shared_line_is_told_apart(scan):
+    token = invented(24)
+    mocked = request(2, 500, sent=[{"name": "Authorization", "value": token}])
+    mocked["snapshot"]["_wasFulfilled"] = True
+    trace("test-results/a/trace.zip", 1, 9, requests=[mocked])
+    report = playwright(spec("pays (card)", run(1, 9, "a")), spec("pays (cash)", run(1, 9)))
+    done = scan(write("results.json", report), faults=[(5, f"nobody has {token} here")])
+    [incident] = done.json["incidents"]
+    assert token not in done.stdout
+    assert r"'--grep=shop\.spec\.js.* pays \(card\)( @|$)'" in incident["rerun"]

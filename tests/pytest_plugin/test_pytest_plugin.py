@@ -11,6 +11,8 @@ from support.paths import ROOT
 from support.processes import SERVER, free_port
 from support.workspaces import TRACEBACK
 
+pytestmark = pytest.mark.slow
+
 PRELUDE = f"""
 import os, pytest, subprocess, sys, time
 def log(text="INFO:shop:served"):

@@ -10,6 +10,8 @@ from pathlib import Path
 import pytest
 from support.paths import LBS
 
+pytestmark = pytest.mark.slow
+
 PRELUDE = """
 import datetime, json, os, sys, time
 

@@ -6,6 +6,8 @@ import sys
 import pytest
 from support.workspaces import TRACEBACK, add_case, write
 
+pytestmark = pytest.mark.slow
+
 RUN = ("test", "run", "order", "--output", "run", "--json")
 LOG = ("--backend-log", "backend.log")
 LATE = f"import time; time.sleep(0.6); open('backend.log', 'a').write({TRACEBACK!r} + '\\n')"

@@ -23,6 +23,8 @@ from lbs.scanning.plan import resolve
 from lbs.scanning.spans import Span
 from lbs.workspace.project import Workspace
 
+pytestmark = pytest.mark.slow
+
 FAULT = entry("no\n" + TRACEBACK.rstrip(), "ERROR")
 SEEDS = 1000 if os.environ.get("CI") else 100
 

@@ -11,6 +11,8 @@ from lbs import LbsError, read_logs, scan
 from lbs.classify.prefilter import Prefilter
 from lbs.report import render
 
+pytestmark = pytest.mark.slow
+
 seeded = settings(
     max_examples=12, derandomize=True, deadline=None, database=None, suppress_health_check=list(HealthCheck)
 )

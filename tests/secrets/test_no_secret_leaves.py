@@ -114,6 +114,7 @@ def plant_a_run(planter, monkeypatch):
     return own
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("seed", [1])
 def test_no_command_prints_or_writes_a_planted_secret(lbs, monkeypatch, seed):
     planter, printed = Planter(seed), {}

@@ -48,6 +48,9 @@ class _Observer:
 
     @pytest.hookimpl(tryfirst=True)
     def pytest_runtest_teardown(self, item: pytest.Item, nextitem: pytest.Item | None) -> None:
+        if item.get_closest_marker("lbs_expect"):
+            # A server may log the declared fault just after it has answered, when the next test would have begun.
+            threading.Event().wait(0.1)
         if nextitem is None:
             # The last finalizer runs first, so a server of a session's fixture lives to log its late faults.
             with suppress(AssertionError):  # Nothing was set up.

@@ -24,8 +24,9 @@ RUN = "run"
 REPORT = "report.json"
 _AMISS = ("broken", "unresolved")
 # These are stored as they are. The rules have a file of their own, sequence rules are stored by id,
-# and each log has its own name.
-POLICY_FIELDS = [each.name for each in fields(Policy) if each.name not in ("rules", "sequences", "log_names")]
+# each log has its own name, and a bundle holds no runner's results.
+_STORED_OTHERWISE = ("rules", "sequences", "log_names", "runner_results", "page_logs", "quiet_seconds")
+POLICY_FIELDS = [each.name for each in fields(Policy) if each.name not in _STORED_OTHERWISE]
 
 Moment = Annotated[datetime, Meta(tz=True)]
 
