@@ -54,7 +54,9 @@ def same_request(hits: pl.DataFrame, rules: Rules) -> pl.DataFrame:
     # Nor may an event that does not fail hide one.
     in_task = pl.col("task_id").is_not_null() & pl.col("request_id").is_null()
     survived = pl.col("is_caught") & pl.col("before_success") & pl.col("route").is_null()
-    hits = hits.filter(~(pl.col("background") | in_task | survived).any().over("event"))
+    survived &= ~(status >= 500).any().over("event")
+    hits = hits.with_columns(survived=survived)
+    hits = hits.filter(~(pl.col("background") | in_task | pl.col("survived")).any().over("event"))
     # A middleware, the server and a proxy may each log the same answer.
     # The replicas of a service, often told apart by a number, log separate requests.
     service = pl.col("service_name").str.replace_all("[0-9]+", "")

@@ -259,3 +259,12 @@ def test_the_errors_that_react_logs_through_a_format_stay_apart():
             1 + number / 100, f"[error] %o\n\n%s\n\n%s\n {error}\n    at Cart (http://localhost/a.js:1:2)"
         )
     assert counts(stack.scan()) == {"TypeError": 1, "RangeError": 1}
+
+
+def test_another_request_s_success_does_not_undo_a_join_by_id():
+    stack, id = Stack(), "f6" * 16
+    stack.web(1, "failed" + trace("order", "KeyError: 'tea'"), id)
+    stack.answer(1.001, "/menu", status=200, servers=["web"])
+    stack.answer(1.002, "/order", id, servers=["web"])
+    stack.page(1.2, "[error] Failed to load resource: the server responded with a status of 500 ()")
+    assert counts(stack.scan()) == {"KeyError": 1}
