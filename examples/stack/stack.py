@@ -88,7 +88,8 @@ class Stack:
             + ["--bind", f"127.0.0.1:{self.ports['gunicorn']}", *["--access-logformat", ACCESS_WITH_ID] * on],
             "nginx": ["nginx", "-p", self.folder, "-c", "nginx.conf", "-e", "stderr"],
             "celery": [sys.executable, "-m", "celery", "-A", "shop.tasks", "worker", "-l", "INFO", "-c", "1"]
-            + ["--hostname", "celery@shop"],
+            # A lone worker needs no talk with others, in which kombu can fail by itself after a reconnect.
+            + ["--hostname", "celery@shop", "--without-mingle", "--without-gossip", "--without-heartbeat"],
         }
 
     def create_database(self) -> None:
