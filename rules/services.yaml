@@ -315,17 +315,6 @@ detections:
     examples: ['*** uWSGI listen queue of socket "127.0.0.1:3031" (fd: 3) full !!! (101/100) ***']
     counterexamples: ['your server socket listen backlog is limited to 100 connections']
 
-  - id: jupyter-headers
-    kind: library_notice
-    title: Jupyter listed the headers of a failed request
-    effect: warning
-    harmless_because: The request's 5xx is logged next, as a fault of its own.
-    keywords: ['"Host"']
-    levels: raised
-    pattern: '^\{\n(?: +"[\w-]+": ".*",?\n)* +"Host": ".*",?\n(?: +"[\w-]+": ".*",?\n)* *\}$'
-    examples: ["[E 14:05:26.590 ServerApp] {\n  \"Host\": \"localhost:8888\",\n  \"Accept\": \"*/*\"\n}"]
-    counterexamples: ['{"Host": "db", "error": "refused"}']
-
   # Celery and RQ
   - id: unregistered-task
     kind: job_failure
