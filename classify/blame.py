@@ -1,7 +1,5 @@
 """Ties each event to the tests that may have caused it: by their pages, by an id, or else by time."""
 
-from dataclasses import dataclass
-
 import polars as pl
 
 from lbs.classify.policy import Policy
@@ -15,15 +13,7 @@ _SHORT_ID = 8
 _SKIPPED_SECONDS = 0.02
 _SECOND = 1_000_000
 _EVER = 2**62
-_whole, _test, _suspects = pl.col("whole"), pl.col("test"), pl.col("suspects")
-
-
-@dataclass(frozen=True)
-class Blame:
-    # The SUSPECTS table. Events that have the same suspects share its rows.
-    suspects: pl.DataFrame
-    # Whether any test has a start time. Without one, an event that has no suspect may still be any test's.
-    is_timed: bool = True
+_test, _suspects = pl.col("test"), pl.col("suspects")
 
 
 def page_prefix(test: int) -> str:
@@ -31,10 +21,13 @@ def page_prefix(test: int) -> str:
     return f"test{test} | "
 
 
-def with_blame(events: pl.DataFrame, hits: pl.DataFrame, policy: Policy) -> tuple[pl.DataFrame, Blame]:
-    """Adds `suspects`, the name of the event's rows in the SUSPECTS table. All parts of an event have the same."""
+def with_blame(events: pl.DataFrame, hits: pl.DataFrame, policy: Policy) -> tuple[pl.DataFrame, pl.DataFrame]:
+    """Returns the events with `suspects`, the name of their rows in the SUSPECTS table, and that table.
+
+    All parts of an event have the same suspects.
+    """
     if policy.runner_results is None:
-        return events.with_columns(suspects=pl.lit(None, pl.String)), Blame(SUSPECTS.to_frame())
+        return events.with_columns(suspects=pl.lit(None, pl.String)), SUSPECTS.to_frame()
     run = policy.runner_results
     by_page = _by_page(hits, policy)
     by_id = _by_id(hits.join(by_page, "whole", how="anti"), run)
@@ -46,10 +39,11 @@ def with_blame(events: pl.DataFrame, hits: pl.DataFrame, policy: Policy) -> tupl
     names = pl.concat([named.select("whole", "suspects").unique(), timed])
     own = hits.select("event", "whole").unique().join(names, "whole").drop("whole")
     suspects = pl.concat([named.select(SUSPECTS.names()).unique(), rows]).sort("suspects", "test")
-    return events.join(own, "event", how="left", maintain_order="left"), Blame(suspects, is_timed(run))
+    return events.join(own, "event", how="left", maintain_order="left"), suspects
 
 
 def is_timed(run: RunnerResults) -> bool:
+    """Without any start time, an event that has no suspect may still be any test's."""
     return any(attempt.start is not None for test in run.tests for attempt in test.attempts)
 
 

@@ -6,7 +6,6 @@ from typing import Literal
 
 import polars as pl
 
-from lbs.classify.blame import Blame
 from lbs.classify.fingerprints import SHORT_LENGTH, VERSION
 from lbs.classify.leaks import is_accepted, piece_of
 from lbs.classify.matches import Match, MatchType, has
@@ -24,7 +23,7 @@ def excused(
     matches: pl.DataFrame,
     labels: Labels,
     policy: Policy,
-    blame: Blame,
+    suspects: pl.DataFrame,
 ) -> tuple[pl.DataFrame, list[DeclarationUse]]:
     """Adds `excused_by` to the events, and says how each declaration was used."""
     events = events.with_columns(excused_by=pl.lit(None, pl.String))
@@ -36,9 +35,7 @@ def excused(
             .otherwise(_covered(index, hits, matches, labels, policy))
         )
         if declaration.tests is not None:
-            own = blame.suspects.filter(pl.col("test").is_in(list(declaration.tests)), "may_declare")[
-                "suspects"
-            ]
+            own = suspects.filter(pl.col("test").is_in(list(declaration.tests)), "may_declare")["suspects"]
             covered &= pl.col("suspects").is_in(own.implode()).fill_null(False)
         counts.append(events.select(covered.sum()).item())
         if declaration.max_count is not None:

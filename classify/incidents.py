@@ -9,7 +9,7 @@ from typing import Any
 import polars as pl
 
 from lbs.classify import declarations, outages, parts
-from lbs.classify.blame import Blame, with_blame
+from lbs.classify.blame import with_blame
 from lbs.classify.chains import chains
 from lbs.classify.correlate import correlate
 from lbs.classify.events import events_of, leads_first
@@ -53,7 +53,7 @@ class Outcome:
     matches: pl.DataFrame = field(default_factory=MATCHES.to_frame)
     links: pl.DataFrame = field(default_factory=LINKS.to_frame)
     events: pl.DataFrame = field(default_factory=EVENTS.to_frame)
-    blame: Blame = field(default_factory=lambda: Blame(SUSPECTS.to_frame()))
+    suspects: pl.DataFrame = field(default_factory=SUSPECTS.to_frame)
 
 
 def no_faults(policy: Policy) -> Outcome:
@@ -68,8 +68,8 @@ def judge(hits: pl.DataFrame, matches: pl.DataFrame, policy: Policy, before: Bef
     hits, links = correlate(with_service_names(hits, policy), policy.rules)
     hits = leads_first(hits)
     events = outages.with_outages(events_of(hits, matches), hits, policy.rules)
-    events, blame = with_blame(events, hits, policy)
-    events, uses = declarations.excused(events, hits, matches, labels, policy, blame)
+    events, suspects = with_blame(events, hits, policy)
+    events, uses = declarations.excused(events, hits, matches, labels, policy, suspects)
     events, hits = parts.assembled(events, hits)
     severity = pl.col("rank").replace_strict({int(rank): name for rank, name in _SEVERITY.items()})
     ignored = pl.col("excused_by").is_not_null() & severity.is_not_null()
@@ -98,7 +98,7 @@ def judge(hits: pl.DataFrame, matches: pl.DataFrame, policy: Policy, before: Bef
         matches=matches,
         links=links,
         events=events,
-        blame=blame,
+        suspects=suspects,
     )
     if hidden := groups["severity"].count() - shown.height:
         outcome.left_out["incidents"] = hidden

@@ -84,6 +84,11 @@ class Supervisor:
         return self._child.wait()
 
     @property
+    def shell_code(self) -> int:
+        """The exit code as a shell gives it: 128 plus the number of a signal."""
+        return self.exit_code if self.exit_code >= 0 else 128 - self.exit_code
+
+    @property
     def stopped_whole(self) -> bool:
         """Whether everything that the process started has ended too."""
         return self.streams.ended and not self._survivors

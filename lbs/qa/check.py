@@ -155,7 +155,7 @@ class _Check:
                 reader.join(0.02)
         if process.signals_sent & STOP_REQUESTS:
             self._losses.append(_INTERRUPTED)
-        return process.exit_code if process.exit_code >= 0 else 128 - process.exit_code
+        return process.shell_code
 
     def _pass_on(self, process: Supervisor) -> None:
         """The runner's own output is shown, and is no log."""

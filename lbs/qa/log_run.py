@@ -86,8 +86,7 @@ def run_command(workspace: Workspace, options: ScanOptions, command: Command) ->
         record.save(command.folder)
     except FileError as error:  # On a full disk, the report is still worth having.
         print(f"WARN: {redactor.text(str(error))}", file=sys.stderr)
-    code = process.exit_code
-    return code if code >= 0 else 128 - code, options
+    return process.shell_code, options
 
 
 def exit_status(report: ScanReport, code: int) -> int:

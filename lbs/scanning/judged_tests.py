@@ -25,7 +25,7 @@ _certain, _fails = pl.col("certain"), pl.col("severity").is_in(FAILING)
 def add_tests(report: ScanReport, outcome: Outcome, run: RunnerResults, options: ScanOptions) -> None:
     events = outcome.events.drop_nulls("severity").select("fingerprint", "severity", "suspects")
     events = events.unique(maintain_order=True)
-    rows = events.join(outcome.blame.suspects, "suspects", maintain_order="left_right")
+    rows = events.join(outcome.suspects, "suspects", maintain_order="left_right")
     rows = rows.group_by("fingerprint", "severity", "test", maintain_order=True).agg(_certain.any())
     by_incident = rows.sort(~_certain, "test").partition_by("fingerprint", "severity", as_dict=True)
     for incident in report.incidents:
@@ -48,7 +48,7 @@ def add_tests(report: ScanReport, outcome: Outcome, run: RunnerResults, options:
         bool(report.doubts)
         or report.status == "not_run"
         or any(each.severity == "missing_input" for each in report.findings)
-        or (not outcome.blame.is_timed and events.filter(_fails, pl.col("suspects").is_null()).height > 0)
+        or (not is_timed(run) and events.filter(_fails, pl.col("suspects").is_null()).height > 0)
     )
     report.tests = [
         JudgedTest(
