@@ -220,6 +220,28 @@ class JudgedTest(Struct, kw_only=True):
     seconds: float | None = None
 
 
+class Difference(Struct, kw_only=True):
+    """A kind of line in which a run differs from passing runs. It changes no verdict."""
+
+    kind: Literal["new", "missing", "changed"]
+    template: str
+    service: str
+    level: str | None
+    # The test whose lines were compared. None stands for the whole run.
+    test: str | None = None
+    count: int
+    # The least and the greatest count in the passing runs, and how many of those there are.
+    usual_min: int
+    usual_max: int
+    passing_runs: int
+    # A real line. For `missing` it is from a passing run, which `from_run` names.
+    source: str
+    path: str
+    line: int
+    text: str
+    from_run: str | None = None
+
+
 class ScanReport(Struct, kw_only=True):
     schema_version: int = SCHEMA_VERSION
     status: Status
@@ -238,6 +260,8 @@ class ScanReport(Struct, kw_only=True):
     tests: list[JudgedTest] = []
     # What the runner says failed outside any test.
     runner_errors: list[str] = []
+    # The most telling one comes first.
+    differences: list[Difference] = []
     saved_as: str | None = None
 
 
@@ -272,6 +296,7 @@ class Report(Struct, kw_only=True):
     troubleshooting: list[dict[str, Any]]
     log_guard: ScanReport
     tests: list[JudgedTest] = []
+    differences: list[Difference] = []
 
 
 class BatchRun(Struct):
