@@ -5,13 +5,23 @@ import os
 import re
 import shlex
 from collections import Counter
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from datetime import UTC, datetime
 from typing import Any
 
 from lbs.report.document import Banner, Fact
 from lbs.report.escape import counted
-from lbs.results import Advice, Excerpt, Incident, Report, ScanReport, Signal, SourceSummary
+from lbs.results import (
+    FAILING,
+    SEVERITIES,
+    Advice,
+    Excerpt,
+    Incident,
+    Report,
+    ScanReport,
+    Signal,
+    SourceSummary,
+)
 from lbs.workspace import langbot
 
 _MAX_BROKEN = 6
@@ -89,6 +99,16 @@ def novelty(incident: Incident) -> str | None:
     if incident.in_baseline is not None:
         return "known" if incident.in_baseline else "new"
     return incident.history.state if incident.history else None
+
+
+def leading_order(incidents: Iterable[Incident]) -> list[Incident]:
+    """Puts failing incidents first, then warnings, then expected ones. Within each, known ones come last."""
+
+    def rank(incident: Incident) -> tuple[int, bool]:
+        weight = 0 if incident.severity in FAILING else SEVERITIES.index(incident.severity)
+        return weight, novelty(incident) == "known"
+
+    return sorted(incidents, key=rank)
 
 
 def _history(incident: Incident) -> str:
