@@ -14,6 +14,7 @@ from typing import NamedTuple
 import polars as pl
 
 from lbs.rules.model import to_polars_regex
+from lbs.stacks import INSTALLED, is_application
 
 VERSION = "v1"
 SHORT_LENGTH = len(VERSION) + 13
@@ -41,10 +42,6 @@ _MASKS = [
 _PYTHON_FRAME = re.compile(r'File "(.+)", line (\d+)(?:,? in (\S+))?|│ (.+):(\d+) in (\S+)')
 _SCRIPT_FRAME = re.compile(
     r" +at (?:(?:async )?(\S+) .*?\(|)(\S+?)(?:\?\S*)?:(\d+):\d+\)?|(\S+) @ (\S+?)(?:\?\S*)?:(\d+)"
-)
-_INSTALLED = re.compile(r".*/(?:site|dist)-packages/")
-_LIBRARY = re.compile(
-    r"^<|^node:|/node_modules/|(?i:/lib(?:64)?/python[\d.]+t?/|/(?:python[\d. ]*|cpython-[^/]*|\w*conda\d?(?:/envs/[^/]+)?)/lib/)"
 )
 
 
@@ -129,7 +126,7 @@ def read_trace(
     frames: str, last_stack: str, text: str, packages: Sequence[str], app_paths: Sequence[str]
 ) -> Trace:
     def own(text: str) -> list[Frame]:
-        return [frame for frame in _frames(text) if _is_application(frame.file, packages, app_paths)]
+        return [frame for frame in _frames(text) if is_application(frame.file, packages, app_paths)]
 
     chosen = own(frames) or _frames(frames)[-3:]
     steps = (f"{frame.file.rpartition('/')[2]}:{frame.function}" for frame in chosen)
@@ -137,7 +134,7 @@ def read_trace(
     if not innermost:
         return Trace("", None, "", last_stack, last_stack, False)
     file, line, function = innermost[-1]
-    location = f"{_INSTALLED.sub('', file)[-200:]}:{line}" + (f" in {function[:100]}" if function else "")
+    location = f"{INSTALLED.sub('', file)[-200:]}:{line}" + (f" in {function[:100]}" if function else "")
     raised = _frames(last_stack)
     own_stack = (
         [*own(last_stack)[:-1], *dropwhile(innermost[-1].__ne__, raised)] if own(last_stack) else raised
@@ -165,13 +162,3 @@ def _frames(text: str) -> list[Frame]:
 def _captured(match: re.Match[str]) -> tuple[str, ...]:
     groups = match.groups("")
     return groups[:3] if groups[1] else groups[3:]
-
-
-def _is_application(file: str, packages: Sequence[str], app_paths: Sequence[str]) -> bool:
-    installed = _INSTALLED.match(file)
-    inner = file[installed.end() :] if installed else file
-    if any(file.startswith(path) or inner.startswith(path) for path in app_paths):
-        return True
-    if installed:
-        return any(re.match(package, inner) for package in packages)
-    return not _LIBRARY.search(file)

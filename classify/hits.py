@@ -10,6 +10,7 @@ from lbs.classify.leaks import texts_of_leaks
 from lbs.classify.matches import Match, MatchSet, MatchType
 from lbs.classify.matching import Matcher
 from lbs.classify.policy import Policy
+from lbs.classify.samples import with_short_texts
 from lbs.frames import comparable, padded, with_fields
 from lbs.secrets.markers import REPEATED
 from lbs.tables import HITS
@@ -71,7 +72,9 @@ class Hits:
             stack=pl.lit(""),
             http_status=pl.lit(None, pl.Int64),
         )
-        return self._reduced(records).with_columns(text=_cut(pl.col("text")), breach=records["breach"])
+        return with_short_texts(self._reduced(records), SAMPLE_CHARACTERS, self._policy).with_columns(
+            breach=records["breach"]
+        )
 
     def _trace_number(self, frames: str, stack: str, message: str) -> int:
         if (frames, stack) not in self._trace_numbers:
@@ -126,12 +129,14 @@ class Hits:
             ).hash(),
             excerpt=excerpt(text),
             text=text,
-        ).with_columns(template=masked(pl.col("first_line")), leak_texts=texts_of_leaks(pl.col("leak_texts")))
+        ).with_columns(
+            masked_line=masked(pl.col("first_line")), leak_texts=texts_of_leaks(pl.col("leak_texts"))
+        )
 
     def _with_texts_cut(self, hits: pl.DataFrame) -> pl.DataFrame:
         """Drops `text` from all but the first few hits of each sort, since only those can become samples."""
         sorts = (
-            hits.select(pl.struct("path", "service", "match_set", "trace", "template").hash())
+            hits.select(pl.struct("path", "service", "match_set", "trace", "masked_line").hash())
             .to_series()
             .alias("sort")
         )
@@ -140,7 +145,7 @@ class Hits:
         self._seen.update(dict(counts.iter_rows()))
         number = pl.int_range(pl.len()).over("sort") + pl.col("sort").replace_strict(counts["sort"], earlier)
         hits = hits.with_columns(sorts).with_columns(text=pl.when(number < _WHOLE_TEXTS_KEPT).then("text"))
-        return hits.with_columns(text=_cut(pl.col("text"))).drop("sort")
+        return with_short_texts(hits.drop("sort"), SAMPLE_CHARACTERS, self._policy)
 
 
 def _leak_shapes() -> pl.Expr:
@@ -151,12 +156,3 @@ def _leak_shapes() -> pl.Expr:
 def excerpt(text: pl.Expr) -> pl.Expr:
     """Returns the start of the first line."""
     return text.str.head(EXCERPT_CHARACTERS).str.strip_chars().str.extract(r"^.*", 0) + ""
-
-
-def _cut(text: pl.Expr) -> pl.Expr:
-    """Leaves out the middle of a long text."""
-    half = SAMPLE_CHARACTERS // 2
-    gap = pl.format("\n[... {} characters left out ...]\n", text.str.len_chars() - 2 * half)
-    # The tail starts at a whole word, because the end of a secret would not be recognised.
-    shortened = text.str.head(half) + gap + text.str.tail(half).str.replace(r"^[!-~]{1,200}", "")
-    return pl.when(text.str.len_chars() > 2 * half + 100).then(shortened).otherwise(text) + ""

@@ -1,7 +1,9 @@
 """Prepares text for output: shortens it, and escapes what a terminal, Markdown, XML or CI would act on."""
 
 import re
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
+
+from lbs import stacks
 
 # Controls other than tab and newline, line separators, bidi controls, and what XML forbids.
 _HIDDEN = re.compile(
@@ -36,13 +38,26 @@ def line(text: object, limit: int = 400) -> str:
     return flat if len(flat) <= limit else flat[: limit - 1] + "…"
 
 
-def fold(text: str, max_lines: int, width: int = 300) -> str:
-    """Leaves out the middle of a long text. It keeps more of the end, where a traceback names its cause."""
-    lines = [each if len(each) <= width else each[: width - 1] + "…" for each in text.rstrip().split("\n")]
+def fold(text: str, max_lines: int, width: int = 300, location: str | None = None) -> str:
+    """Shortens a long text. A traceback keeps the application's frames, and any other text its two ends.
+
+    An incident's `location` tells which of the installed packages is the application.
+    """
+    lines = text.rstrip().split("\n")
+    if any(len(each) > width for each in lines):
+        lines = stacks.unescaped(text).rstrip().split("\n")
     if len(lines) > max_lines + 1:
+        kept = stacks.shortened(lines, _own_files(location or ""), max_lines, lambda _: 1)
         head = max(1, max_lines // 3)
-        lines[head : len(lines) - (max_lines - head)] = [f"… {len(lines) - max_lines:,} lines left out …"]
-    return "\n".join(lines)
+        gap = f"[... {len(lines) - max_lines:,} lines left out ...]"
+        lines = kept or [*lines[:head], gap, *lines[len(lines) - (max_lines - head) :]]
+    return "\n".join(stacks.clipped(each, width) for each in lines)
+
+
+def _own_files(location: str) -> Callable[[str], bool]:
+    # An application may come as several packages, such as `shop` and `shop_plugins`.
+    packages = [f"{name}[_/.]" for name in re.findall(r"^[^\W_]+", location)]
+    return lambda file: stacks.is_application(file, packages, ())
 
 
 def counted(number: int, noun: str) -> str:

@@ -93,7 +93,7 @@ def saved_run_page(snapshot: Snapshot) -> Page:
             "Fingerprint": incident.fingerprint,
         }
         blocks += [Heading(f"{label(incident.severity)}: {incident.title}"), *_paragraphs(facts)]
-        if text := fold(incident.text or "", 18):
+        if text := fold(incident.text or "", 18, location=incident.location):
             blocks.append(Verbatim(text))
     if more := _more(len(snapshot.incidents)):
         blocks += [Heading("Left out"), *more]
