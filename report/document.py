@@ -42,16 +42,12 @@ class Verbatim(Struct):
 
 
 class Table(Struct):
-    """`badges` names the columns that hold a status label, and `wrapping` those that hold long text.
-
-    HTML folds the table away under the title `folded`, if it has one.
-    """
+    """`badges` names the columns that hold a status label, and `wrapping` those that hold long text."""
 
     header: Sequence[str]
     rows: Sequence[Sequence[object]]
     badges: Sequence[str] = ()
     wrapping: Sequence[str] = ()
-    folded: str = ""
 
 
 class Fact(NamedTuple):
@@ -108,6 +104,7 @@ class Card(Struct, kw_only=True):
     title: str
     count: int
     novelty: str | None
+    location: str | None = None  # The application's innermost frame.
     place: str
     causes: Sequence[str] = ()  # The tests that are blamed, in a line for each degree of blame.
     rerun: str | None = None  # A shell command, which must not be shortened.
@@ -127,7 +124,63 @@ class Cards(Struct):
     cards: Sequence[Card]
 
 
-# The remaining blocks are graphics, which only HTML draws. Positions and sizes are in percent.
+class Change(Struct, kw_only=True):
+    """A difference from passing runs. `origin` names the service and the test, and `text` is a real line."""
+
+    kind: str
+    summary: str
+    origin: str
+    place: str
+    text: str
+
+
+class Changes(Struct):
+    title: str
+    note: str
+    changes: Sequence[Change]
+
+
+# Only HTML draws the remaining blocks. Positions and sizes are in percent.
+
+
+class Controls(Struct):
+    """The filter, and the switch between the `views`, of which `first` is shown at the start."""
+
+    views: Sequence[Literal["incident", "test"]]
+    first: str
+    severities: Sequence[str]
+
+
+class Blame(Struct):
+    """An incident under a test. It links to the card with this `number`, if the page has that card."""
+
+    number: int | None
+    status: str
+    certain: bool
+    title: str
+    location: str | None
+    novelty: str | None
+
+
+class Outcome(Struct, kw_only=True):
+    """One of a runner's tests, with what the logs say of it."""
+
+    status: str
+    title: str
+    detail: str
+    blames: Sequence[Blame]
+    changes: Sequence[Change]
+    note: str
+
+
+class Outcomes(Struct, kw_only=True):
+    """The view by test. The `folded` tests are behind the title `folded_title`."""
+
+    title: str
+    summary: Sequence[str]
+    shown: Sequence[Outcome]
+    folded: Sequence[Outcome]
+    folded_title: str
 
 
 class Extent(Struct):
@@ -202,7 +255,7 @@ class Chart(Struct):
     rows: Sequence[ChartRow]
 
 
-Graphic = Timeline | Image | Link | Overview | Chart
+Graphic = Controls | Outcomes | Timeline | Image | Link | Overview | Chart
 Block = (
     Heading
     | Paragraph
@@ -214,6 +267,7 @@ Block = (
     | Checklist
     | KnownProblem
     | Cards
+    | Changes
     | Graphic
 )
 

@@ -7,6 +7,7 @@ from lbs.report.document import (
     Block,
     Card,
     Cards,
+    Changes,
     Checklist,
     Fact,
     Facts,
@@ -57,13 +58,34 @@ def _draw(block: Block) -> Iterator[str]:
             yield _bullets(_facts(facts))
         case Cards(title, cards) if cards:
             yield f"## {prose(title)}"
+            if len(cards) > 1:
+                yield "\n".join(_glance(number, card) for number, card in enumerate(cards, 1))
             for number, card in enumerate(cards, 1):
                 yield from _card(number, card)
+        case Changes(title, note, changes):
+            yield f"## {prose(title)}"
+            yield prose(note)
+            yield _bullets(
+                [
+                    f"**{prose(each.summary)}**: {code(each.text, 300)} · {prose(each.origin)} · {code(each.place)}"
+                    for each in changes
+                ]
+            )
+
+
+def _glance(number: int, card: Card) -> str:
+    """An incident in one line, so that the first screen holds them all."""
+    where = [code(card.location, 160)] if card.location else []
+    causes = [prose(cause, 120) for cause in card.causes[:1]]
+    return " · ".join([f"{number}. **{_standing(card)}** {prose(card.title, 160)}", *where, *causes])
+
+
+def _standing(card: Card) -> str:
+    return label(card.status) + (f" ({card.novelty})" if card.novelty else "")
 
 
 def _card(number: int, card: Card) -> Iterator[str]:
-    novelty = f" ({card.novelty})" if card.novelty else ""
-    yield f"### {number}. {label(card.status)}{novelty}: {prose(card.title, 240)}"
+    yield f"### {number}. {_standing(card)}: {prose(card.title, 240)}"
     yield from (f"**{prose(cause, 1000)}**" for cause in card.causes)
     if card.rerun:
         yield "To tell which, run them one at a time:"
@@ -78,7 +100,7 @@ def _card(number: int, card: Card) -> Iterator[str]:
         yield "If this is harmless, add it to lbs.toml:"
         yield fence(card.allow_entry, "toml")
     if card.samples:
-        yield fence(fold(card.samples[0].text, 24 if card.failing else 9))
+        yield fence(fold(card.samples[0].text, 24 if card.failing else 9, location=card.location))
     for heading, records in (
         ("From what the user saw to the cause", card.chain),
         ("Other records of this event", card.related),

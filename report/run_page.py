@@ -1,18 +1,24 @@
-"""Builds the page of one run: the verdict and its reasons, the tests, the incidents, then what was read."""
+"""Builds the page of one run: the verdict, what best explains it, the rest, then what was read."""
 
 import os
+import re
 from base64 import b64encode
 from collections.abc import Iterator
 from pathlib import Path
+from typing import Literal
 from urllib.parse import quote
 
-from lbs.report import runner_tests, wording
+from msgspec import structs
+
+from lbs.report import differences, runner_tests, wording
 from lbs.report.document import (
+    Banner,
     Block,
     Card,
     Cards,
     Check,
     Checklist,
+    Controls,
     Fact,
     Facts,
     Heading,
@@ -34,6 +40,7 @@ MAX_CARDS: dict[Medium, int] = {"terminal": 12, "markdown": 10, "html": 100}
 MAX_LOGS: dict[Medium, int] = {"terminal": 10, "markdown": 30, "html": 100}
 MAX_LISTED = 40  # Markdown lists the incidents after the cards in a table, up to this number.
 MAX_SCREENSHOT_BYTES = 8 * 2**20
+_MORE_INCIDENTS = re.compile(r"And \d+ more of severity \w+\.")
 _IMAGE_TYPES = {b"\x89PNG": "png", b"\xff\xd8\xff": "jpeg"}
 
 
@@ -41,24 +48,54 @@ def run_page(result: ScanReport | Report, medium: Medium, folder: Path = Path())
     """The `medium` decides how much the page holds. Links are relative to `folder`."""
     report, scan = wording.report_and_scan(result)
     banner = wording.banner(result)
-    blocks: list[Block] = [banner]
-    if scan.criteria:
-        checks = [Check(each.status, each.name, each.evidence) for each in scan.criteria]
-        blocks.append(Checklist("Criteria", checks))
-    blocks += runner_tests.section(scan, medium)
+    # All numbers of incidents on the page follow this order.
+    scan = structs.replace(scan, incidents=wording.leading_order(scan.incidents))
+    failing = any(each.severity in FAILING for each in scan.incidents)
+    screenshot, omissions = _screenshot(report, folder) if report and medium == "html" else ([], [])
+    incidents = list(_incidents(scan, medium))
+    tests = list(runner_tests.section(scan, medium, MAX_CARDS[medium]))
+    changes = list(differences.section(scan, medium))
+    checks = [Check(each.status, each.name, each.evidence) for each in scan.criteria]
+    criteria = [Checklist("Criteria", checks)] if checks else []
+    blocks: list[Block] = [_without_titles(banner, scan) if failing else banner]
+    if medium == "html":
+        blocks += _controls(scan, failing)
+    if not failing:
+        blocks += [*changes, *criteria, *tests, *incidents]
+    elif medium == "html":
+        # The two views take turns in one place.
+        blocks += [*incidents, *tests, *changes, *criteria]
+    else:
+        blocks += [*incidents, *changes, *criteria, *tests]
+    if medium != "terminal":
+        blocks += _other_advice(scan, medium)
     if medium == "html":
         from lbs.report.timeline import timeline
 
         blocks += timeline(scan, scan.incidents[: MAX_CARDS[medium]])
-    screenshot, omissions = _screenshot(report, folder) if report and medium == "html" else ([], [])
-    blocks += _incidents(scan, medium, omissions)
+    blocks += [Paragraph(note, quiet=True) for note in omissions]
     blocks += screenshot
     blocks += _footer(report, scan) if medium == "terminal" else _run_and_logs(report, scan, medium)
     return Page(f"{label(banner.status)}: {line(banner.subject)}", blocks)
 
 
-def _incidents(scan: ScanReport, medium: Medium, omissions: list[str]) -> Iterator[Block]:
-    """`omissions` are further notes on what the page leaves out."""
+def _without_titles(banner: Banner, scan: ScanReport) -> Banner:
+    """Drops the reasons that only name an incident, for a page on which the incidents come next."""
+    titles = {each.title + f" ({each.count} times)" * (each.count > 1) for each in scan.incidents}
+    reasons = [each for each in banner.reasons if each not in titles and not _MORE_INCIDENTS.fullmatch(each)]
+    return structs.replace(banner, reasons=reasons)
+
+
+def _controls(scan: ScanReport, failing: bool) -> list[Block]:
+    if not (scan.incidents or scan.tests or scan.differences):
+        return []
+    views: list[Literal["incident", "test"]] = ["incident", "test"] if scan.incidents and scan.tests else []
+    tests_lead = not failing and (scan.runner_errors or any(each.result == "failed" for each in scan.tests))
+    severities = dict.fromkeys(each.severity for each in scan.incidents[: MAX_CARDS["html"]])
+    return [Controls(views, "test" if tests_lead else "incident", list(severities))]
+
+
+def _incidents(scan: ScanReport, medium: Medium) -> Iterator[Block]:
     cards: list[Card] = []
     explained: set[str] = set()
     for incident in scan.incidents[: MAX_CARDS[medium]]:
@@ -70,20 +107,23 @@ def _incidents(scan: ScanReport, medium: Medium, omissions: list[str]) -> Iterat
             if named := [id for id in incident.troubleshooting if id not in spelled_out]:
                 facts.append(Fact("Troubleshooting", ", ".join(named)))
             explained |= spelled_out
-        else:
-            explained.update(incident.troubleshooting)
         cards.append(_card(incident, runner_tests.causes(incident), facts, advice))
     yield Cards("Incidents", cards)
     if medium == "terminal":
-        yield from map(Line, ["", *wording.left_out(scan, len(cards))])
+        yield from map(Line, wording.left_out(scan, len(cards)))
         return
     listed = scan.incidents[len(cards) : MAX_LISTED]
     if listed:
         yield Heading("Further incidents", 3)
         rows = [_listed_row(scan, number, each) for number, each in enumerate(listed, len(cards) + 1)]
         yield Table(("No.", "Severity", "Count", "Incident", "Log"), rows)
-    for note in wording.left_out(scan, len(cards) + len(listed)) + omissions:
+    for note in wording.left_out(scan, len(cards) + len(listed)):
         yield Paragraph(note, quiet=True)
+
+
+def _other_advice(scan: ScanReport, medium: Medium) -> Iterator[Block]:
+    """The troubleshooting entries that no card has."""
+    explained = {id for each in scan.incidents[: MAX_CARDS[medium]] for id in each.troubleshooting}
     if others := [each for each in scan.troubleshooting if each.id not in explained]:
         yield Heading("Troubleshooting")
         yield from map(_known_problem, others if medium == "html" else others[:5])
@@ -98,6 +138,7 @@ def _card(incident: Incident, causes: list[str], facts: list[Fact], advice: list
         title=incident.title,
         count=incident.count,
         novelty=wording.novelty(incident),
+        location=incident.location,
         place=wording.place(*incident.samples[:1]),
         causes=causes,
         rerun=incident.rerun,
@@ -125,7 +166,9 @@ def _listed_row(scan: ScanReport, number: int, incident: Incident) -> tuple[obje
     novelty = wording.novelty(incident)
     severity = label(incident.severity) + (f" ({novelty})" if novelty else "")
     places = map(wording.place, incident.samples[:1])
-    text = " · ".join([line(incident.title, 160), *runner_tests.causes(incident)])
+    text = " · ".join(
+        filter(None, [line(incident.title, 160), incident.location, *runner_tests.causes(incident)])
+    )
     return number, severity, incident.count, text, *places
 
 
@@ -173,6 +216,7 @@ def _run_and_logs(report: Report | None, scan: ScanReport, medium: Medium) -> It
 
 def _footer(report: Report | None, scan: ScanReport) -> Iterator[Block]:
     """The few lines to which a terminal shortens the sections on the run and its logs."""
+    yield Line("")
     if report:
         wanted = ("Browser result", "Expected verdict")
         yield Facts([fact for fact in wording.run_facts(report) if fact.name in wanted])

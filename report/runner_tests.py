@@ -4,14 +4,31 @@ from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
-from lbs.report.document import Block, Check, Checklist, Heading, Line, Medium, Paragraph, Table, label
+from msgspec import structs
+
+from lbs.report import differences, wording
+from lbs.report.document import (
+    Blame,
+    Block,
+    Check,
+    Checklist,
+    Heading,
+    Line,
+    Medium,
+    Outcome,
+    Outcomes,
+    Paragraph,
+    Table,
+    label,
+)
 from lbs.report.escape import counted, line
 from lbs.results import Incident, JudgedTest, ScanReport
 
-MAX_ROWS: dict[Medium, int] = {"terminal": 10, "markdown": 20, "html": 20}
+MAX_ROWS: dict[Medium, int] = {"terminal": 10, "markdown": 20, "html": 50}
 MAX_FOLDED = 500
 _MAX_TITLES = 6
 _MAX_INCIDENTS = 3
+_MAX_BLAMES = 10
 _MAX_ERRORS = 5
 _VERDICTS = ("fail", "inconclusive", "not_run", "pass")
 _HEADER = ("Verdict", "Runner's result", "Test", "File", "Incidents")
@@ -62,12 +79,11 @@ def some_titles(titles: Sequence[str]) -> str:
     return f"{named}; and {counted(more, 'more test')}" if more > 0 else named
 
 
-def section(scan: ScanReport, medium: Medium) -> Iterator[Block]:
-    """Lists the tests that need a look, worst first, and counts the rest."""
+def section(scan: ScanReport, medium: Medium, cards: int) -> Iterator[Block]:
+    """Lists the tests that need a look, worst first, and counts the rest. The first incidents have `cards`."""
     if not scan.tests and not scan.runner_errors:
         return
-    rows = [(test, _some_incidents(parts, medium)) for test, parts in incidents_by_test(scan)]
-    rows.sort(key=lambda row: _rank(row[0]))
+    rows = sorted(incidents_by_test(scan), key=lambda row: _rank(*row))
     notable = sum(each.verdict != "pass" or each.result == "failed" for each in scan.tests)
     shown = rows[: min(notable, MAX_ROWS[medium])]
     summary = [_summary(scan.tests), *_errors(scan.runner_errors)]
@@ -77,22 +93,26 @@ def section(scan: ScanReport, medium: Medium) -> Iterator[Block]:
         yield from map(Line, ["", *summary])
         yield Checklist("Tests", [_check(*each) for each in shown])
         yield from (Line(note, "  ") for note in notes)
-        return
-    yield Heading("Tests")
-    yield from map(Paragraph, summary)
-    yield _table(shown)
-    if medium == "html":
-        rest = rows[len(shown) :]
-        title = counted(len(rest), "more test") + (f", of which {more:,} did not pass" if more else "")
-        if len(rest) > MAX_FOLDED:
-            title += f". The first {MAX_FOLDED} are here, and --json lists all."
-        yield _table(rest[:MAX_FOLDED], title)
-    else:
+    elif medium == "markdown":
+        yield Heading("Tests")
+        yield from map(Paragraph, summary)
+        yield Table(_HEADER, [_row(*each) for each in shown])
         yield from (Paragraph(note, quiet=True) for note in notes)
+    else:
+        rest = len(rows) - len(shown)
+        title = counted(rest, "more test" if shown else "test")
+        title += f", of which {more:,} did not pass" if more else ""
+        if rest > MAX_FOLDED:
+            title += f". The first {MAX_FOLDED} are here, and --json lists all."
+        outcomes = [_outcome(scan, *each, cards) for each in rows[: len(shown) + MAX_FOLDED]]
+        first, folded = outcomes[: len(shown)], outcomes[len(shown) :]
+        yield Outcomes(title="Tests", summary=summary, shown=first, folded=folded, folded_title=title)
 
 
-def _rank(test: JudgedTest) -> tuple[bool, bool, int]:
-    return test.verdict != "fail", test.result != "failed", _VERDICTS.index(test.verdict)
+def _rank(test: JudgedTest, parts: Sequence[Part]) -> tuple[bool, bool, int, int]:
+    """Failing tests follow the order of their incidents, so that those with a new one come first."""
+    first = parts[0].number if parts and test.verdict == "fail" else 0
+    return test.verdict != "fail", test.result != "failed", _VERDICTS.index(test.verdict), first
 
 
 def _summary(tests: Sequence[JudgedTest]) -> str:
@@ -123,17 +143,42 @@ def _some_incidents(parts: Sequence[Part], medium: Medium) -> str:
     return f"{named} and {more:,} more" if more > 0 else named
 
 
-def _check(test: JudgedTest, incidents: str) -> Check:
-    evidence = "; ".join(filter(None, (f"{test.result} in the runner", incidents)))
+def _check(test: JudgedTest, parts: Sequence[Part]) -> Check:
+    evidence = "; ".join(filter(None, (f"{test.result} in the runner", _some_incidents(parts, "terminal"))))
     return Check(test.verdict, line(name(test.title, test.project), 160), evidence)
 
 
-def _table(tests: Sequence[tuple[JudgedTest, str]], folded: str = "") -> Table:
-    rows = [
-        (
-            *(label(each.verdict), line(each.result, 40), name(line(each.title, 240), each.project)),
-            *(line(each.file or "", 160), incidents),
+def _row(test: JudgedTest, parts: Sequence[Part]) -> tuple[str, ...]:
+    return (
+        *(label(test.verdict), line(test.result, 40), name(line(test.title, 240), test.project)),
+        *(line(test.file or "", 160), _some_incidents(parts, "markdown")),
+    )
+
+
+def _outcome(scan: ScanReport, test: JudgedTest, parts: Sequence[Part], cards: int) -> Outcome:
+    blames = [
+        Blame(
+            number if number <= cards else None,
+            each.severity,
+            certain,
+            each.title,
+            each.location,
+            wording.novelty(each),
         )
-        for each, incidents in tests
+        for number, each, certain in parts[:_MAX_BLAMES]
     ]
-    return Table(_HEADER, rows, badges=["Verdict"], wrapping=["Test"], folded=folded)
+    more = len(parts) - len(blames)
+    return Outcome(
+        status=test.verdict,
+        title=name(line(test.title, 240), test.project),
+        detail=" · ".join(
+            filter(None, (line(test.file or "", 160), f"{line(test.result, 40)} in the runner"))
+        ),
+        blames=blames,
+        changes=[
+            differences.change(structs.replace(each, test=None))
+            for each in scan.differences
+            if each.test == test.title
+        ],
+        note=wording.more_in_json(more, "incident") if more else "",
+    )

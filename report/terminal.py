@@ -7,6 +7,7 @@ from lbs.report.document import (
     Block,
     Card,
     Cards,
+    Changes,
     Checklist,
     Facts,
     Heading,
@@ -94,32 +95,57 @@ def _rows(block: Block, width: int) -> Iterator[Row]:
             yield from (_field("Fix", step) for step in block.fix_steps[:4])
         case Cards(_, cards):
             yield from _cards(cards, width)
+        case Changes(title, note, changes):
+            yield from ([], [(_BOLD, line(title)), (_DIM, f"  {line(note)}")])
+            for change in changes:
+                yield [(_BOLD, f"  {line(change.summary)}"), (_PLAIN, f"  {line(change.origin)}")]
+                yield [(_DIM, "    │ "), (_PLAIN, line(change.text, 300))]
+                yield [(_DIM, f"    {line(change.place)}")]
 
 
 def _cards(cards: Sequence[Card], width: int) -> Iterator[Row]:
-    """Shows the first failing cards in full, between blank lines, and the others in two lines each."""
-    needs_gap = True
-    for number, card in enumerate(cards):
-        detailed = card.failing and number < MAX_DETAILED
-        if detailed or needs_gap:
-            yield []
-        needs_gap = detailed
-        tags = (f" ×{card.count:,}" if card.count > 1 else "") + (
-            f" [{card.novelty}]" if card.novelty else ""
-        )
-        title = line(card.title, 240 if detailed else width - 12 - len(tags))
-        yield [_status(card.status), (_BOLD, tags), (_BOLD if detailed else _PLAIN, f" {title}")]
-        yield from ([(_BOLD if detailed else _PLAIN, f"  {line(each, 1000)}")] for each in card.causes)
-        if card.rerun and card.failing:
-            yield [(_DIM, "  To tell which, run them one at a time:")]
-            yield from ([(_PLAIN, f"    {each}")] for each in card.rerun.split("\n"))
-        if detailed:
-            yield from _details(card, width)
-        elif card.place:
-            yield [(_DIM, f"  {line(card.place)}")]
+    """Lists the cards in a few lines each, then shows the first failing ones in full.
+
+    A lone failing card is not listed: it comes first, in full.
+    """
+    detailed = [card for card in cards[:MAX_DETAILED] if card.failing]
+    if len(detailed) == 1 and cards[0].failing:
+        yield from _details(cards[0], width)
+        cards, detailed = cards[1:], []
+    if cards:
+        yield []
+    for card in cards:
+        yield from _glance(card, width)
+        if card.failing and not any(card is each for each in detailed):
+            yield from _rerun(card)
+    for card in detailed:
+        yield from _details(card, width)
+
+
+def _glance(card: Card, width: int) -> Iterator[Row]:
+    tags = _tags(card)
+    yield [_status(card.status), (_BOLD, tags), (_PLAIN, f" {line(card.title, width - 12 - len(tags))}")]
+    where, causes = line(card.location or card.place), [line(each, width - 2) for each in card.causes[:1]]
+    together = " · ".join(filter(None, (where, *causes)))
+    for text in filter(None, [together] if len(together) <= width - 2 else [where, *causes]):
+        yield [(_DIM, f"  {text}")]
+
+
+def _tags(card: Card) -> str:
+    return (f" ×{card.count:,}" if card.count > 1 else "") + (f" [{card.novelty}]" if card.novelty else "")
+
+
+def _rerun(card: Card) -> Iterator[Row]:
+    if card.rerun:
+        yield [(_DIM, "  To tell which, run them one at a time:")]
+        yield from ([(_PLAIN, f"    {each}")] for each in card.rerun.split("\n"))
 
 
 def _details(card: Card, width: int) -> Iterator[Row]:
+    yield []
+    yield [_status(card.status), (_BOLD, _tags(card)), (_BOLD, f" {line(card.title, 240)}")]
+    yield from ([(_BOLD, f"  {line(each, 1000)}")] for each in card.causes)
+    yield from _rerun(card)
     yield from (_field(fact.name, fact.text) for fact in card.facts)
     for number, each in enumerate(card.chain):
         yield _field(
@@ -131,7 +157,7 @@ def _details(card: Card, width: int) -> Iterator[Row]:
     if card.declaration:
         yield _field("If meant", " in the case, or ".join(card.declaration))
     if card.samples:
-        text = fold(card.samples[0].text, 6, width - 4)
+        text = fold(card.samples[0].text, 8, width - 4, card.location)
         yield from ([(_DIM, "  │ "), (_PLAIN, each)] for each in text.split("\n"))
     if card.allow_entry:
         yield [(_DIM, "  If this is harmless, add it to lbs.toml:")]

@@ -11,13 +11,13 @@ TICKS = 5
 
 
 def timeline(scan: ScanReport, incidents: list[Incident]) -> list[Block]:
-    """Returns the section, which is empty if nothing has a time."""
+    """Returns the section, which is empty if no incident has a time."""
     logs = [(each.source, _times(each.first_seen, each.last_seen)) for each in scan.sources]
     events = [
         (number, each, _times(each.first_seen, each.last_seen)) for number, each in enumerate(incidents, 1)
     ]
     times = [time for _, pair in logs for time in pair] + [time for _, _, pair in events for time in pair]
-    if not times:
+    if not any(pair for *_, pair in events):
         return []
     start = min(times)
     length = max(max(times) - start, timedelta(seconds=TICKS - 1))

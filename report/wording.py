@@ -15,6 +15,7 @@ from lbs.results import (
     FAILING,
     SEVERITIES,
     Advice,
+    Difference,
     Excerpt,
     Incident,
     Report,
@@ -75,7 +76,7 @@ def _relative(path: str) -> str:
     return path.removeprefix(os.getcwd() + os.sep)
 
 
-def place(*excerpts: Excerpt | Signal) -> str:
+def place(*excerpts: Excerpt | Signal | Difference) -> str:
     """Writes `path:line` for the excerpts, and names each path once."""
     lines: dict[str, list[str]] = {}
     for each in excerpts:

@@ -42,6 +42,11 @@ TEXT_BLOCKS = {
     d.Checklist: lambda word: d.Checklist("Criteria", [d.Check("pass", word, "seen")]),
     d.KnownProblem: lambda word: d.KnownProblem(word, "A problem", [], []),
     d.Cards: lambda word: d.Cards("Incidents", [card(word)]),
+    d.Changes: lambda word: d.Changes(
+        "Differences",
+        "",
+        [d.Change(kind="new", summary="new, once", origin="api", place="a.log:1", text=word)],
+    ),
 }
 
 

@@ -151,29 +151,11 @@ def test_the_documented_ci_step_posts_a_summary():
     [script] = [step["run"] for step in yaml.safe_load(workflow)["jobs"]["e2e"]["steps"] if "name" in step]
     write_log("logs/backend.log", "disk")
     env = {f"GITHUB_{name}": "1" for name in ("RUN_ID", "RUN_ATTEMPT", "REF_NAME")}
+    env["GITHUB_ACTIONS"] = "true"
     env |= {"GITHUB_STEP_SUMMARY": "summary.md", "PATH": f"{Path(sys.executable).parent}:{os.defpath}"}
     assert subprocess.run(["bash", "-ec", script], env=os.environ | env, check=False).returncode == 1
     assert Path("summary.md").read_text("utf-8").startswith("# FAIL")
     assert sorted(os.listdir("reports")) == ["history", "junit.xml", "report.html"]
-
-
-@pytest.fixture
-def visit(chromium):
-    """Opens a file, and checks afterwards that the page logged nothing and asked for nothing."""
-    page = chromium.new_page()
-    noise, opened = [], []
-    page.on("console", lambda message: noise.append(message.text))
-    page.on("pageerror", lambda error: noise.append(str(error)))
-    page.on("request", lambda request: request.url in opened or noise.append(request.url))
-
-    def open_file(path):
-        opened.append(Path(path).absolute().as_uri())
-        page.goto(opened[-1])
-        return page
-
-    yield open_file
-    page.close()
-    assert noise == []
 
 
 def fits_a_phone_in_light_and_dark(page):
@@ -207,7 +189,7 @@ def test_a_runs_page_in_chromium(lbs, odd_log, visit):
     assert MARKUP in odd.locator(".sample pre").inner_text()
 
     page.fill("#filter", "HANDLE_ODD")
-    assert (page.locator(".incident:visible").count(), page.inner_text("#shown")) == (1, "1 of 2")
+    assert (page.locator(".incident:visible").count(), page.inner_text("#shown")) == (1, "1 of 2 incidents")
     page.fill("#filter", "")
     assert page.locator(".incident:visible").count() == 2
     assert fits_a_phone_in_light_and_dark(page)

@@ -82,7 +82,7 @@ def test_thousands_of_suspects_make_a_short_report(report):
     report.tests[1:3], incident.tests = suspects, [each.title for each in suspects]
     markdown, page, terminal = pages(report)
     assert "and 1,994 more tests" in terminal and "1,983 more tests did not pass" in markdown
-    assert markdown.count("case ") < 35 and page.count("<tr>") < 530 and terminal.count("\n") < 70
+    assert markdown.count("case ") < 35 and page.count('class="test"') <= 550 and terminal.count("\n") < 70
 
 
 def test_junit_has_a_case_for_each_test(report):
