@@ -2,7 +2,7 @@
 
 from typing import Any, Literal
 
-from msgspec import Struct
+from msgspec import UNSET, Struct
 
 SCHEMA_VERSION = 1
 
@@ -225,6 +225,8 @@ class Difference(Struct, kw_only=True):
 
     kind: Literal["new", "missing", "changed"]
     template: str
+    # The word or route that differs, if the template itself is as usual.
+    value: str | None = None
     service: str
     level: str | None
     # The test whose lines were compared. None stands for the whole run.
@@ -240,6 +242,15 @@ class Difference(Struct, kw_only=True):
     line: int
     text: str
     from_run: str | None = None
+
+
+class LogDiff(Struct, kw_only=True):
+    """The result of `lbs log diff`."""
+
+    schema_version: int = SCHEMA_VERSION
+    good: list[str]
+    bad: str
+    differences: list[Difference]
 
 
 class ScanReport(Struct, kw_only=True):
@@ -263,6 +274,10 @@ class ScanReport(Struct, kw_only=True):
     # The most telling one comes first.
     differences: list[Difference] = []
     saved_as: str | None = None
+    # Why the command of `lbs check` failed. `status` tells only of the logs.
+    command_failure: str | None = None
+    # A table on its way to the history, which takes it out. It is no JSON key.
+    templates: Any = UNSET
 
 
 class Verdict(Struct):

@@ -1,14 +1,17 @@
 """Turns results into text. `document` describes how pages and their renderers fit together."""
 
 from pathlib import Path
-from typing import Literal
+from typing import TYPE_CHECKING, Literal
 
 import msgspec
 
-from lbs.report.escape import inert_json
+from lbs.report.escape import inert_json, without_ci_commands
 from lbs.results import Report, ScanReport
 
-Format = Literal["json", "markdown", "html", "junit"]
+if TYPE_CHECKING:
+    from lbs.report.document import Medium, Page
+
+Format = Literal["json", "markdown", "html", "junit", "brief"]
 _BY_EXTENSION: dict[str, Format] = {".json": "json", ".html": "html", ".htm": "html", ".xml": "junit"}
 
 
@@ -26,20 +29,30 @@ def render(result: ScanReport | Report, format: Format, folder: Path = Path()) -
         from lbs.report import junit
 
         return junit.render([result])
-    from lbs.report.run_page import run_page
+    if format == "brief":
+        from lbs.report import brief
 
+        return brief.render(result)
     if format == "html":
         from lbs.report import html
 
-        return html.render(run_page(result, "html", folder))
+        return html.render(page_of(result, "html", folder))
     from lbs.report import markdown
 
-    return markdown.render(run_page(result, "markdown"))
+    return without_ci_commands(markdown.render(page_of(result, "markdown")))
 
 
 def render_terminal(result: ScanReport | Report, *, colour: bool, width: int) -> str:
     """Writes the short view of a run's report, which is about one screen long."""
     from lbs.report import terminal
+
+    # Wrapping may move log text to the start of a line.
+    return without_ci_commands(terminal.render(page_of(result, "terminal"), colour=colour, width=width))
+
+
+def page_of(result: ScanReport | Report, medium: "Medium", folder: Path = Path()) -> "Page":
+    from lbs.report.heading import with_command_failure
     from lbs.report.run_page import run_page
 
-    return terminal.render(run_page(result, "terminal"), colour=colour, width=width)
+    scan = result if isinstance(result, ScanReport) else result.log_guard
+    return with_command_failure(run_page(result, medium, folder), scan.command_failure)

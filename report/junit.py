@@ -62,6 +62,8 @@ def _run(result: ScanReport | Report) -> Element:
         *_lines(facts[:60]),
     ]
     _test(suite, "verdict", banner.status, " ".join(reasons[:3]), "\n".join(details))
+    if failure := scan.command_failure:
+        _test(suite, "command", "fail", failure, failure)
     for each in scan.criteria:
         _test(suite, f"criterion: {each.name}", each.status, each.evidence, each.evidence)
     told = [(each, _details(scan, each)) for each in scan.incidents]

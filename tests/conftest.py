@@ -8,6 +8,8 @@ from support.commands import as_process, in_process
 
 # As in the command itself. With the default, the tests spend much of their time collecting garbage.
 gc.set_threshold(100_000)
+# The faults that tests provoke must not reach our own job's page, not even from a fixture of wider scope.
+os.environ.pop("GITHUB_ACTIONS", None)
 
 
 @pytest.fixture(autouse=True)
@@ -17,7 +19,7 @@ def neutral_surroundings(tmp_path, monkeypatch):
     monkeypatch.setenv("TZ", "Asia/Shanghai")
     time.tzset()
     for name in list(os.environ):
-        if name.startswith(("LANGBOT_", "LBS_")) or name.lower().endswith("_proxy"):
+        if name.startswith(("LANGBOT_", "LBS_", "GITHUB_")) or name.lower().endswith("_proxy"):
             monkeypatch.delenv(name)
 
 

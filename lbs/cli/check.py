@@ -11,8 +11,8 @@ from typer import Argument, Option
 
 from lbs.cli.flag_groups import PATTERNS, RUN_FLAGS, takes_history, takes_scan_options, with_case
 from lbs.cli.invocation import open_workspace
-from lbs.cli.options import CaseId, Format, Json, Output
-from lbs.cli.output import choose, show
+from lbs.cli.options import CaseId, Format, Json, Outputs
+from lbs.cli.reporting import Reporting
 from lbs.history.options import HistoryOptions
 from lbs.report.escape import line
 from lbs.results import STRICT_EXIT
@@ -38,7 +38,7 @@ def check(
     run_id: Annotated[str | None, Option(metavar="ID", help="The run's name in the history.")] = None,
     case: CaseId = None,
     json: Json = False,
-    output: Output = None,
+    output: Outputs = None,
     format: Format = None,
 ) -> None:
     """Run your tests, and say what went wrong behind them and which test caused it."""
@@ -47,11 +47,9 @@ def check(
     from lbs.qa.evidence_redaction import redacting_evidence
     from lbs.qa.runs import Run
 
-    choose(json, output, format)
+    reporting = Reporting.of(json, output, format)
     workspace, this_run = open_workspace(), Run.new("check")
     writer = HistoryWriter(workspace.root, replace(history_options, run_id=run_id or this_run.id))
-    # A report that a program reads has stdout to itself.
-    shared = sys.stderr if (json or format) and not output else sys.stdout
     folder = (workspace.root / this_run.folder).absolute()
     checked = run_checked(
         workspace,
@@ -62,12 +60,14 @@ def check(
             results=results or (),
             services=not no_services,
             env=os.environ,
-            echo={"stdout": shared.buffer, "stderr": sys.stderr.buffer},
+            echo={"stdout": reporting.shared_stream.buffer, "stderr": sys.stderr.buffer},
         ),
     )
     with redacting_evidence(workspace, folder, {}, checked.options) if folder.exists() else nullcontext():
         scanned = writer.judge(workspace, checked.options)
-    show(scanned, json, output, format)
-    if checked.failure:
-        print(line(workspace.redactor.text(checked.failure), 1000), file=sys.stderr)
+    scanned.command_failure = workspace.redactor.text(checked.failure) or None
+    reporting.show(scanned)
+    if scanned.command_failure:
+        sys.stdout.flush()
+        print(line(scanned.command_failure, 1000), file=sys.stderr)
     raise typer.Exit(checked.exit_code or STRICT_EXIT[scanned.status])

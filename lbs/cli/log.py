@@ -9,7 +9,7 @@ from typing import Annotated
 import typer
 from typer import Argument, Option
 
-from lbs.cli import log_live
+from lbs.cli import log_diff, log_live, log_show
 from lbs.cli.flag_groups import (
     ALL,
     LOGS,
@@ -23,8 +23,9 @@ from lbs.cli.flag_groups import (
     with_case,
 )
 from lbs.cli.invocation import open_workspace
-from lbs.cli.options import CaseId, Format, Json, Output, StrictScan, group
-from lbs.cli.output import announce, choose, emit, show, to_json
+from lbs.cli.options import CaseId, Format, Json, Output, Outputs, StrictScan, group
+from lbs.cli.output import announce, emit, to_json
+from lbs.cli.reporting import Reporting
 from lbs.files import replacing
 from lbs.history.options import HistoryOptions
 from lbs.report.escape import visible
@@ -36,7 +37,9 @@ app = group("Read logs.")
 # --help lists an app's own commands first, and then those of the apps that were added to it.
 single_file = typer.Typer()
 app.add_typer(log_live.app)
+app.add_typer(log_diff.app)
 app.add_typer(single_file)
+app.add_typer(log_show.app)
 
 
 @app.command(context_settings={"allow_interspersed_args": False})
@@ -54,7 +57,7 @@ def run(
     no_probe: Annotated[bool, Option("--no-probe", help="Keep the probe out of Python processes.")] = False,
     case: CaseId = None,
     json: Json = False,
-    output: Output = None,
+    output: Outputs = None,
     format: Format = None,
 ) -> None:
     """Run a command, store its output, and say whether that holds a fault."""
@@ -63,12 +66,10 @@ def run(
     from lbs.qa.log_run import Command, exit_status, run_command
     from lbs.qa.runs import Run
 
-    choose(json, output, format)
+    reporting = Reporting.of(json, output, format)
     workspace, this_run = open_workspace(), Run.new("log-run")
     writer = HistoryWriter(workspace.root, replace(history_options, run_id=this_run.id))
     scan_options = with_case(workspace, scan_options, case)
-    # A report that a program reads has stdout to itself.
-    shared = sys.stderr if (json or format) and not output else sys.stdout
     folder = (evidence_dir or workspace.root / this_run.folder).absolute()
     files_before = list_evidence(workspace, folder)
     code, scan_options = run_command(
@@ -80,12 +81,12 @@ def run(
             folder=folder,
             probe=not no_probe,
             env=os.environ,
-            echo={"stdout": shared.buffer, "stderr": sys.stderr.buffer},
+            echo={"stdout": reporting.shared_stream.buffer, "stderr": sys.stderr.buffer},
         ),
     )
     with redacting_evidence(workspace, folder, files_before, scan_options):
         scanned = writer.judge(workspace, scan_options)
-    show(scanned, json, output, format)
+    reporting.show(scanned)
     if code:
         print(f"The command exited with code {code}.", file=sys.stderr)
     raise typer.Exit(exit_status(scanned, code))
@@ -100,16 +101,17 @@ def scan(
     case: CaseId = None,
     strict: StrictScan = False,
     json: Json = False,
-    output: Output = None,
+    output: Outputs = None,
     format: Format = None,
 ) -> None:
     """Say whether the logs hold a fault."""
     from lbs.history.writer import HistoryWriter
 
+    reporting = Reporting.of(json, output, format)
     workspace = open_workspace()
     writer = HistoryWriter(workspace.root, history_options)
     scanned = writer.judge(workspace, with_run_window(with_case(workspace, scan_options, case)))
-    show(scanned, json, output, format)
+    reporting.show(scanned)
     raise typer.Exit(STRICT_EXIT[scanned.status] if strict else 0)
 
 

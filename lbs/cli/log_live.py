@@ -12,15 +12,16 @@ from typer import Option
 
 from lbs.cli.flag_groups import LOGS_WITHOUT_FOLDER, PATTERNS, READING, takes_scan_options, with_case
 from lbs.cli.invocation import open_workspace
-from lbs.cli.options import CaseId, Format, Json, Output, StrictScan, group
-from lbs.cli.output import choose, emit, show, to_json
+from lbs.cli.options import CaseId, Format, Json, Outputs, StrictScan, group
+from lbs.cli.output import emit, to_json
+from lbs.cli.reporting import Reporting
 from lbs.cli.streams import stdout_has_no_reader
 from lbs.errors import FileError, LbsError
 from lbs.qa.commands import Commands
 from lbs.qa.late_logs import await_late_logs
 from lbs.qa.runs import Run
 from lbs.qa.sessions import SESSIONS, Session
-from lbs.report.escape import line
+from lbs.report.escape import inert_json, line
 from lbs.results import FAILING, STRICT_EXIT, Incident, ScanReport
 from lbs.scanning.options import ScanOptions
 from lbs.scanning.run_options import with_run_window
@@ -70,7 +71,7 @@ def watch(
         """Returns whether one of them fails the run."""
         for incident in incidents:
             if jsonl:
-                emit(msgspec.json.encode(incident).decode() + "\n")
+                emit(inert_json(msgspec.json.encode(incident).decode()) + "\n")
             elif not json:
                 emit(terminal.render(incident_page(incident)))
         sys.stdout.flush()
@@ -148,7 +149,7 @@ def stop(
     case: CaseId = None,
     no_strict: Annotated[bool, Option("--no-strict", help="Exit 0 whatever is found.")] = False,
     json: Json = False,
-    output: Output = None,
+    output: Outputs = None,
     format: Format = None,
 ) -> None:
     """Scan what was written since `start`. Exit 1 on a failure, and 3 if nothing can be said."""
@@ -157,16 +158,16 @@ def stop(
     if bool(run_id) == bool(session_file):
         raise typer.BadParameter("Give either --run-id or --session.")
     path = session_file or Session.path(output_dir, run_id or "")
+    reporting = Reporting.of(json, output or (None if json or format else [path.with_suffix(".md")]), format)
     workspace, session = open_workspace(), Session.load(path)
     scan_options = with_run_window(with_case(workspace, scan_options, case))
     if not (scan_options.until or session.finished_at_local):
         await_late_logs(workspace, session.resume(workspace, scan_options))
     scanned = run_scan(workspace, session.resume(workspace, scan_options))
-    if choose(json, output, format) == "json":
-        emit(to_json({"session": workspace.redactor.data(session.described()), "result": scanned}), output)
-    else:
+    if reporting.formats != {"json"}:
         print(_status_line(scanned), file=sys.stderr)
-        show(scanned, json, output or (None if format else path.with_suffix(".md")), format)
+    described = workspace.redactor.data(session.described())
+    reporting.show(scanned, as_json=lambda: to_json({"session": described, "result": scanned}))
     Session.note_stopped(path)
     raise typer.Exit(0 if no_strict else STRICT_EXIT[scanned.status])
 

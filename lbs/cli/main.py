@@ -87,7 +87,13 @@ def main() -> None:
     gc.set_threshold(100_000)
     atexit.register(gc.freeze)
     streams.prepare()
-    run(sys.argv[1:])
+    try:
+        run(sys.argv[1:])
+    except SystemExit as end:
+        if not (failure := streams.stdout_failure()):
+            raise
+        print(f"ERROR: stdout cannot be written: {failure}. Send it to another place.", file=sys.stderr)
+        sys.exit(end.code or 1)
 
 
 def run(arguments: list[str]) -> None:

@@ -2,11 +2,13 @@
 
 import re
 from collections.abc import Mapping
+from itertools import takewhile
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 from typer import Option
+from typer.core import TyperGroup
 
 from lbs import report
 from lbs.errors import LbsError
@@ -18,6 +20,10 @@ if TYPE_CHECKING:
 SKILL_HELP = f"Default: the only skill, else {DEFAULT_SKILL}."
 Json = Annotated[bool, Option("--json", help="Print JSON.")]
 Output = Annotated[Path | None, Option(help="Write to this file, and print its path.")]
+Outputs = Annotated[
+    list[Path] | None,
+    Option(metavar="PATH", help="Write the report here, by extension: .json, .md, .html, .xml. May repeat."),
+]
 Format = Annotated[
     report.Format | None,
     Option(help="Default: by the extension of --output, else Markdown, or a short view on a terminal."),
@@ -36,9 +42,26 @@ StrictVerdict = Annotated[
 ]
 
 
+class _Group(TyperGroup):
+    """Refuses a second `--output` where a command has one, of which the parser would silently keep the last."""
+
+    def resolve_command(self, ctx: Any, args: list[str]) -> Any:
+        name, command, rest = super().resolve_command(ctx, args)
+        flags = [word.partition("=")[0] for word in takewhile("--".__ne__, rest)]
+        for each in command.params if command and not ctx.resilient_parsing else ():
+            is_single = each.name in ("output", "plan_output") and not each.multiple
+            if is_single and sum(flag in each.opts for flag in flags) > 1:
+                ctx.fail(f"`{ctx.command_path} {name}` writes one output. Give {each.opts[0]} once.")
+        return name, command, rest
+
+
 def group(description: str) -> typer.Typer:
     return typer.Typer(
-        help=description, no_args_is_help=True, pretty_exceptions_enable=False, rich_markup_mode=None
+        cls=_Group,
+        help=description,
+        no_args_is_help=True,
+        pretty_exceptions_enable=False,
+        rich_markup_mode=None,
     )
 
 

@@ -12,10 +12,9 @@ import msgspec
 import typer
 
 from lbs import report
-from lbs.cli.invocation import current_invocation
+from lbs.cli.invocation import current_invocation, open_workspace
 from lbs.files import is_stream, read_text, write_text
-from lbs.report.escape import line, visible
-from lbs.results import Report, ScanReport
+from lbs.report.escape import inert_json, line, visible
 
 if TYPE_CHECKING:
     from lbs.report.document import Medium, Page
@@ -27,7 +26,7 @@ def to_json(value: object) -> str:
         data = msgspec.json.encode(value)
     except UnicodeEncodeError:  # It holds a name or a variable that is no UTF-8.
         data = dumps(msgspec.to_builtins(value), ensure_ascii=False).encode(errors="replace")
-    return msgspec.json.format(data, indent=2).decode() + "\n"
+    return inert_json(msgspec.json.format(data, indent=2).decode()) + "\n"
 
 
 def emit(text: str, output: Path | None = None) -> None:
@@ -54,14 +53,6 @@ def choose(json: bool, output: Path | None, format: report.Format | None) -> rep
     return format or report.format_of(output)
 
 
-def show(result: ScanReport | Report, json: bool, output: Path | None, format: report.Format | None) -> None:
-    """Prints a run's report, or writes it to `output`."""
-    if json or output or format or not sys.stdout.isatty():
-        emit(report.render(result, choose(json, output, format), output.parent if output else Path()), output)
-    else:
-        emit(report.render_terminal(result, **_terminal_settings()))
-
-
 def show_page(build: "Callable[[Medium], Page]", output: Path | None, format: report.Format | None) -> None:
     """Prints the page that `build` makes for the chosen medium, or writes it to `output`."""
     from lbs.report import markdown, terminal
@@ -73,10 +64,25 @@ def show_page(build: "Callable[[Medium], Page]", output: Path | None, format: re
     elif output or format or not sys.stdout.isatty():
         emit(markdown.render(build("markdown")), output)
     else:
-        emit(terminal.render(build("terminal"), **_terminal_settings()))
+        emit(terminal.render(build("terminal"), **terminal_settings()))
 
 
-def _terminal_settings() -> dict[str, Any]:
+def show_answer(answer: Any, build: "Callable[[Any], Page]", json: bool, output: Path | None) -> None:
+    """Prints the answer to a query, redacted, as JSON or as the page that `build` makes of it."""
+    chosen, answer = choose(json, output, None), open_workspace().redactor.texts(answer)
+    if chosen == "json":
+        emit(to_json(answer), output)
+    else:
+        require_format(chosen, "markdown")
+        show_page(lambda _: build(answer), output, None)
+
+
+def require_format(chosen: str, *offered: str) -> None:
+    if chosen not in offered:
+        raise typer.BadParameter(f"This command does not write {chosen}. End --output in .md or .json.")
+
+
+def terminal_settings() -> dict[str, Any]:
     colour = not os.environ.get("NO_COLOR") and os.environ.get("TERM") != "dumb"
     return {"colour": colour, "width": shutil.get_terminal_size().columns}
 

@@ -1,4 +1,4 @@
-"""Lets a command finish its work, and exit with its own code, when a standard stream is closed."""
+"""Lets a command finish its work, and exit with its own code, when a standard stream is closed or full."""
 
 import errno
 import io
@@ -10,16 +10,20 @@ _GONE = (errno.EPIPE, errno.EBADF, errno.ECONNRESET, errno.EINVAL)  # Windows re
 
 
 class _Output(io.FileIO):
-    """Discards what is written once the reader has gone."""
+    """Discards what is written once the reader has gone, or a write has failed."""
 
     reader_gone = False
+    # Why output that someone wanted was lost, such as a full disk.
+    failure: str | None = None
 
     def write(self, data: Any) -> int:
+        if self.failure:
+            return len(data)
         try:
             return super().write(data)
         except OSError as error:
             if error.errno not in _GONE:
-                raise
+                self.failure = error.strerror
             self.reader_gone = True
             return len(data)
 
@@ -34,8 +38,20 @@ def prepare() -> None:
 
 
 def stdout_has_no_reader() -> bool:
+    return bool((raw := _raw_stdout()) and raw.reader_gone)
+
+
+def stdout_failure() -> str | None:
+    """Writes what is still buffered, and says why stdout did not take it all, if it did not."""
+    if not (raw := _raw_stdout()):
+        return None
+    sys.stdout.flush()
+    return raw.failure
+
+
+def _raw_stdout() -> _Output | None:
     raw = getattr(getattr(sys.stdout, "buffer", None), "raw", None)
-    return isinstance(raw, _Output) and raw.reader_gone
+    return raw if isinstance(raw, _Output) else None
 
 
 def _tolerant(stream: TextIO | None, number: int) -> TextIO:

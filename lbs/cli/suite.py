@@ -17,6 +17,7 @@ from lbs.cli.options import (
     Headed,
     Json,
     Output,
+    Outputs,
     Ref,
     RunId,
     Skill,
@@ -26,10 +27,11 @@ from lbs.cli.options import (
     id_and_skill,
     matching,
 )
-from lbs.cli.output import choose, emit, print_file, print_rows, print_template, show_page, to_json
+from lbs.cli.output import emit, print_file, print_rows, print_template, to_json
+from lbs.cli.reporting import Reporting
 from lbs.history.options import HistoryOptions
 from lbs.report.escape import line
-from lbs.results import STRICT_EXIT
+from lbs.results import FAILING, STRICT_EXIT
 from lbs.scanning.options import ScanOptions
 from lbs.workspace.project import Workspace
 
@@ -136,7 +138,7 @@ def run(
         bool, Option("--include-not-ready", help="Also run cases that lack a variable or a fixture.")
     ] = False,
     json: Json = False,
-    output: Output = None,
+    output: Outputs = None,
     format: Format = None,
 ) -> None:
     """Run each case with the guard, and decide GO or NO-GO."""
@@ -151,9 +153,10 @@ def run(
     from lbs.qa.suites import run_suite
     from lbs.qa.text import markdown
 
-    chosen = choose(json, output, format)
-    if dry_run and chosen in ("html", "junit"):
-        raise typer.BadParameter(f"A dry run has no {chosen}. Ask for Markdown or JSON.")
+    reporting = Reporting.of(json, output, format).for_many_runs()
+    if dry_run and (unfit := reporting.formats & {"html", "junit"}):
+        raise typer.BadParameter(f"A dry run has no {min(unfit)}. Ask for Markdown or JSON.")
+    echo = not json and bool(output or reporting.formats == {"markdown"})
     workspace = open_workspace()
     suite = workspace.suite(*id_and_skill(ref))
     this_run = Run.new(suite.id, run_id, folder)
@@ -165,7 +168,7 @@ def run(
             suite,
             this_run,
             scan_options,
-            RunOptions(headed, timeout, not json and (bool(output) or chosen == "markdown"), stop, writer),
+            RunOptions(headed, timeout, echo, stop, writer),
             services,
             included={kind for kind, wanted in included.items() if wanted},
             dry_run=dry_run,
@@ -183,7 +186,7 @@ def run(
     }
     if not dry_run:
         write_text(this_run.report_path, markdown("suite-run", workspace.redactor.data(result)))
-    _show(workspace, "suite-dry-run" if dry_run else "suite-run", result, chosen, output)
+    _show(workspace, "suite-dry-run" if dry_run else "suite-run", result, reporting)
     raise typer.Exit(INTERRUPTED if stop.is_set() else 0 if dry_run else EXIT.get(report["status"], 1))
 
 
@@ -196,34 +199,41 @@ def report(
     folder: Folder = None,
     strict: StrictVerdict = False,
     json: Json = False,
-    output: Output = None,
+    output: Outputs = None,
     format: Format = None,
 ) -> None:
     """Show each case's result, guard status and verdict, and decide GO or NO-GO."""
     from lbs.qa.suite_report import find_run, report_suite
 
+    reporting = Reporting.of(json, output, format).for_many_runs()
     workspace = open_workspace()
     suite = workspace.suite(*id_and_skill(ref))
     result = report_suite(
         workspace, suite, find_run(suite, run_id, folder), scan_options, check_run_id=bool(run_id)
     )
-    _show(workspace, "suite-report", result, choose(json, output, format), output)
+    _show(workspace, "suite-report", result, reporting)
     raise typer.Exit(STRICT_EXIT.get(result["status"], 1) if strict else 0)
 
 
-def _show(
-    workspace: Workspace, template: str, data: dict[str, Any], format: str, output: Path | None
-) -> None:
+def _show(workspace: Workspace, template: str, data: dict[str, Any], reporting: Reporting) -> None:
     from lbs.qa.text import markdown
+    from lbs.scanning.stored_scan import stored_scan
 
+    unmet = [case for case in data.get("report", data)["cases"] if case["outcome"] != "pass"]
+    folders = [Path(case["evidence_dir"]) for case in unmet if case.get("guard_status") in FAILING]
+    scans = (workspace.redactor.hide_known(scan) for scan in map(stored_scan, folders) if scan)
     data = workspace.redactor.data(data)
-    if format == "html":
-        from lbs.report.summary_pages import suite_page
 
-        show_page(lambda _: suite_page(data.get("report", data)), output, "html")
-    elif format == "junit":
-        from lbs.report import junit
+    def render(format: str, _: Path) -> str:
+        if format == "html":
+            from lbs.report import html
+            from lbs.report.summary_pages import suite_page
 
-        emit(junit.render_suite(data.get("report", data)), output)
-    else:
-        emit(to_json(data) if format == "json" else markdown(template, data), output)
+            return html.render(suite_page(data.get("report", data)))
+        if format == "junit":
+            from lbs.report import junit
+
+            return junit.render_suite(data.get("report", data))
+        return to_json(data) if format == "json" else markdown(template, data)
+
+    reporting.deliver(render, None if template == "suite-dry-run" else scans)

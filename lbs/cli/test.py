@@ -26,6 +26,7 @@ from lbs.cli.options import (
     Json,
     OptionalRef,
     Output,
+    Outputs,
     Ref,
     RunId,
     StrictVerdict,
@@ -33,7 +34,8 @@ from lbs.cli.options import (
     group,
     id_and_skill,
 )
-from lbs.cli.output import choose, emit, print_template, show, show_page, to_json
+from lbs.cli.output import choose, emit, print_template, terminal_settings, to_json
+from lbs.cli.reporting import Reporting
 from lbs.errors import LbsError
 from lbs.history.options import HistoryOptions
 from lbs.results import STRICT_EXIT, Batch
@@ -44,6 +46,7 @@ if TYPE_CHECKING:
 
 
 app = group("Plan, run and report one case.")
+_REPORT_ENDINGS = (".json", ".md", ".html", ".htm", ".xml")
 
 
 @app.command()
@@ -79,7 +82,13 @@ def run(
     scan_options: ScanOptions,
     history_options: HistoryOptions,
     run_id: RunId = None,
-    output: Annotated[Path | None, Option(metavar="DIR", help="The evidence folder.")] = None,
+    output: Annotated[
+        list[Path] | None,
+        Option(
+            metavar="PATH",
+            help="The evidence folder, or a report if it ends in .json, .md, .html or .xml. May repeat.",
+        ),
+    ] = None,
     headed: Headed = False,
     timeout: Timeout = None,
     dry_run: DryRun = False,
@@ -87,6 +96,7 @@ def run(
         Path | None, Option("--plan-output", "--plan_output", help="Write a dry run to this file.")
     ] = None,
     json: Json = False,
+    format: Format = None,
 ) -> None:
     """Run a case's script, then check the logs of its window."""
     from lbs.qa.plans import describe_run
@@ -94,9 +104,15 @@ def run(
 
     if plan_output and not dry_run:
         raise typer.BadParameter("--plan-output needs --dry-run.")
+    folder, reports = _folder_and_reports(output or [])
+    if dry_run and (reports or format):
+        raise typer.BadParameter("A dry run has no report. Use --json or --plan-output.")
+    json = choose(json, None, format) == "json" and (json or not reports)
+    # The JSON that this command prints tells of the run as well, and is no report.
+    reporting = Reporting.of(json and not reports, reports, format)
     workspace = open_workspace()
     case = workspace.case(*id_and_skill(ref))
-    this_run = Run.new(case.id, run_id, output)
+    this_run = Run.new(case.id, run_id, folder)
     if dry_run:
         print_template(
             workspace,
@@ -119,13 +135,16 @@ def run(
             case,
             this_run,
             scan_options,
-            RunOptions(headed, timeout, not json, stop, writer),
+            RunOptions(headed, timeout, not json and reporting.shared_stream is sys.stdout, stop, writer),
             services,
         )
     if json:
-        emit(to_json(open_workspace().redactor.data(outcome.described())))
+        described = to_json(open_workspace().redactor.data(outcome.described()))
+        if reports:
+            emit(described)
+        reporting.show(outcome.report, as_json=None if reports else lambda: described, announced=False)
     else:
-        show(outcome.report, False, None, None)
+        reporting.show(outcome.report)
         print(f"Report: {(this_run.folder / REPORT_MARKDOWN).absolute()}", file=sys.stderr)
     raise typer.Exit(outcome.exit_status)
 
@@ -142,21 +161,23 @@ def report(
     ] = None,
     strict: StrictVerdict = False,
     json: Json = False,
-    output: Output = None,
+    output: Outputs = None,
     format: Format = None,
 ) -> None:
     """Give one verdict from a run's result and its logs."""
     from lbs.history.writer import HistoryWriter
     from lbs.qa.reports import build_report
 
+    reporting = Reporting.of(json, output, format)
     workspace = open_workspace()
     scan_options = replace(scan_options, case=workspace.case(*id_and_skill(ref)) if ref else None)
     if batch:
+        reporting = reporting.for_many_runs()
         runs = _report_batch(workspace, batch, scan_options, history_options)
-        _show_batch(runs, json, output, format)
+        _show_batch(runs, reporting)
         raise typer.Exit(_batch_exit_status(runs, strict))
     result = build_report(workspace, scan_options, history=HistoryWriter(workspace.root, history_options))
-    show(result, json, output, format)
+    reporting.show(result)
     raise typer.Exit(STRICT_EXIT[result.verdict.status] if strict else 0)
 
 
@@ -210,6 +231,16 @@ def recommend() -> None:
     )
 
 
+def _folder_and_reports(outputs: list[Path]) -> tuple[Path | None, list[Path]]:
+    reports = [each for each in outputs if each.suffix.lower() in _REPORT_ENDINGS and not each.is_dir()]
+    folders = [each for each in outputs if each not in reports]
+    if len(folders) > 1:
+        raise typer.BadParameter(
+            "A run has one evidence folder. End each other --output in .json, .md, .html or .xml."
+        )
+    return next(iter(folders), None), reports
+
+
 def _report_batch(
     workspace: "Workspace", root: Path, scan_options: ScanOptions, options: HistoryOptions
 ) -> Batch:
@@ -231,19 +262,27 @@ def _report_batch(
     )
 
 
-def _show_batch(batch: Batch, json: bool, output: Path | None, format: Format) -> None:
+def _show_batch(batch: Batch, reporting: Reporting) -> None:
+    from lbs.report import markdown, terminal
     from lbs.report.summary_pages import batch_page
 
-    chosen = choose(json, output, format)
-    if chosen == "json":
-        emit(to_json(batch), output)
-    elif chosen == "junit":
-        from lbs.report import junit
+    reports = [run.report for run in batch.runs if run.report]
 
-        errors = {run.evidence_dir: run.error for run in batch.runs if run.error}
-        emit(junit.render([run.report for run in batch.runs if run.report], errors), output)
-    else:
-        show_page(lambda _: batch_page(batch), output, format)
+    def render(format: str, _: Path) -> str:
+        if format == "json":
+            return to_json(batch)
+        if format == "junit":
+            from lbs.report import junit
+
+            return junit.render(reports, {run.evidence_dir: run.error for run in batch.runs if run.error})
+        if format == "html":
+            from lbs.report import html
+
+            return html.render(batch_page(batch))
+        return markdown.render(batch_page(batch))
+
+    scans = [each.log_guard for each in reports if each.verdict.status != each.expect_verdict]
+    reporting.deliver(render, scans, lambda: terminal.render(batch_page(batch), **terminal_settings()))
 
 
 def _batch_exit_status(batch: Batch, strict: bool) -> int:

@@ -2,16 +2,18 @@
 
 from argparse import Namespace
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 
 from lbs import report
 from lbs.capture.quiet import wait_for_quiet
 from lbs.errors import LbsError
-from lbs.files import write_text
 from lbs.history.options import HistoryOptions
 from lbs.history.writer import HistoryWriter
 from lbs.pytest_plugin.log_watch import LogWatch
 from lbs.pytest_plugin.traffic import clock, stamp
+from lbs.report import github
+from lbs.report.destinations import destinations, write_all
 from lbs.results import Checkpoint, ScanReport
 from lbs.runner_results import RunnerResults
 from lbs.scanning.engine import run_scan
@@ -26,7 +28,9 @@ class Judge:
         self._workspace, self._logs = workspace, logs
         self._case = workspace.case(flags.lbs_case) if flags.lbs_case else None
         self._writer = HistoryWriter(workspace.root, _history_options(flags))
-        self._outputs = [folder / Path(each).expanduser() for each in flags.lbs_output or ()]
+        # `addopts` and the command line may name the same file.
+        paths = dict.fromkeys(folder / Path(each).expanduser() for each in flags.lbs_output or ())
+        self._outputs = destinations(list(paths))
         self._report: ScanReport | None = None
         self._scanned_to: list[Checkpoint] = []
 
@@ -49,9 +53,12 @@ class Judge:
         try:
             self._writer.record(self._workspace, options, guard)
         finally:
-            for path in self._outputs:
-                text = report.render(guard, report.format_of(path), path.parent)
-                write_text(path, text, self._workspace.logs)
+            write_all(self._outputs, partial(report.render, guard), self._workspace.logs)
+
+    def tell_github(self, guard: ScanReport) -> None:
+        github.publish(
+            partial(report.render, guard, "markdown"), [guard], [each.path for each in self._outputs]
+        )
 
     def _options(self, results: RunnerResults) -> ScanOptions:
         logs = self._logs

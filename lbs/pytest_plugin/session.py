@@ -140,6 +140,7 @@ class GuardedSession:
             print(self._workspace.safe_message(f"lbs: the session fails. {error}"))
             return False
         print(texts.summary(guard))
+        self._judge.tell_github(guard)
         # Pages that had nothing to say leave nothing to scan.
         if not STRICT_EXIT[guard.status] or (guard.status == "not_run" and self._only_pages()):
             return True

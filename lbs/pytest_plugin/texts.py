@@ -6,7 +6,7 @@ from msgspec import structs
 
 from lbs.report import terminal
 from lbs.report.document import Cards, Page
-from lbs.report.escape import line
+from lbs.report.escape import line, without_ci_commands
 from lbs.report.run_page import run_page
 from lbs.results import FAILING, Incident, JudgedTest, ScanReport
 
@@ -41,7 +41,7 @@ def session_failure(guard: ScanReport, shown: Collection[tuple[str, int]]) -> st
         return None
     blocks = run_page(guard, "terminal").blocks
     page = Page("", [_cards(guard, rest) if isinstance(each, Cards) else each for each in blocks])
-    return f"lbs: the session fails because of the logs.\n{terminal.render(page, width=_WIDTH)}"
+    return f"lbs: the session fails because of the logs.\n{without_ci_commands(terminal.render(page, width=_WIDTH))}"
 
 
 def _failing(guard: ScanReport) -> list[Incident]:
