@@ -44,7 +44,7 @@ def trend_seconds(folder: Path, runs: int) -> Seconds:
         model = models[number % len(models)]
         at = models[0].run.started_at + timedelta(hours=number)
         run = replace(model.run, run_id=f"run-{number}", started_at=at, finished_at=at)
-        store.save(folder, replace(model, run=run))
+        store.save(folder, replace(model, run=run), None)
     return min(seconds("history", "trend", "--history", folder) for _ in range(5))
 
 

@@ -12,7 +12,7 @@ from lbs.classify.severity import NO_RULE
 from lbs.rules.loader import expand_terms
 from lbs.rules.model import to_polars_regex
 
-ALIAS_INPUTS = ("rule_ids", "exception_type", "template", "header")
+ALIAS_INPUTS = ("rule_ids", "exception_type", "masked_line", "header")
 _PIECE = r"[^\s\]|:]*[\s\]|:]+|.+"
 
 

@@ -183,7 +183,11 @@ def logged_again(hits: pl.DataFrame, rules: Rules) -> pl.DataFrame:
     failures = hits.lazy().filter(
         pl.col("rank") <= Rank.FAILS, _kind != "secret_leak", pl.col("http_status").is_null()
     )
-    has_traceback, template, signature = pl.col("has_traceback"), pl.col("template"), pl.col("signature")
+    has_traceback, masked_line, signature = (
+        pl.col("has_traceback"),
+        pl.col("masked_line"),
+        pl.col("signature"),
+    )
     first_line = pl.col("first_line")
 
     def same(*names: str) -> pl.Expr:
@@ -195,7 +199,7 @@ def logged_again(hits: pl.DataFrame, rules: Rules) -> pl.DataFrame:
 
     reworded = (
         ~has_traceback
-        & ~same("template")
+        & ~same("masked_line")
         & same("route").fill_null(True)
         & (holds(first_line, first_line.shift()) | holds(first_line.shift(), first_line))
     )
@@ -223,7 +227,7 @@ def logged_again(hits: pl.DataFrame, rules: Rules) -> pl.DataFrame:
     return (
         failures.sort("file", "service", "position", maintain_order=True)
         .with_columns(run=(~repeats).cum_sum())
-        .with_columns(nth=pl.int_range(pl.len()).over("run", template, "exception_type"))
+        .with_columns(nth=pl.int_range(pl.len()).over("run", masked_line, "exception_type"))
         .select("event", lead=pl.col("event").min().over("run", "nth"))
         .collect(engine="in-memory")
     )

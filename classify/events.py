@@ -52,7 +52,7 @@ def events_of(hits: pl.DataFrame, matches: pl.DataFrame) -> pl.DataFrame:
         .when(has_frames).then(joined("exception_type", root_type, "signature"))
         .when(is_request)
         .then(joined("http_status", masked(pl.when(pl.col("http_status").is_not_null()).then("route"))))
-        .otherwise(joined("rule_id", "exception_type", pl.coalesce(masked(pl.col("key")), "template")))
+        .otherwise(joined("rule_id", "exception_type", pl.coalesce(masked(pl.col("key")), "masked_line")))
     )  # fmt: skip
     events = events.with_columns(
         identity=identity,

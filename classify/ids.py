@@ -107,7 +107,7 @@ def lines_of_a_request(hits: pl.DataFrame, rules: Rules) -> pl.DataFrame:
     if (rows := _with_id(hits, pl.coalesce("task_id", "request_id", "trace_id"))) is None:
         return NO_LINKS
     layer = (
-        pl.when("is_line").then(pl.concat_str("service_name", "template"))
+        pl.when("is_line").then(pl.concat_str("service_name", "masked_line"))
         .when("is_remote_failure").then("service_name")
         .otherwise(pl.lit(""))
     )  # fmt: skip

@@ -6,10 +6,10 @@ from typing import TYPE_CHECKING, Any
 from lbs.errors import LbsError
 
 if TYPE_CHECKING:
-    from lbs.api import ScanResult, read_logs, scan
+    from lbs.api import ScanResult, diff_logs, read_logs, scan
     from lbs.history.api import History
 
-__all__ = ["History", "LbsError", "ScanResult", "read_logs", "scan"]
+__all__ = ["History", "LbsError", "ScanResult", "diff_logs", "read_logs", "scan"]
 
 
 def __getattr__(name: str) -> Any:

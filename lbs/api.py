@@ -57,6 +57,12 @@ _FINDINGS: dict[str, Any] = {
     "incident": pl.String,
     "count": pl.Int64,
 }
+_DIFFERENCES: dict[str, Any] = {
+    **dict.fromkeys(("kind", "template", "value", "service", "level"), pl.String),
+    **dict.fromkeys(("count", "usual_min", "usual_max", "passing_runs"), pl.Int64),
+    **_EXCERPT,
+    "from_run": pl.String,
+}
 
 
 class ScanResult:
@@ -168,6 +174,23 @@ def scan(
         expected_failures=_listed(expected_failures),
     )
     return ScanResult(run_scan(workspace, options))
+
+
+def diff_logs(
+    good: Paths,
+    bad: AnyPath,
+    *,
+    tz: str | None = None,
+    encoding: str | None = None,
+    root: AnyPath | None = None,
+    rules: Paths = None,
+) -> pl.DataFrame:
+    """Returns what differs in a run's log or folder from those of passing runs, as `lbs log diff` does."""
+    from lbs.scanning import log_diff
+
+    options = ScanOptions(tz=tz, encoding=encoding, rules=_listed(rules))
+    found = log_diff.diff_logs(_workspace(root), _listed(good), fspath(bad), options)
+    return pl.DataFrame(msgspec.to_builtins(found.differences), _DIFFERENCES)
 
 
 def _workspace(root: AnyPath | None) -> Workspace:

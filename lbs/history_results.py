@@ -35,6 +35,8 @@ class SavedRun(Struct, kw_only=True):
     incident_count: int
     incidents_left_out: int
     test_count: int | None = None
+    # Its rows in `templates`. None if they were not counted, which is not the same as an empty log.
+    template_count: int | None = None
 
 
 class SavedIncident(Struct, kw_only=True):

@@ -22,7 +22,7 @@ LINES = pl.Schema(
 WHOLE_LINES = pl.Schema({**LINES, "last_line": pl.Int64()})
 
 # The public table, which `lbs log export` writes and `read_logs` returns. It is redacted.
-RECORDS_VERSION = 2
+RECORDS_VERSION = 3
 RECORDS = pl.Schema(
     {
         "source": pl.String(),  # backend, frontend, console or network.
@@ -35,6 +35,7 @@ RECORDS = pl.Schema(
         "service": pl.String(),  # The name in a container's or process manager's line prefix.
         "logger": pl.String(),
         "message": pl.String(),  # All lines of the record, without its header.
+        "template": pl.String(),  # The message's first line, with its variable parts as <*>.
         "exception_type": pl.String(),  # The last exception that was raised.
         "exception_message": pl.String(),
         "root_cause": pl.String(),  # The first exception of the chain, with its message.
@@ -83,7 +84,7 @@ BREACHES = pl.Schema(
 ENRICHED_RECORDS = pl.Schema(
     {
         **RAW_RECORDS,
-        **RECORDS,
+        **{name: kind for name, kind in RECORDS.items() if name != "template"},
         "task_id": pl.String(),  # The id of the queued task or job that the record is about.
         "may_leak": pl.Boolean(),  # A quick search found something that could be a secret.
         "chat": pl.Boolean(),  # It quotes a user or a model.
@@ -127,7 +128,7 @@ HITS = pl.Schema(
         "excerpt": pl.String(),  # The start of the record's first line.
         "message_head": pl.String(),  # The start of `message_text`.
         "first_line": pl.String(),  # The start of the first line of `message_text`.
-        "template": pl.String(),  # `first_line` with its ids and numbers masked.
+        "masked_line": pl.String(),  # `first_line` with its ids and numbers masked.
         "text_hash": pl.UInt64(),  # Of the whole record.
         "content_hash": pl.UInt64(),  # Of a traceback's exception, or else of the first line and the fields.
         "header": pl.String(),
@@ -218,6 +219,21 @@ JUDGED_HITS = pl.Schema(
         "group": pl.UInt32(),  # The number of its incident. Null if the report leaves that out.
     }
 )
+
+# How often each template came, and each word that a template hides.
+TEMPLATES = pl.Schema(
+    {
+        "test": pl.Int64(),  # Its place among the run's tests. Null stands for the whole run.
+        "template": pl.String(),
+        "slot": pl.String(),  # The name or the place of a variable part. Null in the row of the template itself.
+        "value": pl.String(),  # What stood there, with its numbers as <*>. MANY_VALUES if there were too many.
+        "count": pl.Int64(),
+        # The first record.
+        **_columns(RECORDS, "source", "service", "level", "path", "line"),
+        "text": pl.String(),
+    }
+)
+MANY_VALUES = "<many>"
 
 # The keys of a structured record that become columns. The first that is there is taken.
 FIELD_NAMES = {

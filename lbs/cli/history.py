@@ -1,10 +1,10 @@
 """`lbs history`: list, compare and export saved runs."""
 
 import sys
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any, Literal
+from typing import TYPE_CHECKING, Annotated, Literal
 
 import msgspec
 import typer
@@ -12,12 +12,11 @@ import typer
 from lbs.cli.flag_groups import Store, parse_labels
 from lbs.cli.invocation import open_workspace
 from lbs.cli.options import Json, Output, group
-from lbs.cli.output import announce, choose, emit, show_page, to_json
+from lbs.cli.output import announce, choose, emit, require_format, show_answer, show_page, to_json
 from lbs.errors import LbsError
 from lbs.history.options import DEFAULT_FOLDER
 from lbs.history_results import RunList, SavedTest, Snapshot, TestList, TestTrend
 from lbs.report import history_pages
-from lbs.report.document import Page
 from lbs.report.escape import line
 
 if TYPE_CHECKING:
@@ -50,7 +49,7 @@ def list_runs(
 
     contents = _select(history, case, suite, label)
     runs = saved_runs(contents.runs.reverse()[:last])
-    _show(
+    show_answer(
         RunList(runs=runs, total=contents.runs.height, skipped=contents.skipped),
         history_pages.list_page,
         json,
@@ -76,7 +75,7 @@ def show(
             msgspec.convert(rows.collect().to_dicts(), list[SavedTest]),
             contents.skipped,
         )
-    _show(found, history_pages.saved_run_page, json, output)
+    show_answer(found, history_pages.saved_run_page, json, output)
 
 
 @app.command()
@@ -104,7 +103,7 @@ def trend(
     if chosen == "json":
         emit(to_json(found), output)
     else:
-        _require_format(chosen, "markdown", "html")
+        require_format(chosen, "markdown", "html")
         show_page(lambda medium: history_pages.trend_page(found, medium), output, format)
 
 
@@ -129,7 +128,7 @@ def tests(
         tests=msgspec.convert(test_trends(contents, rows).collect().to_dicts(), list[TestTrend]),
         skipped=contents.skipped,
     )
-    _show(found, history_pages.tests_page, json, output)
+    show_answer(found, history_pages.tests_page, json, output)
 
 
 @app.command()
@@ -144,14 +143,14 @@ def diff(
     """Incidents that are new, gone, and more or less frequent in the second run."""
     from lbs.history.queries import diff
 
-    _show(diff(*_snapshots([before, after], history, case)), history_pages.diff_page, json, output)
+    show_answer(diff(*_snapshots([before, after], history, case)), history_pages.diff_page, json, output)
 
 
 @app.command()
 def export(
     output: Annotated[Path, typer.Option(help="A file that ends in .parquet or .csv.")],
     table: Annotated[
-        Literal["runs", "incidents", "tests", "records"], typer.Option(help="What to write.")
+        Literal["runs", "incidents", "tests", "templates", "records"], typer.Option(help="What to write.")
     ] = "runs",
     history: Store = None,
     case: Case = None,
@@ -161,7 +160,7 @@ def export(
 ) -> None:
     """Write one table of the store as one parquet or CSV file."""
     from lbs.history.export import export
-    from lbs.history.store import scan_records
+    from lbs.history.store import scan_records, scan_templates
 
     contents = _select(history, case, suite, label, last)
     if table == "records":
@@ -169,6 +168,9 @@ def export(
         _warn(skipped)
         if rows.head(1).collect().is_empty():
             raise LbsError("None of these runs has records. Save a run with --save-records.")
+    elif table == "templates":
+        rows, _, skipped = scan_templates(_folder(history), contents.runs)
+        _warn(skipped)
     elif table == "tests":
         _, rows = _with_tests(history, contents)
     else:
@@ -212,20 +214,6 @@ def _snapshots(references: list[str], history: Path | None, case: str | None) ->
         return [of_file(Path(each)) for each in references]
     contents = _select(history, case)
     return [of_file(Path(each)) if names_file(each) else find(contents, each) for each in references]
-
-
-def _show(answer: Any, build: Callable[[Any], Page], json: bool, output: Path | None) -> None:
-    chosen, answer = choose(json, output, None), open_workspace().redactor.texts(answer)
-    if chosen == "json":
-        emit(to_json(answer), output)
-    else:
-        _require_format(chosen, "markdown")
-        show_page(lambda _: build(answer), output, None)
-
-
-def _require_format(chosen: str, *offered: str) -> None:
-    if chosen not in offered:
-        raise typer.BadParameter(f"This command does not write {chosen}. End --output in .md or .json.")
 
 
 def _warn(messages: Sequence[str]) -> None:

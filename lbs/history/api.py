@@ -48,6 +48,13 @@ class History:
         return queries.test_trends(self._contents, rows)
 
     @property
+    def templates(self) -> pl.LazyFrame:
+        """How often each template came in each run and test. A run without `template_count` has no rows."""
+        rows, _, skipped = store.scan_templates(self._folder, self._contents.runs)
+        self._report(skipped)
+        return rows
+
+    @property
     def records(self) -> pl.LazyFrame:
         """The log records of the runs that were saved with --save-records."""
         rows, skipped = store.scan_records(self._folder, self._contents)

@@ -10,7 +10,17 @@ from lbs.secrets.redactor import Redactor
 
 # The start of a formula. A spreadsheet that splits at semicolons or tabs may find one in the middle of a text.
 _FORMULA = r"""(^|[;\t\r\n])([\s"]*[=+\-@＝＋－＠])"""
-_LOG_TEXTS = ("title", "root_cause", "text", "message", "exception_message", "url", "fields")
+_LOG_TEXTS = (
+    "title",
+    "root_cause",
+    "text",
+    "message",
+    "template",
+    "value",
+    "exception_message",
+    "url",
+    "fields",
+)
 _CONTROLS = r"[\x00-\x08\x0b-\x1f\x7f-\x9f]"
 
 

@@ -26,11 +26,16 @@ def is_run(run: SavedRun) -> pl.Expr:
     return (pl.col("run_id") == run.run_id) & pl.col("case_id").eq_missing(run.case_id)
 
 
-def mark_new_and_known(incidents: list[Incident], run: SavedRun, contents: Contents) -> None:
-    """Sets each incident's `history` from the runs before this one, if there are any."""
+def earlier_runs(contents: Contents, run: SavedRun) -> pl.DataFrame:
     started, finished = pl.col("started_at"), pl.col("finished_at")
     before = (started < run.started_at) | ((started == run.started_at) & (finished <= run.finished_at))
-    earlier = contents.with_runs(contents.runs.filter(before & ~is_run(run)))
+    return contents.runs.filter(before & ~is_run(run))
+
+
+def mark_new_and_known(incidents: list[Incident], run: SavedRun, contents: Contents) -> None:
+    """Sets each incident's `history` from the runs before this one, if there are any."""
+    started = pl.col("started_at")
+    earlier = contents.with_runs(earlier_runs(contents, run))
     if earlier.runs.is_empty():
         return
     same_case = pl.col("case_id").eq_missing(run.case_id)

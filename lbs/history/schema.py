@@ -8,6 +8,7 @@ from typing import Any, get_args, get_origin
 import msgspec
 import polars as pl
 
+from lbs import tables
 from lbs.history_results import SavedIncident, SavedRun, SavedTest, Snapshot
 
 FORMAT_VERSION = 1
@@ -44,6 +45,7 @@ KEYS = pl.Schema(_columns(SaveKey))
 RUNS = pl.Schema({**KEYS, **_columns(SavedRun)})
 INCIDENTS = pl.Schema({**KEYS, "started_at": RUNS["started_at"], **_columns(SavedIncident)})
 TESTS = pl.Schema({**KEYS, "started_at": RUNS["started_at"], **_columns(SavedTest)})
+TEMPLATES = pl.Schema({**KEYS, **tables.TEMPLATES})
 
 
 def to_frames(snapshot: Snapshot, key: SaveKey) -> tuple[pl.DataFrame, pl.DataFrame, pl.DataFrame]:

@@ -23,11 +23,11 @@ import polars as pl
 from lbs.errors import FileError
 from lbs.files import encodable, replacing
 from lbs.history import parquet_files
-from lbs.history.schema import FORMAT_VERSION, INCIDENTS, KEYS, RUNS, TESTS, SaveKey, to_frames
+from lbs.history.schema import FORMAT_VERSION, INCIDENTS, KEYS, RUNS, TEMPLATES, TESTS, SaveKey, to_frames
 from lbs.history_results import SavedRun, Snapshot
 from lbs.tables import RECORDS
 
-_TABLES = ("runs", "incidents", "tests", "records")
+_TABLES = ("runs", "incidents", "tests", "templates", "records")
 _READ_ATTEMPTS = 5
 _SAVE_ID = re.compile(r"-([0-9a-f]{24})[^/]*$")
 
@@ -64,10 +64,14 @@ class Contents:
 
 
 def save(
-    folder: Path, snapshot: Snapshot, records: Iterable[pl.DataFrame] | None = None
+    folder: Path,
+    snapshot: Snapshot,
+    templates: pl.DataFrame | None,
+    records: Iterable[pl.DataFrame] | None = None,
 ) -> tuple[pl.DataFrame, pl.DataFrame]:
     """Adds the run, or replaces it. Returns the rows that it wrote to `runs` and `incidents`."""
     run = snapshot.run
+    run.template_count = None if templates is None else templates.height
     key = _run_hash(run)
     # A copied store may come from a clock that is ahead of ours.
     after = max((int(id[:16], 16) + 1 for id in _saves(folder / "runs", key).values()), default=0)
@@ -77,8 +81,9 @@ def save(
     runs, incidents, tests = to_frames(snapshot, save_key)
     if records is not None:
         _write_records(folder / "records" / name, records, save_key)
-    for table, frame in (("tests", tests), ("incidents", incidents), ("runs", runs)):
-        if table == "tests" and frame.is_empty():
+    counts = pl.DataFrame() if templates is None else templates.with_columns(_key_columns(save_key))
+    for table, frame in (("templates", counts), ("tests", tests), ("incidents", incidents), ("runs", runs)):
+        if table in ("templates", "tests") and frame.is_empty():
             continue
         frame.write_parquet(file := io.BytesIO(), statistics=False)
         with replacing(
@@ -138,24 +143,40 @@ def scan_tests(folder: Path, contents: Contents) -> tuple[pl.LazyFrame, list[str
 
     They are no part of `Contents`, because every scan reads that, and a run may have thousands of tests.
     """
-    runs = contents.runs.filter(pl.col("test_count") > 0)
+    rows, _, skipped = _scan_counted(folder, "tests", TESTS, contents.runs, "test_count")
+    return rows, skipped
+
+
+def scan_templates(folder: Path, runs: pl.DataFrame) -> tuple[pl.LazyFrame, pl.DataFrame, list[str]]:
+    """The templates of these runs, the runs whose templates are whole, and a message for each of the others."""
+    rows, lacking, skipped = _scan_counted(folder, "templates", TEMPLATES, runs, "template_count")
+    return rows, runs.filter(~pl.col("save_id").is_in(lacking)), skipped
+
+
+def _scan_counted(
+    folder: Path, table: str, schema: pl.Schema, runs: pl.DataFrame, count: str
+) -> tuple[pl.LazyFrame, list[str], list[str]]:
+    """Reads a table of which a run has `count` rows. Also returns the saves that lack some, and messages."""
+    runs = runs.filter(pl.col(count) > 0)
     if runs.is_empty():
-        return pl.LazyFrame(schema=TESTS), []
-    paths, skipped = parquet_files.list_files(folder / "tests")
+        return pl.LazyFrame(schema=schema), [], []
+    paths, skipped = parquet_files.list_files(folder / table)
     saves = set(runs["save_id"])
     # A file from another tool may have any name.
     paths = [path for path in paths if not (hit := _SAVE_ID.search(path)) or hit[1] in saves]
     rows, _ = parquet_files.load(
-        paths, pl.Schema({name: TESTS[name] for name in ("save_id", "schema_version")})
+        paths, pl.Schema({name: schema[name] for name in ("save_id", "schema_version")})
     )
-    files = rows.filter(schema_version=FORMAT_VERSION).group_by("save_id", "file").len("test_count")
-    whole = files.join(runs, on=["save_id", "test_count"], how="semi").unique("save_id")
+    files = rows.filter(schema_version=FORMAT_VERSION).group_by("save_id", "file").len(count)
+    whole = files.join(runs, on=["save_id", count], how="semi").unique("save_id")
     runs = runs.join(whole.select("save_id", "file"), on="save_id", how="left", maintain_order="left")
-    for run_id, save_id in runs.filter(pl.col("file").is_null()).select("run_id", "save_id").iter_rows():
+    lacking = runs.filter(pl.col("file").is_null())
+    for run_id, save_id in lacking.select("run_id", "save_id").iter_rows():
         path = next((each for each in paths if save_id in each), None)
-        why = f"{path} is damaged" if path else "its file in tests/ is missing"
-        skipped.append(f"The tests of the run {run_id} are skipped: {why}. Save that run again.")
-    return parquet_files.scan(runs["file"].drop_nulls().to_list(), TESTS), skipped
+        why = f"{path} is damaged" if path else f"its file in {table}/ is missing"
+        skipped.append(f"The {table} of the run {run_id} are skipped: {why}. Save that run again.")
+    rows_of_whole = parquet_files.scan(runs["file"].drop_nulls().to_list(), schema)
+    return rows_of_whole, lacking["save_id"].to_list(), skipped
 
 
 def _damaged(path: str) -> str:
@@ -207,11 +228,14 @@ def _saves(table: Path, key: str) -> dict[str, str]:
     }
 
 
+def _key_columns(key: SaveKey) -> list[pl.Expr]:
+    return [pl.lit(value, KEYS[name]).alias(name) for name, value in msgspec.structs.asdict(key).items()]
+
+
 def _write_records(path: Path, blocks: Iterable[pl.DataFrame], key: SaveKey) -> None:
     import pyarrow.parquet as pq
 
-    columns = [pl.lit(value, KEYS[name]).alias(name) for name, value in msgspec.structs.asdict(key).items()]
-    pieces = (block.with_columns(columns).to_arrow() for block in blocks)
+    pieces = (block.with_columns(_key_columns(key)).to_arrow() for block in blocks)
     if (first := next(pieces, None)) is None:
         return
     with replacing(path) as scratch, pq.ParquetWriter(scratch, first.schema, compression="zstd") as writer:

@@ -1,11 +1,16 @@
 """What commands use to compare a run with the baseline and the history, and to save it."""
 
 from collections.abc import Callable
+from dataclasses import replace
 from pathlib import Path
+
+import polars as pl
+from msgspec import UNSET
 
 from lbs.errors import LbsError
 from lbs.history import git, queries, snapshots, store
 from lbs.history.baseline import Baseline, add_gap_for_left_out_incidents
+from lbs.history.differences import differences_from_history
 from lbs.history.options import DEFAULT_FOLDER, HistoryOptions
 from lbs.history_results import Label, SavedRun, Snapshot
 from lbs.results import Report, ScanReport
@@ -13,6 +18,7 @@ from lbs.scanning.engine import record_blocks, run_scan
 from lbs.scanning.options import ScanOptions
 from lbs.scanning.run_options import result_folder, with_run_window
 from lbs.scanning.stored_scan import best_scan
+from lbs.scanning.template_counts import TOO_MANY, cleaned
 from lbs.secrets.redactor import Redactor
 from lbs.workspace.project import Workspace
 from lbs.workspace.run_folder import read_run_result
@@ -50,7 +56,10 @@ class HistoryWriter:
         """Calls `scan` once, with the baseline applied."""
         if self._options.records and any("-" in logs for logs in scan_options.logs.values()):
             raise LbsError("--save-records reads the logs again, so not from stdin. Write them to a file.")
-        report = self._against_baseline(workspace, scan_options, scan)
+        counts_templates = self._options.save or self._contents.runs["template_count"].count() > 0
+        report = self._against_baseline(
+            workspace, replace(scan_options, counts_templates=counts_templates), scan
+        )
         return report if self.has_baseline else best_scan(report, scan_options)
 
     def _against_baseline(self, workspace: Workspace, scan_options: ScanOptions, scan: Scanner) -> ScanReport:
@@ -65,7 +74,7 @@ class HistoryWriter:
         return report
 
     def record(self, workspace: Workspace, scan_options: ScanOptions, result: ScanReport | Report) -> None:
-        """Marks the incidents as new, known or returned, and saves the run if that was asked for."""
+        """Marks the incidents as new or known, adds the differences, and saves the run if that was asked for."""
         if not (self._options.save or self._contents.runs.height or self._contents.skipped):
             return
         report, redactor = snapshots.scan_of(result), workspace.redactor
@@ -90,10 +99,23 @@ class HistoryWriter:
         warnings = self._contents.skipped[:MAX_NAMED_FILES]
         if len(self._contents.skipped) > MAX_NAMED_FILES:
             warnings.append(f"`lbs history list` names all {len(self._contents.skipped):,} skipped files.")
+        counted, report.templates = report.templates, UNSET
+        templates = cleaned(counted, redactor) if isinstance(counted, pl.DataFrame) else None
+        if templates is not None:
+            found, skipped = differences_from_history(
+                report, templates, snapshot.run, self._folder, self._contents
+            )
+            # A saved line may hold what is only now known as a secret.
+            report.differences = redactor.many_texts(found) if found else []
+            warnings += skipped[:MAX_NAMED_FILES]
+        elif counted is None:
+            warnings.append(f"Differences are not sought. {TOO_MANY}")
+        if isinstance(result, Report):
+            result.differences = report.differences
         if self._options.save:
             self._add_metadata(snapshot.run, workspace, redactor)
             try:
-                warnings += self._save(snapshot, workspace, scan_options)
+                warnings += self._save(snapshot, templates, workspace, scan_options)
                 report.saved_as = snapshot.run.run_id
             except LbsError as error:
                 if not self._options.best_effort:
@@ -121,15 +143,21 @@ class HistoryWriter:
         if head and not (self._options.old_runs and head.made_at > run.started_at):
             run.git_commit = head.name
 
-    def _save(self, snapshot: Snapshot, workspace: Workspace, scan_options: ScanOptions) -> list[str]:
+    def _save(
+        self,
+        snapshot: Snapshot,
+        templates: pl.DataFrame | None,
+        workspace: Workspace,
+        scan_options: ScanOptions,
+    ) -> list[str]:
         """Saves the run, without its records if the logs cannot be read again. Returns warnings."""
         rows, warnings = None, []
         if self._options.records:
             try:
-                rows = store.save(self._folder, snapshot, record_blocks(workspace, scan_options))
+                rows = store.save(self._folder, snapshot, templates, record_blocks(workspace, scan_options))
             except LbsError as error:
                 warnings.append(f"The run is saved without its records. {error}")
-        self._contents = self._contents.adding(*(rows or store.save(self._folder, snapshot)))
+        self._contents = self._contents.adding(*(rows or store.save(self._folder, snapshot, templates)))
         return warnings
 
 

@@ -89,6 +89,7 @@ def build_report(
         result_options=list(RESULTS),
         log_guard=(guard := redactor.hide_known(guard)),
         tests=guard.tests,
+        differences=guard.differences,
         **fields,
     )
     if history:

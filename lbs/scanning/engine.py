@@ -25,6 +25,7 @@ from lbs.errors import LbsError
 from lbs.frames import compacted, padded
 from lbs.ingest.names import family_of
 from lbs.normalize.enrich import enrich, redacted, with_may_leak
+from lbs.normalize.templates import first_line, templates_of
 from lbs.results import SOURCES, Advice, ScanReport
 from lbs.scanning import summary
 from lbs.scanning.coverage import doubts_of, idle_rules
@@ -35,6 +36,7 @@ from lbs.scanning.judged_tests import add_tests
 from lbs.scanning.options import ScanOptions
 from lbs.scanning.plan import ScanPlan, require_sound, resolve
 from lbs.scanning.reader import LogReader
+from lbs.scanning.template_counts import TemplateCounts
 from lbs.tables import RECORDS
 from lbs.threads import in_parallel
 from lbs.workspace.project import Workspace
@@ -56,6 +58,8 @@ class Scan:
         self._sequences = Sequences(plan.policy.sequences)
         self._criteria = Criteria(plan)
         self._context = Context(list(plan.policy.success_patterns), partial(redacted, redactor=plan.redactor))
+        counts = plan.options.counts_templates
+        self._templates = TemplateCounts(plan.redactor, plan.policy.runner_results) if counts else None
 
     def add(self, blocks: Iterable[pl.DataFrame]) -> bool:
         """Takes blocks of raw records, and returns whether the outcome may have changed."""
@@ -89,6 +93,8 @@ class Scan:
         certain = raw_records.filter(~pl.col("uncertain")) if raw_records["uncertain"].any() else raw_records
         if certain.height:
             self._context.note_signals(certain)
+            if self._templates:
+                self._templates.add(certain)
             self._sequences.add(certain, family_of(Path(raw_records["path"][0])))
         self._criteria.add(
             raw_records
@@ -168,6 +174,8 @@ class Scan:
         )
         if plan.policy.runner_results:
             add_tests(report, outcome, plan.policy.runner_results, plan.options)
+        if self._templates and file_stats:
+            report.templates = self._templates.table(plan.policy_for(each.file for each in file_stats))
         # Paths, patterns and advice are not yet redacted, and log text may hold a value that was found later.
         return plan.redactor.many_texts(report)
 
@@ -203,18 +211,27 @@ def record_blocks(workspace: Workspace, options: ScanOptions) -> Iterator[pl.Dat
         # The last record may show that a word in the first is a secret, so the blocks wait on disk.
         for number, records in enumerate(in_parallel(enriched, reader.blocks())):
             parts.append(Path(scratch, f"{number}.arrow"))
-            records.select(RECORDS.names()).write_ipc(parts[-1])
-        for gap in doubts_of(list(reader.file_stats.values()), plan):
-            if gap.kind == "unreadable":
-                raise LbsError(gap.reason)
+            records.select(name for name in RECORDS if name != "template").write_ipc(parts[-1])
+        require_readable(reader, plan)
         names = {name: redactor.text(name) for name in reader.file_stats}
         texts = pl.col(pl.String).exclude("source", "level", "path")
         given = {name: redactor.text(each) for name in names if (each := plan.naming.service_of(name))}
         service = pl.col("path").replace_strict(given, default=pl.col("service"), return_dtype=pl.String)
-        for part in parts:
+
+        def finished(part: Path) -> pl.DataFrame:
             records = pl.read_ipc(part.read_bytes())
             records = records.with_columns(service=service) if given else records
-            yield records.with_columns(redactor.hide_found(texts), pl.col("path").replace(names))
+            records = records.with_columns(redactor.hide_found(texts), pl.col("path").replace(names))
+            templates = templates_of(records.select(first_line(pl.col("message"))).to_series())
+            return records.with_columns(templates).select(RECORDS.names())
+
+        yield from in_parallel(finished, parts)
+
+
+def require_readable(reader: LogReader, plan: ScanPlan) -> None:
+    for gap in doubts_of(list(reader.file_stats.values()), plan):
+        if gap.kind == "unreadable":
+            raise LbsError(gap.reason)
 
 
 def _size(blocks: list[pl.DataFrame]) -> float:

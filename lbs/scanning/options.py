@@ -42,6 +42,7 @@ class ScanOptions:
     success_patterns: Sequence[str] = ()
     failure_patterns: Sequence[str] = ()
     expected_failures: Sequence[str] = ()
+    counts_templates: bool = False
     # By fingerprint, how many events of the window a set-up case has declared as its own.
     excused_in_setup: Mapping[str, int] = field(default_factory=dict)
 
