@@ -15,9 +15,10 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import NamedTuple
 
-from stack import HERE, Stack, StackError, running
+import load
+import quiet
+from stack import LBS, Stack, StackError, running, save
 
-LBS = HERE.parents[1] / "bin/lbs"
 WEB = {"nginx", "gunicorn", "django"}
 
 
@@ -113,10 +114,9 @@ def two_faults(stack: Stack) -> list[Fault]:
 
 
 def scan(folder: Path, logs: dict[str, bytes]) -> tuple[int, dict]:
-    folder.mkdir(parents=True, exist_ok=True)
+    save(folder, logs)
     command = [LBS, "log", "scan", "--strict", "--json", "--no-auto-log", "--tz", "UTC"]
     for service, log in logs.items():
-        (folder / f"{service}.log").write_bytes(log)
         if log:  # A service that took no part in the scenario has nothing to scan.
             command += ["--log", f"{service}={service}.log"]
     done = subprocess.run(command, cwd=folder, capture_output=True, text=True, check=False)
@@ -145,25 +145,38 @@ def play(stack: Stack, scenario, folder: Path) -> bool:
     return judge(name, faults, *scan(folder / name, stack.take_logs()))
 
 
-def play_all(folder: Path) -> Iterator[bool]:
+def play_all(folder: Path, thorough: bool) -> Iterator[bool]:
     for ids in ("on", "off"):
         with running(ids) as stack:  # From start-up to shutdown.
             yield play(stack, healthy, folder)
         with running(ids) as stack:
             stack.take_logs()
+            if ids == "on":
+                quiet.record_all(stack, folder)
             for scenario in (bad_query, failing_task, killed_worker, redis_down, two_faults):
                 yield play(stack, scenario, folder)
+    yield from quiet.judge(folder, thorough)
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(prog="run", description=__doc__)
     parser.add_argument("--keep", metavar="DIR", type=Path, help="Keep each scenario's logs in this folder.")
-    keep = parser.parse_args().keep
+    parser.add_argument(
+        "--load", metavar="MB", type=float, help="Only make this many megabytes of logs, full of faults."
+    )
+    parser.add_argument("--thorough", action="store_true", help="Compare all ten healthy runs, not three.")
+    options = parser.parse_args()
+    keep = options.keep
+    if options.load is not None and not keep:
+        parser.error("--load needs --keep DIR")
     for number in (signal.SIGINT, signal.SIGTERM, signal.SIGHUP):
         signal.signal(number, lambda received, _: sys.exit(128 + received))
     try:
+        if options.load is not None:
+            load.drive(options.load, keep)
+            return
         with TemporaryDirectory(prefix="lbs-stack-logs-") as folder:
-            results = list(play_all(keep or Path(folder)))
+            results = list(play_all(keep or Path(folder), options.thorough))
     except (StackError, subprocess.CalledProcessError) as error:
         sys.exit(str(error))
     if not all(results):

@@ -19,6 +19,7 @@ from tempfile import TemporaryDirectory
 import psycopg
 
 HERE = Path(__file__).absolute().parent
+LBS = HERE.parents[1] / "bin/lbs"
 PROGRAMS = HERE / ".programs"
 SERVICES = ["nginx", "gunicorn", "django", "celery", "redis", "postgres"]
 # In the order of starting: what each logs when it is ready, and its signal for an orderly shutdown.
@@ -40,6 +41,12 @@ def free_ports(*names: str) -> dict[str, int]:
     with ExitStack() as held:
         sockets = {name: held.enter_context(socket.create_server(("127.0.0.1", 0))) for name in names}
         return {name: each.getsockname()[1] for name, each in sockets.items()}
+
+
+def save(folder: Path, logs: dict[str, bytes]) -> None:
+    folder.mkdir(parents=True, exist_ok=True)
+    for service, log in logs.items():
+        (folder / f"{service}.log").write_bytes(log)
 
 
 class Stack:
@@ -123,10 +130,10 @@ class Stack:
             command, cwd=self.folder, env=self.env, stdout=subprocess.DEVNULL, check=True, **self.as_postgres
         )
 
-    def fill_database(self) -> None:
+    def execute(self, sql: str) -> None:
         address = {"host": "127.0.0.1", "port": self.ports["postgres"], "dbname": "postgres"}
         with psycopg.connect(user="shop", password=self.password, **address) as database:
-            database.execute("CREATE TABLE product AS SELECT 'tea' AS name, 4 AS price")
+            database.execute(sql)
 
     def start(self, name: str) -> None:
         with open(self.folder / f"{name}.log", "ab") as log:
@@ -182,8 +189,8 @@ class Stack:
         """What the service has logged since `take_logs` was last called."""
         return (self.folder / f"{service}.log").read_bytes()[self.offsets[service] :]
 
-    def take_logs(self) -> dict[str, bytes]:
-        time.sleep(0.5)  # Access lines are written after the reply.
+    def take_logs(self, wait: float = 0.5) -> dict[str, bytes]:
+        time.sleep(wait)  # Access lines are written after the reply.
         logs = {service: self.log(service) for service in SERVICES}
         for service, log in logs.items():
             self.offsets[service] += len(log)
@@ -213,7 +220,7 @@ def running(ids: str) -> Iterator[Stack]:
             stack.create_database()
             for name in PROCESSES:
                 stack.start(name)
-            stack.fill_database()
+            stack.execute((HERE / "shop/schema.sql").read_text())
             yield stack
         finally:
             stack.shut_down()

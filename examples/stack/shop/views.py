@@ -3,19 +3,14 @@ import os
 import time
 
 from django.core.cache import cache
-from django.db import connection
 from django.http import HttpResponse, JsonResponse
 from django.urls import path
 
+from . import checkout
+from .database import query
 from .tasks import send_receipt
 
 log = logging.getLogger(__name__)
-
-
-def query(sql):
-    with connection.cursor() as cursor:
-        cursor.execute(sql)
-        return cursor.fetchall()
 
 
 def home(request):
@@ -61,4 +56,8 @@ urlpatterns = [
     path("offers/", offers),
     path("orders/", order),
     path("export/", export),
+    path("accounts/", checkout.sign_up),
+    path("search/", checkout.search),
+    path("carts/<cart>/items/", checkout.add_item),
+    path("carts/<cart>/checkout/", checkout.check_out),
 ]
