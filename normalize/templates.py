@@ -29,6 +29,17 @@ _FLAG = rf"{_EDGE}(?:[Tt]rue|[Ff]alse|None|null){_EDGE}"
 _MONTH = "Jan|Feb|Mar|Apr|May|Jun|Jul|Aug|Sep|Oct|Nov|Dec"
 _UNIT = "[kKMGT]i?B|B|bytes|[mnuµ]?s|secs?|[AP]M|UTC|GMT"
 
+_LOOKS = (
+    rf"{_EDGE}(?:(?:Mon|Tue|Wed|Thu|Fri|Sat|Sun),? +(?:[0-9]+ )?)?(?:{_MONTH}) +[0-9]+",
+    rf"(?:{_CHAR}+:|<)[0-9]+{_EDGE}{_CHAR}*",  # A host with its port, or "<1".
+    rf"{_EDGE}(?:[[:xdigit:]]{{2}}:){{3,}}[[:xdigit:]]{{2}}{_EDGE}",
+    rf"{_CHAR}*[0-9/\\@]{_CHAR}*",
+    rf"{_CHAR}+\.(?:{_ENDING}){_EDGE}",
+    rf"{_EDGE}[a-f]{{8,}}{_EDGE}",
+    r"[a-z]+[_-][A-Za-z]*(?:[a-z][A-Z]{2}|[A-Z]{2}[a-z])[A-Za-z_-]*",  # An id such as pay_FaHNbhHD.
+    _FLAG,
+)
+
 # Each step replaces a pattern, in this order.
 _STEPS = (
     (rf"\[lbs-redacted:[a-z0-9_-]+\]|{pl.escape_regex(HIDDEN)}", VARIABLE),
@@ -38,15 +49,10 @@ _STEPS = (
     *[(rf"\{{[^{{}}]*\}}|<[A-Za-z_](?:{_ANY}|[^<>])*>", VARIABLE)] * 3,
     (rf"\{{ ?{_ANY}.*", VARIABLE),
     (r"=(?:\[[^\[\]]*\]|\([^()]*\)|[^\s,;()\[\]=]*)(?:\([^()]*\))?", f"={VARIABLE}"),
-    (
-        rf"{_EDGE}(?:(?:Mon|Tue|Wed|Thu|Fri|Sat|Sun),? +(?:[0-9]+ )?)?(?:{_MONTH}) +[0-9]+"
-        rf"|(?:{_CHAR}+:|<)[0-9]+{_EDGE}{_CHAR}*"
-        rf"|{_EDGE}(?:[[:xdigit:]]{{2}}:){{3,}}[[:xdigit:]]{{2}}{_EDGE}"
-        rf"|{_CHAR}*[0-9/\\@]{_CHAR}*|{_CHAR}+\.(?:{_ENDING}){_EDGE}|{_EDGE}[a-f]{{8,}}{_EDGE}|{_FLAG}"
-        # An id such as pay_FaHNbhHD.
-        r"|[a-z]+[_-][A-Za-z]*(?:[a-z][A-Z]{2}|[A-Z]{2}[a-z])[A-Za-z_-]*",
-        VARIABLE,
-    ),
+    ("|".join(_LOOKS), VARIABLE),
+    (r"(\w)\([A-Za-z_][\w.-]*\)", f"${{1}}({VARIABLE})"),
+    # A call with its arguments, inside a sentence.
+    (rf" [a-z_][\w.]*\({_ANY}[^()]*\)", f" {VARIABLE}"),
     (rf"{_EDGE}[A-Z][\w.]*\(\w+={_ANY}[^()]*\)|{_ANY}\[[\w -]*\]", VARIABLE),
     (_NAME, f" {VARIABLE}"),
     (_STATE, f" ${{1}} {VARIABLE}"),

@@ -107,7 +107,7 @@ def _details(scan: ScanReport, incident: Incident) -> str:
     blame = runner_tests.causes(incident)
     if incident.rerun:
         blame.append(f"To tell which, run them one at a time:\n{incident.rerun}")
-    texts = (f"\n{fold(each.text, 60)}" for each in incident.samples[:1])
+    texts = (f"\n{fold(each.text, 60, location=incident.location)}" for each in incident.samples[:1])
     return "\n".join([*blame, *_lines(facts), *texts])
 
 

@@ -22,6 +22,7 @@ from lbs.normalize.layout import Layout
 from lbs.normalize.learned_headers import learn_formats
 from lbs.results import SCHEMA_VERSION
 from lbs.rules.model import Format, Prefix
+from lbs.normalize.templates import first_line, templates_of
 from lbs.scanning.engine import Scan
 from lbs.scanning.file_reader import layout_of
 from lbs.scanning.options import ScanOptions
@@ -65,6 +66,8 @@ def explain(workspace: Workspace, options: ScanOptions, path: Path, line: int) -
     own = outcome.hits.filter(path=name, line=record["line"])
     events = [_event(hit, outcome, plan.policy) for hit in own.iter_rows(named=True)]
     record["service"] = plan.naming.service_of(record["path"]) or record["service"]
+    message = pl.lit(plan.redactor.hide_known(record["message"]))
+    record["template"] = templates_of(pl.select(first_line(message)).to_series()).item()
     shown = {name: record[name] for name in RECORDS} | {"timestamp": iso(record["timestamp"], plan.zone)}
     shown = {
         name: plan.redactor.hide_known(value)[:SAMPLE_CHARACTERS] if isinstance(value, str) else value

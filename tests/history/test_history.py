@@ -252,4 +252,5 @@ def test_the_notebook_drills_down_to_a_traceback():
     nbclient.execute(notebook, cwd=str(ROOT / "examples"), timeout=120)
     outputs = [output for cell in notebook.cells for output in cell.get("outputs", [])]
     assert sum("image/png" in output.get("data", {}) for output in outputs) == 2
-    assert "Traceback (most recent call last)" in outputs[-1]["text"]
+    assert "Traceback (most recent call last)" in outputs[-2]["text"]
+    assert "new" in outputs[-1]["data"]["text/plain"]

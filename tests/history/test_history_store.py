@@ -73,6 +73,7 @@ def test_saving_again_replaces_the_run_even_on_another_date(lbs):
     assert sorted(path.parts[2:4] for path in STORE.rglob("*.parquet")) == [
         ("incidents", "date=2026-03-02"),
         ("runs", "date=2026-03-02"),
+        ("templates", "date=2026-03-02"),
     ]
 
 
@@ -89,7 +90,7 @@ def test_a_writer_killed_at_any_step_leaves_the_old_run_or_the_new(lbs):
     save(lbs, "a", "net")
     write_log("a.log", "queue", "lock")
     states = []
-    for steps in range(4):
+    for steps in range(5):
         store = shutil.copytree(STORE, f"store{steps}")
         command = ["log", "scan", "--backend-log", "a.log", "--save", "--run-id", "a", "--history", store]
         done = subprocess.run([sys.executable, "-P", "-c", KILLED_AT, str(steps), *command], check=False)
@@ -98,7 +99,7 @@ def test_a_writer_killed_at_any_step_leaves_the_old_run_or_the_new(lbs):
         assert held(store)["other"] == ["DiskError"]
         assert by_duckdb(store) == by_lbs(store)
         states.append(held(store)["a"])
-    assert states == [["NetError"]] * 2 + [["LockError", "QueueError"]] * 2
+    assert states == [["NetError"]] * 3 + [["LockError", "QueueError"]] * 2
 
 
 def test_eight_writers_at_once_of_which_three_save_one_run():
@@ -122,7 +123,7 @@ def test_eight_writers_at_once_of_which_three_save_one_run():
     assert [writer.wait(120) for writer in writers] == [0] * 8
     assert held() == {id: ["DiskError", f"W{id}Error"] for id in ids}
     assert History(STORE).skipped == []
-    assert len(list(STORE.rglob("*.parquet"))) == 12
+    assert len(list(STORE.rglob("*.parquet"))) == 18
 
 
 def test_stores_merge_by_copying_and_the_later_save_counts(lbs):
@@ -243,7 +244,7 @@ def test_no_secret_reaches_the_store_or_an_export(lbs):
     for table in ("runs", "incidents", "records"):
         lbs("history", "export", "--table", table, "--output", f"{table}.parquet")
     tables = [repr(pl.read_parquet(path).rows()) for path in Path().rglob("*.parquet")]
-    assert len(tables) == 6
+    assert len(tables) == 7
     assert not any(key in text or "hunter2" in text for text in tables)
     assert "bad key" in History(STORE).records.collect()["message"][-1]
 

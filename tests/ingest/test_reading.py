@@ -141,7 +141,7 @@ def test_export_writes_the_table_of_the_api(lbs):
     assert lbs("log", "export", "--backend-log", path, "--output", "a.parquet").returncode == 0
     table = pq.read_table("a.parquet")
     assert table.to_pylist() == read_logs(backend=path).to_pylist()
-    assert table.schema.metadata[b"schema_version"] == b"2"
+    assert table.schema.metadata[b"schema_version"] == b"3"
     assert table.select(["line", "end_line"]).to_pydict() == {"line": [1, 2], "end_line": [1, 6]}
 
 
