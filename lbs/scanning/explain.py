@@ -20,9 +20,9 @@ from lbs.normalize.enrich import enrich
 from lbs.normalize.headers import LINE_BY_LINE
 from lbs.normalize.layout import Layout
 from lbs.normalize.learned_headers import learn_formats
+from lbs.normalize.templates import first_line, templates_of
 from lbs.results import SCHEMA_VERSION
 from lbs.rules.model import Format, Prefix
-from lbs.normalize.templates import first_line, templates_of
 from lbs.scanning.engine import Scan
 from lbs.scanning.file_reader import layout_of
 from lbs.scanning.options import ScanOptions
