@@ -64,8 +64,9 @@ def check(
         ),
     )
     with redacting_evidence(workspace, folder, {}, checked.options) if folder.exists() else nullcontext():
-        scanned = writer.judge(workspace, checked.options)
-    scanned.command_failure = workspace.redactor.text(checked.failure) or None
+        scanned = writer.scan(workspace, checked.options)
+        scanned.command_failure = workspace.redactor.text(checked.failure) or None
+        writer.record(workspace, checked.options, scanned)
     reporting.show(scanned)
     if scanned.command_failure:
         sys.stdout.flush()

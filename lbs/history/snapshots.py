@@ -40,6 +40,9 @@ def of_result(
     if isinstance(result, Report):
         verdict, reasons, evidence_dir = result.verdict.status, result.verdict.reasons, result.evidence_dir
         run_id, case_id = run_id or result.run_id, (result.case or {}).get("id")
+    elif failures := _failures_outside_logs(report):
+        # Clean logs do not make it a passing run, which later runs would be compared with.
+        verdict, reasons = "fail" if verdict == "pass" else verdict, [*failures, *reasons]
     stamps = [
         time
         for each in report.sources
@@ -64,6 +67,11 @@ def of_result(
         test_count=len(report.tests),
     )
     return Snapshot(run=run, incidents=list(map(_saved, report.incidents)), tests=_saved_tests(report))
+
+
+def _failures_outside_logs(report: ScanReport) -> list[str]:
+    errors = [f"The runner failed outside any test: {each}" for each in report.runner_errors[:1]]
+    return [*filter(None, [report.command_failure]), *errors]
 
 
 def window_of_tests(report: ScanReport) -> tuple[datetime | None, datetime | None]:
