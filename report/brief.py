@@ -25,10 +25,12 @@ def render(result: ScanReport | Report, more: Callable[[Incident | None], str] |
     incidents = wording.leading_order(scan.incidents)
     reasons = [*filter(None, [banner.headline]), *banner.reasons]
     reasons += [f"Failed outside any test: {each}" for each in scan.runner_errors]
+    if failed := [each.title for each in scan.tests if each.result == "failed"]:
+        reasons.insert(1, f"Failed in the runner: {_first_of(failed)}")
     most = len(_TURNS)
     items = {
         "reason": [f"- {line(each, 200)}" for each in reasons[:most]],
-        "incident": [_incident(*each) for each in enumerate(incidents[:most], 1)],
+        "incident": [_incident(*each, set(failed)) for each in enumerate(incidents[:most], 1)],
         "difference": [_difference(each) for each in scan.differences[:most]],
     }
     totals = {
@@ -55,14 +57,14 @@ def render(result: ScanReport | Report, more: Callable[[Incident | None], str] |
     return text(shown)
 
 
-def _incident(number: int, incident: Incident) -> str:
+def _incident(number: int, incident: Incident, failed: set[str]) -> str:
     marks = [wording.novelty(incident), f"{incident.count:,} times" * (incident.count > 1)]
     said = ", ".join(filter(None, marks))
     cause = incident.root_cause
     facts = {
         "Cause": line(cause, 140) if cause and cause not in incident.title[:160] else "",
         "At": _end(incident.location or "", 110),
-        "Test" if incident.certain_count else "Possible test": _tests(incident),
+        "Test" if incident.certain_count else "Possible test": _tests(incident, failed),
         "Log": _end(wording.place(*incident.samples[:1]), 60),
         "Id": line(incident.fingerprint, 40),
     }
@@ -70,8 +72,13 @@ def _incident(number: int, incident: Incident) -> str:
     return "\n".join([first, *(f"   {name}: {text}" for name, text in facts.items() if text)])
 
 
-def _tests(incident: Incident) -> str:
+def _tests(incident: Incident, failed: set[str]) -> str:
+    """Only one is named, and a test that failed is the likeliest."""
     tests = incident.tests[: incident.certain_count] or incident.tests
+    return _first_of(sorted(tests, key=lambda each: each not in failed))
+
+
+def _first_of(tests: list[str]) -> str:
     return "".join(_end(each, 100) for each in tests[:1]) + f" and {len(tests) - 1:,} more" * (len(tests) > 1)
 
 

@@ -142,11 +142,11 @@ class GuardedSession:
         print(texts.summary(guard))
         self._judge.tell_github(guard)
         # Pages that had nothing to say leave nothing to scan.
-        if not STRICT_EXIT[guard.status] or (guard.status == "not_run" and self._only_pages()):
-            return True
-        if text := texts.session_failure(guard, self._shown):
+        passes = not STRICT_EXIT[guard.status] or (guard.status == "not_run" and self._only_pages())
+        failure = None if passes else texts.session_failure(guard, self._shown)
+        if text := failure or texts.differences_of_failed_session(guard):
             print(text)
-        return False
+        return passes
 
     def _only_pages(self) -> bool:
         return self.recorder.browser.was_used and not self._logs.watched.logs

@@ -4,7 +4,7 @@ from collections.abc import Collection
 
 from msgspec import structs
 
-from lbs.report import terminal
+from lbs.report import differences, terminal
 from lbs.report.document import Cards, Page
 from lbs.report.escape import line, without_ci_commands
 from lbs.report.run_page import run_page
@@ -42,6 +42,14 @@ def session_failure(guard: ScanReport, shown: Collection[tuple[str, int]]) -> st
     blocks = run_page(guard, "terminal").blocks
     page = Page("", [_cards(guard, rest) if isinstance(each, Cards) else each for each in blocks])
     return f"lbs: the session fails because of the logs.\n{without_ci_commands(terminal.render(page, width=_WIDTH))}"
+
+
+def differences_of_failed_session(guard: ScanReport) -> str | None:
+    """They may be the only clue to a test that failed. A session without one stays quiet."""
+    if not guard.differences or not any(each.result in ("failed", "flaky") for each in guard.tests):
+        return None
+    page = Page("", list(differences.section(guard, "terminal")))
+    return without_ci_commands(terminal.render(page, width=_WIDTH))
 
 
 def _failing(guard: ScanReport) -> list[Incident]:

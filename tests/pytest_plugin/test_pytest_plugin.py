@@ -299,6 +299,13 @@ def test_it_can_do_all_that_a_scan_can(lbs):
     assert (second.returncode, [each["status"] for each in report()["criteria"]]) == (0, ["pass"])
 
 
+def test_a_test_that_fails_with_clean_logs_gets_the_differences():
+    tests = "def test_a(): log('INFO:shop:{}'); assert {}"
+    run_pytest(tests.format("Sent the mail", True), LOG, "--lbs-save")
+    done = run_pytest(tests.format("Sent the mail\\nINFO:shop:Using the flat rate", False), LOG)
+    assert "Using the flat rate" in done.stdout.split("Differences from passing runs")[1]
+
+
 def test_a_quiet_test_is_cheap_and_the_logs_are_scanned_once():
     Path("conftest.py").write_text(
         PRELUDE

@@ -132,3 +132,12 @@ def test_show_reads_a_guards_json_and_refuses_what_it_cannot_find(lbs):
     assert lbs("log", "show", path, "--json").json["status"] == "fail"
     assert "has no incident" in lbs("log", "show", path, "--incident", "v1-0").stderr
     assert "is no JSON report" in lbs("log", "show", write("other.json", '{"runs": []}')).stderr
+
+
+def test_it_names_the_tests_that_failed_in_the_runner(lbs):
+    tests = [{"name": name, "status": "failed", "duration": 1} for name in ("pays", "asks")]
+    results = write("r.json", json.dumps({"results": {"tool": {"name": "cypress"}, "tests": tests}}))
+    report = lbs("log", "scan", "--backend-log", write("a.log", FAULTS), "--results", results, "--json").json
+    report["incidents"][0] |= {"tests": ["passes", "asks"], "certain_count": 0}
+    brief = brief_of(lbs, report)
+    assert "- Failed in the runner: pays and 1 more\n" in brief and "Possible test: asks and 1 more" in brief
