@@ -11,7 +11,7 @@ from datetime import datetime, timedelta
 from pathlib import Path
 
 import inputs
-from scan import Bench, check, checked
+from timing import LBS, Table, check, checked, run
 
 TESTS = 2_000
 REQUESTS_OF_A_TEST = 30
@@ -88,16 +88,18 @@ def write_results(folder: Path) -> Path:
 
 def main() -> None:
     with tempfile.TemporaryDirectory() as folder:
-        bench = Bench(Path(folder), Path(inputs.__file__))
-        log, faults = bench.log(100)
-        plain = checked(bench.scan(log), faults)
-        blamed = bench.scan(log, "--results", write_results(Path(folder)))
+        root = inputs.write_workspace(Path(folder, "workspace"), patterns=100)
+        log = Path(folder, f"langbot-{inputs.START:%Y-%m-%d}.log")
+        faults = dict(inputs.write_invented(log, 100_000_000, fault_every=2000))
+        scan = [*LBS, "--root", root, "log", "scan", "--backend-log", log, "--json"]
+        plain = checked(run(*scan), faults)
+        blamed = run(*scan, "--results", write_results(Path(folder)))
         checked(blamed, faults | {"RangeError": TESTS // FAULT_EVERY})
         verdicts = [each["verdict"] for each in json.loads(blamed.output)["tests"]]
         check((len(verdicts), verdicts.count("fail")) == (TESTS, TESTS // FAULT_EVERY), "the tests' verdicts")
-        print("| Work | Against | Time | CPU time | Peak memory | At most |\n|---|---|---|---|---|---|")
-        bench.row(f"{TESTS:,} tests with traces, 100 MB", blamed, "the plain scan", plain, 0, MAX_MEGABYTES)
-    sys.exit(bench.missed)
+    table = Table()
+    table.ratio(f"{TESTS:,} tests with traces, 100 MB", blamed, "the plain scan", plain, memory=MAX_MEGABYTES)
+    sys.exit(table.missed)
 
 
 if __name__ == "__main__":

@@ -1,9 +1,10 @@
 """Makes the logs and workspaces that benchmarks/scan.py reads.
 
-As a command, `inputs.py OUT --mb N --fault-every K` writes an invented LangBot log and prints what it holds.
+As a command, `inputs.py OUT --mb N --fault-every K [--json]` writes an invented LangBot log and prints its faults.
 """
 
 import argparse
+import hashlib
 import json
 import random
 import re
@@ -13,7 +14,6 @@ from pathlib import Path
 
 ROOT = Path(__file__).parents[1]
 START, SPAN = datetime(2026, 5, 21), timedelta(hours=20)
-RECORDED = ROOT / "data/fixtures/recorded"
 _COLOURS = {"DEBUG": 32, "INFO": 37, "ERROR": 31}
 _ROUTINE = [
     [
@@ -55,10 +55,36 @@ Traceback (most recent call last):
   File "/app/langbot/pkg/pipeline/stages.py", line 31, in process
     reply = compose(query)
 """
+# No digit and no hex letter, so that a shape keeps all of them.
+_LETTERS = "ghijklmnopqrstuvwxyz"
+_STAMPS = {
+    r"\d{4}-\d\d-\d\d \d\d:\d\d": "%Y-%m-%d %H:%M",
+    r"\d\d/[A-Z][a-z]{2}/\d{4}:\d\d:\d\d": "%d/%b/%Y:%H:%M",
+    r"\d\d [A-Z][a-z]{2} \d{4} \d\d:\d\d": "%d %b %Y %H:%M",
+}
+_ID = re.compile(r"\b[0-9a-f]{8}(?=-[0-9a-f]{4}-)|\b[0-9a-f]{16,32}\b")
+_EXCEPTION = re.compile(rb"(?:^|\\n)(\w+Error): ")
 
 
-def write_invented(path: Path, size: int, fault_every: int) -> Counter[str]:
+def _text_line(time: datetime, level: str, place: str, text: str) -> str:
+    stamp = time.isoformat(" ", "milliseconds")[5:]
+    return f"\x1b[{_COLOURS[level]}m[{stamp}] {place} - [{level}] : {text}\x1b[0m\n"
+
+
+def _json_line(time: datetime, level: str, place: str, text: str) -> str:
+    event, _, exception = text.partition("\n")
+    fields = {"event": event, "level": level.lower(), "logger": place.split()[0]}
+    fields["timestamp"] = time.isoformat(timespec="milliseconds") + "Z"
+    fields["request_id"] = hashlib.md5(str(time).encode()).hexdigest()
+    return json.dumps(fields | ({"exception": exception} if exception else {})) + "\n"
+
+
+def write_invented(
+    path: Path, size: int, fault_every: int, *, as_json: bool = False, shapeless: bool = False
+) -> Counter[str]:
+    """`shapeless` ends each record's first line with random words. Only the frames of tracebacks repeat."""
     rng, faults, written, number = random.Random(1), Counter[str](), 0, 0
+    line = _json_line if as_json else _text_line
     with path.open("wb") as log:
         while written < size:
             number += 1
@@ -67,34 +93,68 @@ def write_invented(path: Path, size: int, fault_every: int) -> Counter[str]:
                 name = rng.choice(list(_FAULTS))
                 faults[name] += 1
                 records = [("ERROR", "controller.py (77)", f"{_TRACEBACK}{name}: {_FAULTS[name]}")]
-            stamp = (START + SPAN * (written / size)).isoformat(" ", "milliseconds")[5:]
+            time = START + SPAN * (written / size)
             values = {"number": number, "id": rng.randrange(20_000, 60_000), "small": rng.randrange(1, 300)}
-            for level, place, text in records:
-                line = (
-                    f"\x1b[{_COLOURS[level]}m[{stamp}] {place} - [{level}] : {text.format(**values)}\x1b[0m\n"
-                )
-                written += log.write(line.encode())
+            for level, place, template in records:
+                text = template.format(**values)
+                if shapeless:
+                    words = " ".join("".join(rng.choices(_LETTERS, k=6)) for _ in range(3))
+                    first, newline, rest = text.partition("\n")
+                    text = f"{first} {words}{newline}{rest}"
+                written += log.write(line(time, level, place, text).encode())
     return faults
 
 
-def write_recorded(path: Path, size: int) -> int:
-    """Real runs over and over, each five minutes after the last. Returns how often the one fault is in it."""
-    runs = [(run / "backend.log").read_text("utf-8") for run in sorted(RECORDED.glob("langbot-healthy-*"))]
-    failing = (RECORDED / "langbot-provider-401/backend.log").read_text("utf-8")
-    minute = re.compile(r"(?<=\[)\d\d-\d\d \d\d:(\d\d)(?=:\d\d\.)")
-    written = number = faults = 0
-    with path.open("wb") as log:
-        while written < size:
-            fails = number % 20 == 0
-            text = failing if fails else runs[number % len(runs)]
-            shift = 5 * number - int(minute.findall(text)[0])
-            stamps = {
-                each: f"{START + timedelta(minutes=shift + int(each)):%m-%d %H:%M}"
-                for each in minute.findall(text)
-            }
-            written += log.write(minute.sub(lambda found, stamps=stamps: stamps[found[1]], text).encode())
-            number, faults = number + 1, faults + fails
-    return faults
+def count_exceptions(path: Path) -> Counter[str]:
+    """The right answer for a generator's log, text or JSON, whose printed counts are not at hand."""
+    with path.open("rb") as log:
+        found = (_EXCEPTION.search(line) for line in log if b"Error: " in line)
+        return Counter(each[1].decode() for each in found if each)
+
+
+def write_pieces(log: Path, folder: Path, count: int) -> None:
+    """Cuts a LangBot log into files of one size, each of which starts with a record."""
+    size, header = log.stat().st_size, re.compile(rb"(\x1b\[\d+m)?\[\d\d-\d\d ")
+    with log.open("rb") as whole:
+        line = whole.readline()
+        for number in range(1, count + 1):
+            piece = line + whole.read(max(0, size * number // count - whole.tell())) + whole.readline()
+            while (line := whole.readline()) and not header.match(line):
+                piece += line
+            (folder / f"worker{number:04}-{START:%Y-%m-%d}.log").write_bytes(piece)
+
+
+def write_repeated(load: Path, folder: Path, times: int) -> None:
+    """The logs of examples/stack several times over, each an hour before the next and with ids of its own."""
+    for log in load.glob("*.log"):
+        text = log.read_text("utf-8")
+        with (folder / log.name).open("w", encoding="utf-8") as repeated:
+            for hours in reversed(range(times)):
+                repeated.write(_earlier(text, hours))
+    provoked = json.loads((load / "provoked.json").read_text())
+    for fault in provoked["faults"].values():
+        fault["count"] *= times
+    (folder / "provoked.json").write_text(json.dumps(provoked))
+
+
+def _earlier(text: str, hours: int) -> str:
+    for pattern, form in _STAMPS.items():
+        for stamp in sorted(set(re.findall(pattern, text))):
+            text = text.replace(stamp, f"{datetime.strptime(stamp, form) - timedelta(hours=hours):{form}}")
+    return _ID.sub(lambda id: hashlib.md5(f"{id[0]} {hours}".encode()).hexdigest()[: len(id[0])], text)
+
+
+def write_suite(folder: Path, tests: int) -> None:
+    """Tests that do nothing but add a healthy line to app.log."""
+    (folder / "pytest.ini").write_text("[pytest]\n")
+    (folder / "test_quiet.py").write_text(
+        "import logging\nimport pytest\n\n"
+        "handler = logging.FileHandler('app.log')\n"
+        "handler.setFormatter(logging.Formatter('%(asctime)s %(levelname)s %(name)s: %(message)s'))\n"
+        "log = logging.Logger('shop')\nlog.addHandler(handler)\n\n"
+        f"@pytest.mark.parametrize('number', range({tests}))\n"
+        "def test_order(number):\n    log.info('Stored order %d', number)\n"
+    )
 
 
 def write_workspace(root: Path, patterns: int, cases: int = 45) -> Path:
@@ -121,5 +181,7 @@ if __name__ == "__main__":
     parser.add_argument("output", type=Path)
     parser.add_argument("--mb", type=float, default=100)
     parser.add_argument("--fault-every", type=int, default=2000)
+    parser.add_argument("--json", action="store_true", help="write structlog's JSON lines")
     given = parser.parse_args()
-    print(json.dumps({"tracebacks": write_invented(given.output, int(given.mb * 1e6), given.fault_every)}))
+    held = write_invented(given.output, int(given.mb * 1e6), given.fault_every, as_json=given.json)
+    print(json.dumps({"tracebacks": held}))

@@ -9,7 +9,7 @@ import tempfile
 from datetime import UTC, datetime, timedelta
 from pathlib import Path
 
-from scan import LBS, Run, check, found, run
+from timing import LBS, Run, check, found, run
 
 SIZES = (25_000, 100_000)
 # What the larger size may cost beyond its share.

@@ -1,189 +1,288 @@
-"""Times lbs beside lnav and ripgrep, checks its answers, and prints the table of docs/performance.md.
+"""Times lbs beside lnav and its other yardsticks, checks every answer, and prints a table.
 
-Run it with .venv/bin/python on an idle Linux machine. It exits 1 if a target is missed.
+Run it with .venv/bin/python on an idle Linux machine, with lnav on PATH. It exits 1 if a target is missed.
+Each figure is the best of three whole processes. What is not given is made, which for the row `stack` takes
+a quarter of an hour, unless --stack-load is small.
 """
 
 import argparse
+import hashlib
 import json
-import os
 import shutil
 import subprocess
 import sys
 import tempfile
-import time
+import tomllib
+from collections.abc import Callable
+from functools import cached_property
 from pathlib import Path
 from typing import NamedTuple
 
 import inputs
+import timing
+from timing import LBS, Run, Table, best, check, checked, failing, once, run
 
 HERE = Path(__file__).parent
-LBS = [sys.executable, "-P", "-m", "lbs"]
-ROUNDS, SECONDS = 3, 10
+# A commit that runs every rule on every line.
+OLD_COMMIT = "bd3c10e"
+FILES, TESTS, REPORT_LINES = 1000, 1000, 200
+MILLISECONDS_A_TEST = 10
+LOG_NAME = f"langbot-{inputs.START:%Y-%m-%d}.log"
 
 
-class Run(NamedTuple):
-    seconds: float
-    cpu_seconds: float
-    megabytes: float
-    output: str
+class Log(NamedTuple):
+    path: Path
+    faults: dict[str, int]
 
 
-def run(*command: object, env: dict[str, str] | None = None) -> Run:
-    """The fastest of several runs of the whole process, with the highest peak of memory."""
-    runs = []
-    while len(runs) < ROUNDS or sum(each.seconds for each in runs) < SECONDS:
-        start = time.perf_counter()
-        with subprocess.Popen(list(map(str, command)), stdout=subprocess.PIPE, text=True, env=env) as process:
-            output = process.stdout.read()
-            _, status, usage = os.wait4(process.pid, 0)
-        check(status == 0, f"{command} failed")
-        cpu = usage.ru_utime + usage.ru_stime
-        runs.append(Run(time.perf_counter() - start, cpu, usage.ru_maxrss / 1024, output))
-    return min(runs)._replace(megabytes=max(each.megabytes for each in runs))
-
-
-def check(holds: bool, problem: str) -> None:
-    if not holds:
-        sys.exit(f"Wrong answer: {problem}")
+def size(*paths: Path) -> str:
+    megabytes = sum(path.stat().st_size for path in paths) / 1e6
+    return f"{megabytes / 1000:.3g} GB" if megabytes >= 999.5 else f"{megabytes:.3g} MB"
 
 
 class Bench:
-    def __init__(self, folder: Path, generator: Path) -> None:
-        self.folder, self.generator, self.missed = folder, generator, False
-        self.root = inputs.write_workspace(folder / "workspace", patterns=100)
-        (folder / "lnav/formats/langbot").mkdir(parents=True)
-        shutil.copy(HERE / "lnav-format.json", folder / "lnav/formats/langbot")
+    """Makes each input, and times each scan, when a row first needs it."""
 
-    def log(self, megabytes: float, fault_every: int = 2000) -> tuple[Path, dict[str, int]]:
-        path = self.folder / f"langbot-{inputs.START:%Y-%m-%d}-{megabytes}-{fault_every}.log"
-        flags = ["--mb", str(megabytes), "--fault-every", str(fault_every)]
-        made = subprocess.check_output([sys.executable, self.generator, path, *flags])
-        return path, json.loads(made)["tracebacks"]
+    def __init__(self, given: argparse.Namespace, scratch: Path) -> None:
+        self.given, self.scratch, self.table = given, scratch, Table()
+        self.root = given.workspace or inputs.write_workspace(scratch / "workspace", patterns=100)
+        self.scans: dict[Path, Run] = {}
+        (scratch / "formats/benchmark").mkdir(parents=True)
+        shutil.copy(HERE / "lnav-formats.json", scratch / "formats/benchmark")
 
-    def scan(self, log: Path, *flags: object, root: Path | None = None) -> Run:
-        return run(*LBS, "--root", root or self.root, "log", "scan", "--backend-log", log, "--json", *flags)
+    def made(self, name: str, write: Callable[[Path], object]) -> Path:
+        """A folder of inputs. It gets its name when it is whole, so that an interrupted run keeps no half."""
+        folder = (self.given.keep or self.scratch) / name
+        if not folder.exists():
+            print(f"Making {name} ...", file=sys.stderr)
+            shutil.rmtree(half := folder.with_name(f"{name}.part"), ignore_errors=True)
+            half.mkdir(parents=True)
+            write(half)
+            half.rename(folder)
+        return folder
 
-    def export(self, log: Path) -> Run:
-        output = self.folder / "records.parquet"
-        return run(*LBS, "--root", self.root, "log", "export", "--backend-log", log, "--output", output)
+    def made_log(self, name: str, write: Callable[[Path], dict[str, int]]) -> Log:
+        folder = self.made(name, lambda at: (at / "faults").write_text(json.dumps(write(at / LOG_NAME))))
+        return Log(folder / LOG_NAME, json.loads((folder / "faults").read_text()))
 
-    def lnav(self, log: Path) -> Run:
-        count = ["-c", ";select count(*) from langbot_log where log_level = 'error'"]
-        env = os.environ | {"HOME": str(self.folder)}
-        return run("lnav", "-n", "-I", self.folder / "lnav", *count, log, env=env)
+    def generated(self, megabytes: float, *flags: str) -> Log:
+        def write(path: Path) -> dict[str, int]:
+            command = [sys.executable, self.given.generator, path, "--mb", str(megabytes), *flags]
+            return json.loads(subprocess.check_output(command))["tracebacks"]
 
-    def row(
-        self, work: str, ours: Run, name: str, reference: Run, most: float = 0, memory: float = 0
-    ) -> None:
-        ratio = ours.seconds / reference.seconds
-        missed = 0 < most < ratio or 0 < memory < ours.megabytes
-        self.missed |= missed
-        target = ", ".join([f"{most}"] * bool(most) + [f"{memory:.0f} MB"] * bool(memory))
-        cells = [work, name, f"{ratio:.2f}", f"{ours.cpu_seconds / reference.cpu_seconds:.2f}"]
-        cells += [f"{ours.megabytes:.0f} MB", target + ": missed" * missed]
-        print(f"| {' | '.join(cells)} |", flush=True)
-        print(f"{ours.seconds:.2f} s against {reference.seconds:.2f} s", file=sys.stderr)
+        return self.made_log(f"{self.given.generator.stem}-{megabytes:g}mb{''.join(flags)}", write)
 
+    def given_or_generated(self, path: Path | None, *flags: str) -> Log:
+        return Log(path, inputs.count_exceptions(path)) if path else self.generated(self.given.mb, *flags)
 
-def found(result: dict) -> dict[str, int]:
-    failing = [each for each in result["incidents"] if each["severity"] == "fail"]
-    return {each["exception_type"]: each["count"] for each in failing}
+    @cached_property
+    def text(self) -> Log:
+        return self.given_or_generated(self.given.text_log)
 
+    def command(self, *words: object) -> list[object]:
+        return [*LBS, "--root", self.root, *words]
 
-def checked(scan: Run, faults: dict[str, int]) -> Run:
-    check(found(json.loads(scan.output)) == faults, f"the incidents are not {faults}")
-    return scan
+    def scanning(self, log: Path, *flags: object) -> list[object]:
+        return self.command("log", "scan", "--backend-log", log, "--json", *flags)
 
+    def scan(self, log: Log) -> Run:
+        if log.path not in self.scans:
+            self.scans[log.path] = checked(run(*self.scanning(log.path)), log.faults)
+        return self.scans[log.path]
 
-def hundred_megabytes(bench: Bench) -> tuple[Run, Run]:
-    log, faults = bench.log(100)
-    scan, lnav = checked(bench.scan(log), faults), bench.lnav(log)
-    check(lnav.output.split()[-1] == str(sum(faults.values())), "lnav's count of errors differs")
-    bench.row("`log scan`, 100 MB", scan, "lnav", lnav, 0.75)
-    bench.row("`log scan`, 100 MB", scan, "ripgrep", run("rg", "-c", r"\[ERROR\]|Traceback", log))
-    export = bench.export(log)
-    bench.row("`log export`, 100 MB", export, "lnav", lnav, 2)
-    crowded = inputs.write_workspace(bench.folder / "crowded", patterns=600)
-    bench.row("500 more patterns", checked(bench.scan(log, root=crowded), faults), "100 MB scan", scan, 1.3)
-    log, faults = bench.log(100, fault_every=2)
-    bench.row("every second event a fault", checked(bench.scan(log), faults), "100 MB scan", scan, 6, 600)
-    return scan, export
+    def lnav(self, table: str, logs: list[Path], errors: int) -> Run:
+        count = f";select count(*) from {table} where log_level = 'error'"
+        home = {"HOME": str(self.scratch), "XDG_CONFIG_HOME": str(self.scratch / "settings")}
+        done = run("lnav", "-n", "-I", self.scratch, "-c", count, *logs, env=home)
+        check(done.output.split()[-1] == str(errors), f"lnav's {done.output.split()} is not {errors} errors")
+        return done
 
-
-def recorded(bench: Bench) -> None:
-    log = bench.folder / f"recorded-{inputs.START:%Y-%m-%d}.log"
-    faults = inputs.write_recorded(log, 100_000_000)
-    scan = bench.scan(log)
-    check(list(found(json.loads(scan.output)).values()) == [faults], f"there are {faults} faults of one kind")
-    bench.row("`log scan`, 100 MB of recorded runs", scan, "lnav", bench.lnav(log), 0.75)
+    def beside_lnav(self, kind: str, log: Log, table: str, most: float) -> None:
+        lnav = self.lnav(table, [log.path], sum(log.faults.values()))
+        self.table.ratio(f"{size(log.path)} of {kind}", self.scan(log), "lnav", lnav, most)
 
 
-def gigabyte(bench: Bench, small_scan: Run, small_export: Run) -> None:
-    log, faults = bench.log(1000)
-    scan = checked(bench.scan(log), faults)
-    bench.row("`log scan`, 1 GB", scan, "100 MB scan", small_scan, 11, 350)
-    bench.row(
-        "`log export`, 1 GB",
-        bench.export(log),
-        "100 MB export",
-        small_export,
-        0,
-        small_export.megabytes * 1.25,
+def text(bench: Bench) -> None:
+    bench.beside_lnav("text", bench.text, "langbot_log", 0.75)
+
+
+def json_lines(bench: Bench) -> None:
+    log = bench.given_or_generated(bench.given.json_log, "--json")
+    bench.beside_lnav("JSON lines", log, "structlog_log", 1.5)
+
+
+def stack_logs(bench: Bench) -> tuple[Path, str]:
+    """The folder, and what the row must admit about it."""
+    megabytes = bench.given.stack_load or bench.given.mb
+    drive = [inputs.ROOT / "examples/stack/run", "--load", str(megabytes), "--keep"]
+    load = bench.given.stack_logs or bench.made(
+        f"stack-{megabytes:g}mb", lambda at: subprocess.run([*drive, at], stdout=sys.stderr, check=True)
     )
-    lines = json.loads(scan.output)["sources"][0]["end_line"]
-
-    tail = bench.scan(log, "--tail-lines", 2000)
-    source = json.loads(tail.output)["sources"][0]
-    check(source["end_line"] == lines and 1999 <= lines - source["start_line"] < 2010, "the tail's lines")
-    bench.row("`--tail-lines 2000`, 1 GB", tail, "1 GB scan", scan, 0.2)
-
-    since = bench.scan(log, "--since", (inputs.START + inputs.SPAN * 0.99).isoformat())
-    check(0.009 < json.loads(since.output)["sources"][0]["line_count"] / lines < 0.011, "the window's lines")
-    bench.row("`--since` the last 1%, 1 GB", since, "1 GB scan", scan, 0.6)
-
-    guard = [*LBS, "--root", bench.root, "log", "guard"]
-    session = ["--run-id", "a", "--output-dir", bench.folder, "--json"]
-    with log.open("r+b") as file:
-        file.seek(log.stat().st_size * 99 // 100)
-        file.readline()
-        cut, rest = file.tell(), file.read()
-        file.truncate(cut)
-    subprocess.run([*guard, "start", "--backend-log", log, *session], check=True, stdout=subprocess.DEVNULL)
-    with log.open("ab") as file:
-        file.write(rest)
-    stop = run(*guard, "stop", "--no-strict", *session)
-    source = json.loads(stop.output)["result"]["sources"][0]
-    check(source["start_line"] == lines - rest.count(b"\n") + 1, "the session's lines")
-    bench.row("a guard session over the last 1%, 1 GB", stop, "1 GB scan", scan, 0.2)
+    logs = list(load.glob("*.log"))
+    times = round(bench.given.mb * 1e6 / sum(log.stat().st_size for log in logs))
+    if times <= 1:
+        return load, ""
+    name = f"stack-{hashlib.md5((load / 'provoked.json').read_bytes()).hexdigest()[:8]}-{times}-times"
+    repeated = bench.made(name, lambda at: inputs.write_repeated(load, at, times))
+    return repeated, f" ({size(*logs)} repeated {times} times, with shifted times and fresh ids)"
 
 
-def small(bench: Bench) -> None:
-    log, faults = bench.log(0.1, fault_every=300)
-    report = run(*LBS, "--root", bench.root, "test", "report", "case-0", "--backend-log", log, "--json")
-    check(found(json.loads(report.output)["log_guard"]) == faults, f"the incidents are not {faults}")
-    bench.row(
-        "`test report`, 100 KB", report, "`import polars`", run(sys.executable, "-c", "import polars"), 2
+def stack(bench: Bench) -> None:
+    folder, note = stack_logs(bench)
+    logs, faults = sorted(folder.glob("*.log")), json.loads((folder / "provoked.json").read_text())["faults"]
+    scan = run(*bench.command("log", "scan", "--json", *[f"--log={log.stem}={log}" for log in logs]))
+    counts = {each["title"]: each["count"] for each in failing(json.loads(scan.output))}
+    for fault in faults.values():
+        own = [count for title, count in counts.items() if fault["text"] in title]
+        check(own == [fault["count"]], f"{fault} is not among {counts}")
+    check(len(failing(json.loads(scan.output))) == len(faults), f"{counts} has more than was provoked")
+
+    # Django, gunicorn and nginx each log a failed request, and PostgreSQL logs the bad query too.
+    lines = {"failing-task": 1, "bad-query": 4}
+    errors = sum(fault["count"] * lines.get(name, 3) for name, fault in faults.items())
+    lnav = bench.lnav("all_logs", logs, errors)
+    bench.table.ratio(f"{size(*logs)} of `examples/stack` under load{note}", scan, "lnav", lnav, 1)
+
+
+def write_old_commit(folder: Path) -> None:
+    """Lays the commit's folders out as its wheel would."""
+    archive = subprocess.check_output(["git", "-C", inputs.ROOT, "archive", OLD_COMMIT])
+    (source := folder / "source").mkdir()
+    subprocess.run(["tar", "-x", "-C", source], input=archive, check=True)
+    places = tomllib.loads((source / "pyproject.toml").read_text())["tool"]["setuptools"]["package-dir"]
+    for package, place in sorted(places.items()):
+        shutil.copytree(source / place, folder.joinpath(*package.split(".")), dirs_exist_ok=True)
+
+
+def shapeless(bench: Bench) -> None:
+    log = bench.made_log(
+        f"shapeless-{bench.given.mb:g}mb",
+        lambda path: inputs.write_invented(path, int(bench.given.mb * 1e6), 20_000, shapeless=True),
     )
+    write_old_commit(old := Path(tempfile.mkdtemp(dir=bench.scratch)))
+    before = checked(run(*bench.scanning(log.path), env={"PYTHONPATH": str(old)}), log.faults)
+    check("services" not in before.output, f"the scan was not by {OLD_COMMIT}")
+    work = f"{size(log.path)} in which no two records share a shape"
+    bench.table.ratio(work, bench.scan(log), f"commit {OLD_COMMIT}", before, 1)
+
+
+def gigabyte(bench: Bench) -> None:
+    usual, large = bench.generated(bench.given.mb), bench.generated(bench.given.mb * 10)
+    bench.table.ratio(size(large.path), bench.scan(large), size(usual.path), bench.scan(usual), 11, 350)
+
+
+def since(bench: Bench) -> None:
+    usual, large = bench.generated(bench.given.mb), bench.generated(bench.given.mb * 10)
+    start = inputs.START + inputs.SPAN * 0.99
+    scan = run(*bench.scanning(large.path, "--since", start.isoformat()))
+
+    with large.path.open("rb") as log, (end := bench.scratch / "end.log").open("wb") as kept:
+        log.seek(large.path.stat().st_size * 98 // 100)
+        rest = log.read()
+        kept.write(rest := rest[rest.rindex(b"\n", 0, rest.index(f"[{start:%m-%d %H:%M}".encode())) + 1 :])
+    checked(scan, inputs.count_exceptions(end))
+    lines = json.loads(scan.output)["sources"][0]["line_count"]
+    check(lines == rest.count(b"\n"), f"the window does not have {lines} lines")
+    work = f"`--since` that keeps the last 1% of {size(large.path)}"
+    bench.table.ratio(work, scan, size(usual.path), bench.scan(usual), 0.3)
+
+
+def files(bench: Bench) -> None:
+    log = bench.text
+    (folder := bench.scratch / "pieces").mkdir()
+    inputs.write_pieces(log.path, folder, FILES)
+    scan = checked(run(*bench.scanning(folder / "*.log")), log.faults)
+    check(len(json.loads(scan.output)["sources"]) == FILES, "some files were not read")
+    work = f"{FILES:,} files of {log.path.stat().st_size / FILES / 1000:.0f} KB"
+    bench.table.ratio(work, scan, f"one file of {size(log.path)}", bench.scan(log), 5)
+
+
+def report(bench: Bench) -> None:
+    lines = bench.generated(0.1, "--fault-every=60").path.read_bytes().splitlines(keepends=True)
+    (log := bench.scratch / LOG_NAME).write_bytes(b"".join(lines[:REPORT_LINES]))
+    cases = sorted(path.stem for path in bench.root.glob("skills/*/cases/*.yaml"))
+    case = "pipeline-debug-chat" if "pipeline-debug-chat" in cases else cases[0]
+    command = bench.command("test", "report", case, "--backend-log", log, "--json")
+    # Such short runs take turns, so that a busy moment is not all on one side.
+    pairs = [(once(*command), once(sys.executable, "-c", "import polars")) for _ in range(timing.ROUNDS)]
+    ours, polars = (best(list(runs)) for runs in zip(*pairs, strict=True))
+    checked(ours, inputs.count_exceptions(log))
+    bench.table.ratio(f"A report on a {REPORT_LINES}-line log", ours, "`import polars`", polars, 2)
+
+
+def plugin(bench: Bench) -> None:
+    (folder := bench.scratch / "suite").mkdir()
+    inputs.write_suite(folder, TESTS)
+    pytest = [sys.executable, "-m", "pytest", "-q"]
+    plain = run(*pytest, "-p", "no:lbs", cwd=folder)
+    guarded = run(*pytest, "--lbs-log=shop=app.log", "--lbs-output=report.json", cwd=folder)
+    result = json.loads((folder / "report.json").read_text())
+    result = result.get("log_guard", result)
+    seen = result["status"], result["sources"][0]["line_count"], len(result["tests"])
+    check(seen == ("pass", TESTS, TESTS), f"the plugin's status, lines and tests are {seen}")
+    each = (guarded.seconds - plain.seconds) / TESTS * 1000
+    work = f"The pytest plugin, for each of {TESTS:,} quiet tests, with its last wait and scan"
+    measured, target = f"{each:.1f} ms", f"{MILLISECONDS_A_TEST} ms"
+    bench.table.row(work, guarded, "pytest alone", plain, measured, target, missed=each > MILLISECONDS_A_TEST)
+
+
+def export(bench: Bench) -> None:
+    log, output = bench.text, bench.scratch / "records.parquet"
+    done = run(*bench.command("log", "export", "--backend-log", log.path, "--output", output))
+    # In another process, since a child's peak of memory starts at that of its parent.
+    count = (
+        "import polars, sys; print(polars.scan_parquet(sys.argv[1]).select(polars.len()).collect().item())"
+    )
+    records = json.loads(bench.scan(log).output)["sources"][0]["record_count"]
+    check(int(once(sys.executable, "-c", count, output).output) == records, "the export's records")
+    bench.table.ratio(f"`log export` of {size(log.path)}", done, "the plain scan", bench.scan(log))
+
+
+def templates(bench: Bench) -> None:
+    log = bench.text
+    histories = [bench.scratch / f"history-{number}" for number in range(timing.ROUNDS)]
+    saved = best([once(*bench.scanning(log.path, "--save", "--history", each)) for each in histories])
+    work = f"`--save` of {size(log.path)}, which counts the templates"
+    bench.table.ratio(work, checked(saved, log.faults), "the plain scan", bench.scan(log))
+
+
+ROWS = {
+    row.__name__.removesuffix("_lines"): row
+    for row in (text, json_lines, stack, shapeless, gigabyte, since, files, report, plugin, export, templates)
+}
+
+
+def arguments() -> argparse.Namespace:
+    def path(text: str) -> Path:
+        return Path(text).absolute()
+
+    parser = argparse.ArgumentParser(description=__doc__)
+    add = parser.add_argument
+    add("--rows", nargs="+", choices=ROWS, default=list(ROWS), metavar="ROW", help=f"of: {', '.join(ROWS)}")
+    add("--keep", type=path, metavar="DIR", help="keep the inputs that are made here, and use them again")
+    add("--workspace", type=path, metavar="DIR", help="default: 45 cases and 100 troubleshooting patterns")
+    add("--generator", type=path, default=HERE / "inputs.py", help="a script with the flags of inputs.py")
+    add("--text-log", type=path, metavar="FILE", help="a log that such a generator wrote")
+    add("--json-log", type=path, metavar="FILE", help="one that it wrote with --json")
+    add("--stack-logs", type=path, metavar="DIR", help="what `examples/stack/run --load` kept")
+    add("--stack-load", type=float, metavar="MB", help="drive the stack for so much only, and repeat that")
+    add("--mb", type=float, default=100, help="the size of the logs; the targets are meant for 100")
+    add("--rounds", type=int, default=timing.ROUNDS, help="the tries of which the best counts")
+    given = parser.parse_args()
+    if {"text", "json", "stack"} & set(given.rows) and not shutil.which("lnav"):
+        parser.error("lnav is not on PATH. conda-forge has it.")
+    return given
 
 
 def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument(
-        "--generator", type=Path, default=HERE / "inputs.py", help="another with the same flags"
-    )
-    parser.add_argument("--quick", action="store_true", help="leave out the 1 GB log")
-    given = parser.parse_args()
-    if not (shutil.which("lnav") and shutil.which("rg")):
-        sys.exit("The benchmark needs lnav and rg on PATH. Debian and conda-forge have both.")
-    with tempfile.TemporaryDirectory() as folder:
-        bench = Bench(Path(folder), given.generator)
-        print("| Work | Against | Time | CPU time | Peak memory | At most |\n|---|---|---|---|---|---|")
-        small(bench)
-        scan, export = hundred_megabytes(bench)
-        recorded(bench)
-        if not given.quick:
-            gigabyte(bench, scan, export)
-    sys.exit(bench.missed)
+    given = arguments()
+    timing.ROUNDS = given.rounds
+    with tempfile.TemporaryDirectory() as scratch:
+        bench = Bench(given, Path(scratch))
+        for name, row in ROWS.items():
+            if name in given.rows:
+                row(bench)
+    sys.exit(bench.table.missed)
 
 
 if __name__ == "__main__":
