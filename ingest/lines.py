@@ -27,6 +27,8 @@ class LineSplitter:
         self.undecodable_count = 0
         self.binary_count = 0
         self._saw_nul = False
+        # It may leave out lines of a plain log that need no parsing. The others keep their numbers.
+        self.thinned: Callable[[Iterator[pl.DataFrame]], Iterator[pl.DataFrame]] = iter
 
     def feed(self, data: bytes, final: bool = False) -> pl.DataFrame:
         whole = self._whole_lines(data, final)
@@ -109,7 +111,7 @@ def open_lines(
         yield from map(events.feed, read_blocks(file, splitter, advance))
         yield events.close()
     else:
-        yield from read_blocks(file, splitter, advance)
+        yield from splitter.thinned(read_blocks(file, splitter, advance))
 
 
 def read_blocks(
