@@ -21,7 +21,8 @@ def in_window(blocks: Iterable[pl.DataFrame], window: Window, modified: float) -
     """Takes one file's blocks, and keeps their order. A record that may also lie outside is `uncertain`."""
     written = datetime.fromtimestamp(modified, UTC)
     waiting: pl.DataFrame | None = None
-    for block in (_without_other_zones(each, window) for each in blocks):
+    latest: dict[str, datetime] = {}
+    for block in (_without_other_zones(each, window, latest) for each in blocks):
         if waiting is None and block["stamped"].all():
             yield block.filter(inside(window))
             continue
@@ -46,13 +47,20 @@ def in_window(blocks: Iterable[pl.DataFrame], window: Window, modified: float) -
         yield _placed(waiting.with_columns(next_stamp=following), window, written)
 
 
-def _without_other_zones(block: pl.DataFrame, window: Window) -> pl.DataFrame:
-    """Two programs may write to one file in different zones. A record's place then says more than its stamp."""
+def _without_other_zones(block: pl.DataFrame, window: Window, latest: dict[str, datetime]) -> pl.DataFrame:
+    """Two programs may write to one file in different zones. A record's place then says more than its stamp.
+
+    `latest` carries each service's last time in the window from block to block.
+    """
     within = _stamped & inside(window)
-    if block.select(within.all() | ~within.any()).item():
+    found = block.select("service", "timestamp", "stamped", "precision").filter(within)
+    earlier = pl.col("service").replace_strict(dict(latest), default=None, return_dtype=TIME)
+    latest.update(found.unique("service", keep="last").select("service", "timestamp").iter_rows())
+    if not latest or found.height == block["stamped"].sum():
         return block
     near = pl.when(within).then(_time)
-    before, after = near.forward_fill().over("service"), near.backward_fill().over("service")
+    before = near.forward_fill().over("service").fill_null(earlier)
+    after = near.backward_fill().over("service")
     jumps = (before - _time > _ZONE_STEP) | (before.is_not_null() & (_time - after > _ZONE_STEP))
     misplaced = (_stamped & ~within & jumps).fill_null(False)
     return block.with_columns(
