@@ -8,6 +8,7 @@ import polars as pl
 
 from lbs.classify import consequences, duplicates, ids, page_errors, requests
 from lbs.classify.severity import Rank
+from lbs.frames import nth_of
 from lbs.rules.model import Rules
 from lbs.tables import LINKS
 
@@ -65,7 +66,7 @@ def correlate(hits: pl.DataFrame, rules: Rules) -> tuple[pl.DataFrame, pl.DataFr
     """Returns the hits with the numbers of their `event` and its `whole`, and the `links` table that says why they were joined."""
     # Files are numbered by their content, so that the order in which they were named changes nothing.
     paths = hits.group_by("path").agg(pl.col("timestamp").min()).sort("timestamp", "path", nulls_last=True)
-    texts = consequences.searched_text
+    texts = pl.when("has_traceback").then(consequences.searched_text)
     hits = hits.with_columns(
         file=pl.col("path").replace_strict(paths["path"], range(paths.height), return_dtype=pl.Int64),
         service=pl.col("service").fill_null(""),
@@ -152,9 +153,10 @@ def _with_reactions_lowered(hits: pl.DataFrame, links: pl.DataFrame) -> pl.DataF
 def _dated_by_twin(hits: pl.DataFrame) -> pl.DataFrame:
     """Gives a traceback without a stamp the time of its logged copy, in place of the previous record's."""
     key = ["source", "content_hash", "trace"]
-    numbered = hits.filter("has_traceback").with_columns(
-        nth=pl.int_range(pl.len()).over("file", "stamped", *key)
-    )
+    tracebacks = hits.select(*key, "file", "stamped", "moment", "event").filter(hits["has_traceback"])
+    if tracebacks["stamped"].n_unique() < 2:
+        return hits
+    numbered = tracebacks.with_columns(nth=nth_of("file", "stamped", *key))
     twins = numbered.filter("stamped").unique([*key, "nth"], keep="first").select(*key, "nth", twin=_moment)
     bare = numbered.filter(~pl.col("stamped")).join(twins, [*key, "nth"])
     bare = bare.filter(_moment.is_null() | (pl.col("twin") > _moment))

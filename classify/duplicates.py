@@ -3,6 +3,7 @@
 import polars as pl
 
 from lbs.classify.severity import NO_RULE, Rank
+from lbs.frames import nth_of
 from lbs.rules.model import Rules
 from lbs.tables import NO_LINKS
 
@@ -28,8 +29,11 @@ def copies(hits: pl.DataFrame, rules: Rules) -> pl.DataFrame:
     """
     hits = hits.with_columns(core=_innermost_stacks(hits), doubled=_is_doubled())
     key = ["source", "content_hash", "core"]
-    channel: list[str | pl.Expr] = ["burst", "layout_hash", "trace", pl.when(_has_traceback).then("logger")]
-    same_text = [*channel, "header_hash", "nth"]
+    channel = pl.struct("burst", "layout_hash", "trace", pl.when(_has_traceback).then("logger")).hash()
+    writer = ("channel", "header_hash", "file")
+    # A doubled record has the number of the one that it doubles.
+    nth = nth_of(*writer, "doubled")
+    nth = pl.when("doubled").then(nth_of(*writer) - nth - 1).otherwise(nth) if hits["doubled"].any() else nth
     return (
         hits.select(
             *key,
@@ -45,9 +49,10 @@ def copies(hits: pl.DataFrame, rules: Rules) -> pl.DataFrame:
         )
         .sort(*key, "moment", "event")
         .with_columns(burst=new_run(key, NEAR).cum_sum())
-        .with_columns(nth=(~pl.col("doubled")).cum_sum().over(*channel, "header_hash", "file"))
-        .with_columns(original=_event.first().over(same_text))
-        .with_columns(nth=(pl.col("original") == _event).cum_sum().over(channel))
+        .with_columns(channel=channel)
+        .with_columns(nth=nth)
+        .with_columns(original=_event.first().over("channel", "header_hash", "nth"))
+        .with_columns(nth=nth_of("channel", pl.col("original") == _event))
         .with_columns(pl.col("nth").first().over("original"))
         .select("event", lead=_event.min().over("burst", "nth"))
     )
@@ -93,7 +98,7 @@ def paired(events: pl.DataFrame, leads: pl.DataFrame) -> pl.DataFrame:
         .with_columns(moment=pl.when(~is_undated).then(_moment))
         .sort("phrase", "moment", "event")
         .with_columns(run=new_run(["phrase"], NEAR).cum_sum())
-        .with_columns(nth=pl.int_range(pl.len()).over("run", is_lead))
+        .with_columns(nth=nth_of("run", is_lead))
     )
     pairs = rows.filter(~is_lead).join(rows.filter(is_lead), ["run", "nth"], maintain_order="left")
     return pairs.rename({"event_right": "lead"})
@@ -123,9 +128,11 @@ def echoes_of_rule_hits(hits: pl.DataFrame, rules: Rules) -> pl.DataFrame:
 
 def _echoes(hits: pl.DataFrame, leads: pl.Expr, follows: pl.Expr) -> pl.DataFrame:
     usable = pl.col("kind") != "secret_leak"
-    phrase = pl.coalesce("exception_message", pl.col("first_line").str.extract(r"(?:^|: )([^:]+)$")).str.head(
-        200
-    )
+    may_follow = follows & usable & pl.col("http_status").is_null()
+    if not all(hits.select(leads=(leads & usable).any(), follows=may_follow.any()).row(0)):
+        return NO_LINKS
+    line = pl.when(pl.col("exception_message").is_null()).then("first_line")
+    phrase = pl.coalesce("exception_message", line.str.extract(r"(?:^|: )([^:]+)$")).str.head(200)
     leaders = hits.filter(leads, usable).select(
         "source",
         "file",
@@ -135,34 +142,33 @@ def _echoes(hits: pl.DataFrame, leads: pl.Expr, follows: pl.Expr) -> pl.DataFram
         lead=_event,
         phrase=phrase,
         lead_head=pl.col("message_head"),
-        lead_exception="exception_type",
+        lead_exception=pl.col("exception_type").str.extract(r"\w+$", 0),
         lead_request_id="request_id",
         lead_service="service_name",
         lead_prefix="service",
         lead_format="format",
         lead_logger="logger",
     )
-    followers = hits.filter(
-        follows, usable, pl.col("http_status").is_null(), ~_event.is_in(leaders["lead"].implode())
+    followers = hits.filter(may_follow, ~_event.is_in(leaders["lead"].implode())).select(
+        *("event", "source", "file", "service", "position", "moment", "stamped"),
+        *("message_head", "request_id", "service_name", "format", "logger"),
     )
-    if leaders.is_empty() or followers.is_empty():
-        return NO_LINKS
     head, phrase = pl.col("message_head").str.strip_chars(), pl.col("phrase")
     # A short message such as 'id' is too common to go by, unless the exception is named too, or it ends the line.
-    named = head.str.contains(pl.col("lead_exception").str.extract(r"\w+$", 0), literal=True)
+    named = head.str.contains(pl.col("lead_exception"), literal=True)
     distinctive = (phrase.str.len_chars() >= _MIN_PHRASE) | named | head.str.ends_with(": " + phrase)
     repeats = (head.str.contains(phrase, literal=True) & distinctive) | (phrase.is_null() & named)
     repeats |= (head.str.len_chars() >= 2 * _MIN_PHRASE) & pl.col("lead_head").str.contains(
         head, literal=True
     )
-    repeats &= (pl.col("request_id") == pl.col("lead_request_id")).fill_null(True)
+    related = (pl.col("request_id") == pl.col("lead_request_id")).fill_null(True)
     # Two services may fail with the same words. One program's file and stderr may have different names, though.
     same_layout = (pl.col("format") == pl.col("lead_format")) & ~pl.col("format").str.starts_with("learned")
     one_program = pl.col("lead_format").is_null() | same_layout | (pl.col("logger") == pl.col("lead_logger"))
-    repeats &= (pl.col("service_name") == pl.col("lead_service")) | (one_program & (pl.col("service") == ""))
+    related &= (pl.col("service_name") == pl.col("lead_service")) | (one_program & (pl.col("service") == ""))
     # The pages of different tests have different prefixes.
-    repeats &= (pl.col("source") != "console") | (pl.col("service") == pl.col("lead_prefix"))
-    candidates = []
+    related &= (pl.col("source") != "console") | (pl.col("service") == pl.col("lead_prefix"))
+    candidates, texts = [], ("message_head", "phrase", "lead_head", "lead_exception")
     for on, by, reach in (("moment", ["source"], NEAR), ("position", ["file", "service"], _NEAR_RECORDS)):
         left = followers.drop_nulls(on).sort(on, maintain_order=True)
         right = leaders.drop_nulls(on).sort(on, maintain_order=True).with_columns(at=on, lead_moment="moment")
@@ -172,10 +178,11 @@ def _echoes(hits: pl.DataFrame, leads: pl.Expr, follows: pl.Expr) -> pl.DataFram
             )
             if on == "position":
                 near = near.filter(~pl.col("stamped") | ((_moment - pl.col("lead_moment")).abs() <= NEAR))
-            candidates.append(
-                near.filter(repeats).select("event", "lead", distance=(pl.col(on) - pl.col("at")).abs())
-            )
-    return pl.concat(candidates).sort("distance", maintain_order=True).drop("distance")
+            near = near.filter(pl.col("lead").is_not_null(), related)
+            distance = (pl.col(on) - pl.col("at")).abs()
+            candidates.append(near.select("event", "lead", *texts, distance=distance))
+    found = pl.concat(candidates).filter(repeats)
+    return found.sort("distance", maintain_order=True).select("event", "lead")
 
 
 def logged_again(hits: pl.DataFrame, rules: Rules) -> pl.DataFrame:
@@ -227,7 +234,7 @@ def logged_again(hits: pl.DataFrame, rules: Rules) -> pl.DataFrame:
     return (
         failures.sort("file", "service", "position", maintain_order=True)
         .with_columns(run=(~repeats).cum_sum())
-        .with_columns(nth=pl.int_range(pl.len()).over("run", masked_line, "exception_type"))
+        .with_columns(nth=nth_of("run", masked_line, "exception_type"))
         .select("event", lead=pl.col("event").min().over("run", "nth"))
         .collect(engine="in-memory")
     )

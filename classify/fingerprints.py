@@ -7,12 +7,13 @@ for the words before its secrets.
 
 import hashlib
 import re
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from itertools import dropwhile, groupby
 from typing import NamedTuple
 
 import polars as pl
 
+from lbs.frames import map_distinct
 from lbs.rules.model import to_polars_regex
 from lbs.stacks import INSTALLED, is_application
 
@@ -64,7 +65,21 @@ class Trace(NamedTuple):
 
 def masked(text: pl.Expr) -> pl.Expr:
     """Masks ids, times and numbers, except HTTP statuses."""
-    for pattern, replacement in _MASKS:
+    return _replaced(text, _MASKS)
+
+
+def masked_lines(lines: pl.Series) -> pl.Series:
+    """Masks like `masked`, but faster for many lines. Once their ids are masked, few of them differ."""
+
+    def apply(masks: Sequence[tuple[str, str]]) -> Callable[[pl.DataFrame], pl.DataFrame]:
+        return lambda rows: rows.select(line=_replaced(pl.col("line"), masks))
+
+    rows = map_distinct(lines.to_frame("line"), ["line"], apply(_MASKS[:-2]))
+    return map_distinct(rows, ["line"], apply(_MASKS[-2:])).to_series()
+
+
+def _replaced(text: pl.Expr, masks: Sequence[tuple[str, str]]) -> pl.Expr:
+    for pattern, replacement in masks:
         text = text.str.replace_all(to_polars_regex(pattern), replacement)
     return text
 

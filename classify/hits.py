@@ -5,13 +5,13 @@ from functools import partial
 
 import polars as pl
 
-from lbs.classify.fingerprints import Trace, masked, read_trace
+from lbs.classify.fingerprints import Trace, masked_lines, read_trace
 from lbs.classify.leaks import texts_of_leaks
 from lbs.classify.matches import Match, MatchSet, MatchType
 from lbs.classify.matching import Matcher
 from lbs.classify.policy import Policy
 from lbs.classify.samples import with_short_texts
-from lbs.frames import comparable, padded, with_fields
+from lbs.frames import comparable, padded, top_line, with_fields
 from lbs.secrets.markers import REPEATED
 from lbs.tables import HITS
 
@@ -84,20 +84,16 @@ class Hits:
         return self._trace_numbers[frames, stack]
 
     def _reduced(self, records: pl.DataFrame) -> pl.DataFrame:
-        stacks = records.select("frames", "stack", "message").unique(
-            ["frames", "stack"], keep="first", maintain_order=True
-        )
-        numbers = pl.Series([self._trace_number(*texts) for texts in stacks.iter_rows()])
-        records = records.join(
-            stacks.select("frames", "stack", trace=numbers), ["frames", "stack"], maintain_order="left"
-        )
+        stacks = records.select("frames", "stack", "message", key=pl.struct("frames", "stack").hash())
+        distinct = stacks.filter(pl.col("key").is_first_distinct())
+        numbers = {key: self._trace_number(*texts) for *texts, key in distinct.iter_rows()}
+        records = records.with_columns(trace=stacks["key"].replace_strict(numbers, return_dtype=pl.Int64))
         message_text, text, url = pl.col("message_text"), with_fields(pl.col("text")), pl.col("url")
-        first_line = (
-            message_text.str.head(2000).str.strip_chars().str.extract(r"^.*", 0).str.head(EXCERPT_CHARACTERS)
-        )
+        first_line = top_line(message_text.str.head(2000).str.strip_chars()).str.head(EXCERPT_CHARACTERS)
+        plain_message = pl.when(~pl.col("has_traceback")).then("message")
         exception = pl.concat_str("exception_type", "exception_message", separator=": ", ignore_nulls=True)
         # Adding "" copies a cut text, which would otherwise keep its whole block in memory.
-        return records.select(
+        hits = records.select(
             *(pl.col(name) + "" if records.schema[name] == pl.String else name for name in _PLACE),
             "stamped",
             "follows_single",
@@ -117,7 +113,7 @@ class Hits:
             message_head=message_text.str.head(600) + "",
             content_hash=pl.when("has_traceback")
             .then(exception)
-            .otherwise(with_fields(pl.col("message").str.extract(r"\S.*", 0).fill_null("")))
+            .otherwise(with_fields(top_line(plain_message.str.strip_chars_start()).fill_null("")))
             .str.strip_chars()
             .hash(),
             text_hash=text.hash(),
@@ -129,8 +125,13 @@ class Hits:
             ).hash(),
             excerpt=excerpt(text),
             text=text,
-        ).with_columns(
-            masked_line=masked(pl.col("first_line")), leak_texts=texts_of_leaks(pl.col("leak_texts"))
+        )
+        has_leaks = hits["leak_texts"].null_count() < hits.height
+        return hits.with_columns(
+            masked_line=masked_lines(hits["first_line"]),
+            leak_texts=texts_of_leaks(pl.col("leak_texts"))
+            if has_leaks
+            else pl.lit(None, HITS["leak_texts"]),
         )
 
     def _with_texts_cut(self, hits: pl.DataFrame) -> pl.DataFrame:
@@ -155,4 +156,4 @@ def _leak_shapes() -> pl.Expr:
 
 def excerpt(text: pl.Expr) -> pl.Expr:
     """Returns the start of the first line."""
-    return text.str.head(EXCERPT_CHARACTERS).str.strip_chars().str.extract(r"^.*", 0) + ""
+    return top_line(text.str.head(EXCERPT_CHARACTERS).str.strip_chars()) + ""

@@ -3,11 +3,16 @@
 import polars as pl
 
 from lbs.classify.severity import Rank
+from lbs.frames import nth_of
 from lbs.rules.model import Rules
 from lbs.tables import NO_LINKS
 
 IDS = ("request_id", "trace_id", "task_id")
 _WHOLE_ID_DIGITS = 32
+_OF_A_REQUEST = (
+    *(*IDS, "event", "moment", "kind", "rank", "source", "service_name"),
+    *("background", "has_traceback", "http_status", "is_remote_failure"),
+)
 _event, _has_traceback, _nth = pl.col("event"), pl.col("has_traceback"), pl.col("nth")
 _fails = pl.col("rank") <= Rank.FAILS
 # What a server or a browser logs about a request's outcome.
@@ -49,11 +54,11 @@ def kept_apart(links: pl.DataFrame, hits: pl.DataFrame) -> pl.DataFrame:
 
 def copies(hits: pl.DataFrame, rules: Rules) -> pl.DataFrame:
     """Links the copies of a record that has an id, in whatever order the files hold them."""
-    if (rows := _with_id(hits, pl.coalesce(IDS))) is None:
+    same, channel = ("source", "content_hash", "location"), ("file", "layout_hash", "trace", "logger")
+    if (rows := _with_id(hits.select("event", "kind", *IDS, *same, *channel), pl.coalesce(IDS))) is None:
         return NO_LINKS
-    same = ("id", "source", "content_hash", "location")
-    rows = rows.with_columns(nth=pl.int_range(pl.len()).over(*same, "file", "layout_hash", "trace", "logger"))
-    return rows.select("event", lead=_event.min().over(*same, "nth"))
+    rows = rows.with_columns(nth=nth_of("id", *same, *channel))
+    return rows.select("event", lead=_event.min().over("id", *same, "nth"))
 
 
 def tries_of_a_task(hits: pl.DataFrame, rules: Rules) -> pl.DataFrame:
@@ -76,6 +81,9 @@ def same_request(hits: pl.DataFrame, rules: Rules, name: str) -> pl.DataFrame:
     Two exceptions are two faults, and the last is the one that ended the request. If one only says that
     another service failed, each service's answer goes with its own exception.
     """
+    if hits[name].null_count() == hits.height:
+        return NO_LINKS
+    hits = hits.select(*_OF_A_REQUEST, "file", "service", "format", "logger")
     if (rows := _with_id(hits.filter(~pl.col("background").any().over("event")), pl.col(name))) is None:
         return NO_LINKS
     rows = rows.filter(_is_answer | (_has_traceback & _fails)).sort("moment", "event")
@@ -98,6 +106,7 @@ def lines_of_a_request(hits: pl.DataFrame, rules: Rules) -> pl.DataFrame:
     """Links what else has the id of a failure: error lines, and the exceptions of the services that called."""
     if hits.select(pl.coalesce(IDS).null_count()).item() == hits.height:
         return NO_LINKS
+    hits = hits.select(*_OF_A_REQUEST, "masked_line")
     hits = hits.filter(_fails, ~pl.col("background").any().over("event") | pl.col("task_id").is_not_null())
     hits = hits.with_columns(
         pl.col(IDS).drop_nulls().first().over("event"),
@@ -131,6 +140,6 @@ def _numbered_from_the_end(rows: pl.DataFrame) -> pl.DataFrame:
         rows.select("event", "id", "layer", "moment", "service_name", pl.col("^is_line$"))
         .unique(["event", "layer"], keep="first", maintain_order=True)
         .sort("moment", "event", descending=True)
-        .with_columns(nth=pl.int_range(pl.len()).over("id", "layer"))
+        .with_columns(nth=nth_of("id", "layer"))
         .with_columns(_nth.max().over("event"))
     )

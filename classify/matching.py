@@ -9,13 +9,14 @@ from lbs.classify import matches
 from lbs.classify.branches import partly_declared
 from lbs.classify.matches import Match, MatchSets, MatchType
 from lbs.classify.policy import Policy
-from lbs.frames import group, map_distinct, with_fields
+from lbs.frames import group, map_distinct, top_line, with_fields
 from lbs.rules.model import Detection, Searching, to_polars_regex
 from lbs.tables import ERROR_LEVELS, QUIET_LEVELS
 
 # A condition on records, for each match that they could have.
 Conditions = dict[Match, pl.Expr]
 _searched, _keywords = pl.col("searched"), pl.col("keywords")
+_MANY_RECORDS = 100
 _not_chat = ~pl.col("chat")
 _INPUTS = (
     *("message_text", "fields", "keywords", "source", "level", "chat", "has_traceback", "stack"),
@@ -34,9 +35,10 @@ class Matcher:
 
     def with_matches(self, records: pl.DataFrame) -> pl.DataFrame:
         """Adds `match_set`, `is_hit` and `key`, judging each record by itself."""
-        found = records.select(_keywords_in(with_fields(pl.col("text")), self._policy)).to_series()
-        present = set(found.explode().drop_nulls().unique())
-        records = records.with_columns(keywords=found.list.join("\0"))
+        words = _keywords_of(self._policy)
+        records = records.with_columns(keywords=_keywords_in(records, words))
+        present = set(records["keywords"].unique().str.split("\0").explode()) - {""}
+        present.update(word for word in words if "\0" in word)
         return map_distinct(records, _INPUTS, partial(self._match, present=present)).drop("keywords")
 
     def with_disagreements(self, records: pl.DataFrame) -> pl.DataFrame:
@@ -143,15 +145,12 @@ def _details(records: pl.DataFrame, rules: list[Detection], policy: Policy, pres
 
 
 def _is_labelled(policy: Policy) -> pl.Expr:
-    first_line = (
-        pl.when(pl.col("level").is_null()).then(pl.col("message_text").str.head(2000)).str.extract("^.*", 0)
-    )
+    first_line = top_line(pl.when(pl.col("level").is_null()).then("message_text").str.head(2000))
     labelled = first_line.str.contains(policy.rules.any_hint("error-label"))
     return labelled & ~pl.when(labelled).then(first_line).str.contains(policy.rules.any_hint("no-error"))
 
 
-def _keywords_in(text: pl.Expr, policy: Policy) -> pl.Expr:
-    """Finds all keywords and literal patterns in one search, so that each rule can skip most records."""
+def _keywords_of(policy: Policy) -> list[str]:
     literals = {
         *policy.failure_patterns,
         *policy.success_patterns,
@@ -159,9 +158,24 @@ def _keywords_in(text: pl.Expr, policy: Policy) -> pl.Expr:
     }
     for entry in (*policy.rules.detections, *policy.rules.troubleshooting):
         literals.update(entry.keywords, getattr(entry, "patterns", ()))
-    return text.str.to_lowercase().str.extract_many(
-        [each.lower() for each in literals if each], overlapping=True
-    )
+    return [each.lower() for each in literals if each]
+
+
+def _keywords_in(records: pl.DataFrame, words: list[str]) -> pl.Series:
+    """Finds all keywords and literal patterns in one search, so that each rule can skip most records."""
+
+    def found(text: pl.Expr) -> pl.Expr:
+        return text.str.to_lowercase().str.extract_many(words, overlapping=True).list.join("\0")
+
+    text = with_fields(pl.col("text"))
+    if records.height < _MANY_RECORDS or any("\n" in word for word in words):
+        return records.select(found(text)).to_series()
+    # The lines under the first, such as a traceback's, repeat.
+    parts = records.select(text.str.splitn("\n", 2).struct.rename_fields(["first", "rest"]).struct.unnest())
+    parts = map_distinct(parts, ["rest"], lambda rests: rests.select(rest=found(pl.col("rest"))))
+    return parts.select(
+        pl.concat_str(found(pl.col("first")), "rest", separator="\0", ignore_nulls=True)
+    ).to_series()
 
 
 def _may_match(keywords: Sequence[str], present: set[str]) -> bool:

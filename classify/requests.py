@@ -20,6 +20,11 @@ _NEAR_RECORDS = 4
 _NEIGHBOURS = 8
 _WRITERS = 8
 _SECOND = 1_000_000
+_COLUMNS = (
+    *("event", "moment", "stamped", "file", "service", "position", "route", "http_status", "request_id"),
+    *("trace_id", "source", "has_traceback", "key", "kind", "rank", "rule_id", "message_head"),
+    *("service_name", "format", "logger"),
+)
 _rule_id, _kind, _moment = map(pl.col, ("rule_id", "kind", "moment"))
 # A proxy's error only says that the backend failed, and not why.
 _explains_nothing = (_rule_id == NO_RULE) | (_kind == "upstream_failure")
@@ -55,8 +60,8 @@ def same_request(hits: pl.DataFrame, rules: Rules) -> pl.DataFrame:
     in_task = pl.col("task_id").is_not_null() & pl.col("request_id").is_null()
     survived = pl.col("is_caught") & pl.col("before_success") & pl.col("route").is_null()
     survived &= ~(status >= 500).any().over("event")
-    hits = hits.with_columns(survived=survived)
-    hits = hits.filter(~(pl.col("background") | in_task | pl.col("survived")).any().over("event"))
+    hits = hits.select(*_COLUMNS, apart=pl.col("background") | in_task | survived)
+    hits = hits.filter(~pl.col("apart").any().over("event"))
     # A middleware, the server and a proxy may each log the same answer.
     # The replicas of a service, often told apart by a number, log separate requests.
     service = pl.col("service_name").str.replace_all("[0-9]+", "")
@@ -73,19 +78,17 @@ def same_request(hits: pl.DataFrame, rules: Rules) -> pl.DataFrame:
     if any(present):
         # An ERROR line that is merely near a 5xx may be noise that the project has allowed.
         explains = ~_explains_nothing
-        known = _records(hits.filter(causes, explains, pl.col("rank") <= Rank.FAILS))
+        known = _described(hits.filter(causes, explains, pl.col("rank") <= Rank.FAILS))
         for layer in compress(layers, present):
-            records = _records(hits.filter(layer))
-            links |= _pair(
-                [each._replace(event=links.get(each.event, each.event)) for each in records], known
-            )
-            known += [each._replace(event=links.get(each.event, each.event)) for each in records]
+            rows = _described(hits.filter(layer))
+            links |= _pair(_moved(rows, links), known)
+            known = pl.concat([known, _moved(rows, links)])
     return pl.DataFrame(list(links.items()), NO_LINKS.schema, orient="row")
 
 
 def same_route(hits: pl.DataFrame, rules: Rules) -> pl.DataFrame:
     """Links an ERROR line, such as a proxy's, to the 5xx beside it whose path it names."""
-    hits = hits.filter(pl.col("route").is_not_null(), _moment.is_not_null())
+    hits = hits.select(_COLUMNS).filter(pl.col("route").is_not_null(), _moment.is_not_null())
     alone = _explains_nothing & ~pl.col("event").is_in(hits.filter(~_explains_nothing)["event"].implode())
     if (followers := hits.filter(alone).select("event", "route", "moment", "request_id")).is_empty():
         return NO_LINKS
@@ -159,21 +162,33 @@ def page_reactions(hits: pl.DataFrame, rules: Rules) -> pl.DataFrame:
     return pl.concat(links)
 
 
-def _records(hits: pl.DataFrame) -> list[_Record]:
+def _described(hits: pl.DataFrame) -> pl.DataFrame:
+    """Returns the columns of `_Record`."""
     survived = pl.col("has_traceback") & (pl.col("kind") != "process_crash") & (pl.col("source") == "backend")
-    rows = hits.with_columns(
+    head = pl.when(survived).then("message_head")
+    return hits.with_columns(
         pl.col("route", "request_id", "trace_id").drop_nulls().first().over("event"),
-        answers_500=(survived & ~pl.col("message_head").str.contains(r"\b50[234]\b")).all().over("event"),
+        answers_500=(survived & ~head.str.contains(r"\b50[234]\b")).all().over("event"),
         in_browser=pl.col("source").is_in(["network", "console"]),
     ).select(_Record._fields)
-    return list(map(_Record._make, rows.iter_rows()))
 
 
-def _pair(records: list[_Record], known: list[_Record]) -> dict[int, int]:
+def _moved(rows: pl.DataFrame, links: dict[int, int]) -> pl.DataFrame:
+    return rows.with_columns(pl.col("event").replace(links)) if links else rows
+
+
+def _apart_from(rows: pl.DataFrame, others: pl.DataFrame) -> list[_Record]:
+    """Leaves out the events that both have. Those were joined before, by an id or as copies."""
+    own = rows.filter(~pl.col("event").is_in(others["event"].implode()))
+    return list(map(_Record._make, own.iter_rows()))
+
+
+def _pair(new_rows: pl.DataFrame, known_rows: pl.DataFrame) -> dict[int, int]:
     """Pairs each record with at most one known event: first by path, then by nearness."""
     links: dict[int, int] = {}
-    # These were joined before, by an id or as copies.
-    taken = {each.event for each in records} & {each.event for each in known}
+    taken: set[int] = set()
+    records = _apart_from(new_rows, known_rows)
+    known = _apart_from(known_rows, new_rows) if records else []
     for by_route in (True, False):
         for by_time in (False, True):
             records = [each for each in records if each.event not in links and each.event not in taken]

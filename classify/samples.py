@@ -14,6 +14,8 @@ _text = pl.col("text")
 def with_short_texts(hits: pl.DataFrame, limit: int, policy: Policy) -> pl.DataFrame:
     """A long traceback loses its libraries' frames first. Any other long text loses its middle."""
     is_long = _text.str.len_chars() > limit + 100
+    if not hits.select(is_long.any()).item():
+        return hits.with_columns(_text + "")
     places = hits.select(is_long & _text.str.contains(stacks.MAY_HAVE_FRAMES)).to_series().arg_true()
     if not places.is_empty():
         texts = [_around_own_frames(text, limit, policy) for text in hits["text"].gather(places)]

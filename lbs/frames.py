@@ -21,6 +21,17 @@ def with_fields(text: pl.Expr) -> pl.Expr:
     )
 
 
+def top_line(text: pl.Expr) -> pl.Expr:
+    """Returns the text up to its first line break."""
+    return text.str.split_exact("\n", 0).struct.field("field_0")
+
+
+def nth_of(*keys: str | pl.Expr) -> pl.Expr:
+    """Numbers the rows that have equal keys, from 0. Counting `over` many small groups is far slower."""
+    key = pl.struct(**{str(number): each for number, each in enumerate(keys)}).hash()
+    return (key.rank("ordinal") - key.rank("min")).cast(pl.Int64)
+
+
 def group(groups: pl.Expr, pattern: str, name: str) -> pl.Expr:
     """Picks a named group from the result of `extract_groups`. Alternatives may repeat it as name_2, name_3."""
     names = re.findall(rf"\(\?P<({name}(?:_\d)?)>", pattern)
@@ -80,6 +91,13 @@ def map_distinct(
     distinct = frame.select(inputs).with_row_index("place").group_by(inputs).agg("place")
     places = distinct.select("place").with_row_index("number").explode("place").sort("place")
     return frame.with_columns(work(padded(distinct.drop("place")))[places["number"]])
+
+
+def of_each_writer(value: pl.Expr, raw_records: pl.DataFrame) -> pl.Expr:
+    """Computes the value apart for each file and service. The records of a file must stand together."""
+    paths = raw_records["path"]
+    keys = ["path"] * (paths.first() != paths.last()) + ["service"] * (raw_records["service"].n_unique() > 1)
+    return value.over(keys) if keys else value
 
 
 def padded(frame: pl.DataFrame, chosen: pl.Series | None = None) -> pl.DataFrame:

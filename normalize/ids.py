@@ -5,6 +5,7 @@ from collections.abc import Callable, Iterator
 
 import polars as pl
 
+from lbs.frames import top_line
 from lbs.rules.loader import terms
 from lbs.rules.model import Rules, to_polars_regex, union
 
@@ -19,7 +20,7 @@ def with_ids(records: pl.DataFrame, rules: Rules) -> pl.DataFrame:
     """Adds `request_id`, `trace_id` and `task_id`. Of a role's markers, the first that finds an id counts."""
     # An indented line without a header is source code or data, and in chat only the header is the program's.
     is_prose = pl.col("header").is_not_null() | ~pl.col("text").str.starts_with("  ")
-    first_line = pl.col("text").str.splitn("\n", 2).struct[0]
+    first_line = top_line(pl.col("text"))
     parts = records.select(
         "fields",
         "http_status",
@@ -27,12 +28,16 @@ def with_ids(records: pl.DataFrame, rules: Rules) -> pl.DataFrame:
         first_line=pl.when("chat").then(_header).when(is_prose).then(first_line),
     ).with_row_index("row")
     patterns = [pattern for role in _ROLES.values() for pattern in rules.hints(role)]
-    texts = {place: _texts(parts, place, patterns) for place in set(map(_place, patterns))}
+    places = {pattern: _place(pattern) for pattern in patterns}
+    texts = {
+        place: _texts(parts, place, [each for each in patterns if places[each] == place])
+        for place in set(places.values())
+    }
 
     def ids(role: str) -> pl.Series:
         found = pl.Series(dtype=pl.String).clear(records.height)
         for pattern in rules.hints(role):
-            for rows, candidates in texts[_place(pattern)]:
+            for rows, candidates in texts[places[pattern]]:
                 if (lacking := found.is_null().gather(rows)).any():
                     values = _extracted(candidates.filter(lacking), pattern)
                     if values.null_count() < values.len():
@@ -53,7 +58,9 @@ def _place(pattern: str) -> str:
 
 def _texts(parts: pl.DataFrame, place: str, patterns: list[str]) -> list[tuple[pl.Series, pl.Series]]:
     """The texts to search at a place, with their rows. One pass for all markers rules out most records."""
-    any_marker = union([pattern for pattern in patterns if _place(pattern) == place])
+    if place == "field" and parts["fields"].null_count() == parts.height:
+        return []
+    any_marker = union(patterns)
     return [(each["row"], each["text"]) for each in _PLACES[place](parts, any_marker) if each.height]
 
 

@@ -2,7 +2,7 @@
 
 import polars as pl
 
-from lbs.frames import map_distinct, update_where
+from lbs.frames import map_distinct, top_line, update_where
 from lbs.normalize.traceback_styles import HEAD, IPYTHON_HEAD, TYPE, in_usual_style
 from lbs.rules.model import to_polars_regex
 from lbs.tables import BRANCH_END, ERROR_LEVELS, HANDLED
@@ -60,10 +60,7 @@ def with_exceptions(records: pl.DataFrame) -> pl.DataFrame:
 
 def _parsed(records: pl.DataFrame) -> pl.DataFrame:
     text, raised = pl.col("message_text"), pl.col("raised")
-    records = in_usual_style(records).with_columns(
-        raised=_raised(text),
-        frames=_frames(text),
-    )
+    records = in_usual_style(records).with_columns(raised=_raised(text), frames=_frames(text))
     records = records.with_columns(outermost=raised.list.last(), stack="frames")
     last_link = pl.col("outer").str.split("Traceback (most recent call last)").list.last()
     records = update_where(
@@ -76,18 +73,20 @@ def _parsed(records: pl.DataFrame) -> pl.DataFrame:
         pl.col("outer") != text,
         lambda rows: rows.with_columns(outermost=_raised(pl.col("outer")).list.last()),
     )
-    thrown = text.str.extract(_THROWN, 0)
+    # A mere mention of an exception counts only where no traceback names one.
+    unnamed = raised.list.len() == 0
+    thrown = pl.when(unnamed).then(text).str.extract(_THROWN, 0)
     # An exception's line with no header before it is all that is left of a traceback.
     cut_off = (
         pl.col("format").is_null()
         & (pl.col("source") == "backend")
         & text.str.contains(to_polars_regex(rf"^(?:{_NAMED_TYPE}: |[A-Z]\w+Error$)"))
     )
-    mention = pl.when(pl.col("level").is_in(ERROR_LEVELS)).then(text.str.extract(r"^.*", 0))
+    mention = pl.when(unnamed, pl.col("level").is_in(ERROR_LEVELS)).then(top_line(text))
     records = records.with_columns(
-        has_traceback=text.str.contains(_TRACEBACK) | (raised.list.len() > 0) | cut_off,
+        has_traceback=~unnamed | pl.when(unnamed).then(text).str.contains(_TRACEBACK) | cut_off,
         script_stack=text.str.contains(_SCRIPT_STACK),
-        branches=pl.when(raised.list.len() > 1).then(_branches(text)),
+        branches=_branches(pl.when(raised.list.len() > 1).then(text)),
         mentioned=pl.coalesce(thrown, mention).str.extract_groups(_MENTION),
     )
     mentioned = pl.col("mentioned").struct
