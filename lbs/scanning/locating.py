@@ -43,18 +43,18 @@ def locate(
             absent += [] if found else [_missing(source, base / name)]
         files += [file for file in stored if file.source == source]
     workspace.logs.update(0 if file.name == discovery.STDIN else file.path for file in files)
-    own = {os.path.realpath(file.path) for file in stored}
-    return [
-        replace(file, own=os.path.realpath(file.path) in own) for file in discovery.in_time_order(files)
-    ], absent
+    files = discovery.in_time_order(files)
+    if own := {os.path.realpath(file.path) for file in stored}:
+        files = [replace(file, own=os.path.realpath(file.path) in own) for file in files]
+    return files, absent
 
 
 def displaced(workspace: Workspace, options: ScanOptions, located: list[LogFile]) -> list[LogFile]:
     """Returns the configured logs that `locate` replaced with the evidence folder's logs of their source."""
     if not (options.evidence_dir and options.auto_log):
         return []
-    known = {os.path.realpath(file.path) for file in located}
     configured = locate(workspace, replace(options, evidence_dir=None))[0]
+    known = {os.path.realpath(file.path) for file in located} if configured else set()
     return [
         file
         for file in configured

@@ -49,6 +49,8 @@ class Naming:
         """Returns the name that was given to a log, or to the log that it was rotated from."""
         path = "-" if path == STDIN else path
         for names in self.names:
+            if name := names.get(path):
+                return name
             for fits in (_is_same, _is_matched, _is_rotated):
                 if name := next((name for pattern, name in names.items() if fits(path, pattern)), None):
                     return name

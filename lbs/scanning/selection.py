@@ -41,9 +41,12 @@ def with_displaced(
 
 def without_stale(files: list[LogFile], window: Window) -> list[LogFile]:
     """Of the auto-detected files, keeps the newest and those that the window can touch."""
-    detected = [file for file in files if file.auto_detected and not file.remembered]
-    newest = max(reversed(detected), key=lambda file: file.modified, default=None)
-    return [file for file in files if file not in detected or file is newest or _touches(file, window, _DAY)]
+
+    def is_detected(file: LogFile) -> bool:
+        return file.auto_detected and not file.remembered
+
+    newest = max(filter(is_detected, reversed(files)), key=lambda file: file.modified, default=None)
+    return [file for file in files if not is_detected(file) or file is newest or _touches(file, window, _DAY)]
 
 
 def with_rotated(files: list[LogFile], window: Window) -> list[LogFile]:
@@ -55,6 +58,10 @@ def with_rotated(files: list[LogFile], window: Window) -> list[LogFile]:
         for file in files
         if not (file.remembered or file.auto_detected) and names.is_current(file.path.name)
     ]
+    # Seeking a log's relatives lists its whole folder, so it is done only for a log that has more of them.
+    beside = (path for folder in {file.path.parent for file in named} for path in folder.glob("*"))
+    incomplete = set(map(names.family_of, set(beside) - {file.path for file in files}))
+    named = [file for file in named if file.family in incomplete]
     rotated = [file for file in with_relatives(named, []) if _touches(file, window, _FILE_TIME_STEP)]
     return discovery.in_time_order([*files, *rotated])
 
@@ -80,6 +87,7 @@ def without_copies(
     """Splits off the files of the evidence folder that only repeat lines of other logs."""
     named = {os.path.abspath(name) for each in options.logs.values() for name in each}
     kept, copies = list(files), []
+    originals = [file for file in files if not file.own or file.name.endswith(discovery.CAPTURED)]
     for file in files:
         if (
             not (file.own and options.evidence_dir)
@@ -88,9 +96,11 @@ def without_copies(
             or is_result(file.name)
         ):
             continue
-        if not options.is_named_by_criterion(file.name) and (
-            original := _original_of(file, kept, encoding, window_of)
-        ):
+        if options.is_named_by_criterion(file.name):
+            continue
+        copy = Candidate(file, encoding)
+        # Two logs of the folder may share lines by chance, unless one quotes the other with line numbers.
+        if original := _original_of(file, copy, kept if copy.is_numbered else originals, window_of):
             kept.remove(file)
             copies.append(Skipped(file.name, f"It is a copy: it only repeats lines of {original}."))
     return kept, copies
@@ -98,20 +108,12 @@ def without_copies(
 
 def _original_of(
     file: LogFile,
+    copy: Candidate,
     files: list[LogFile],
-    encoding: webencodings.Encoding,
     window_of: Callable[[LogFile], Window],
 ) -> str | None:
     """Returns the name of the log, or logs, that hold each line of a file of the evidence folder."""
-    copy = Candidate(file, encoding)
-    # Two logs of the folder may share lines by chance, unless one quotes the other with line numbers.
-    logs = [
-        each
-        for each in files
-        if each is not file
-        and (copy.is_numbered or not each.own or each.name.endswith(discovery.CAPTURED))
-        and file.source in (each.source, "backend")
-    ]
+    logs = [each for each in files if each is not file and file.source in (each.source, "backend")]
     if copy.is_dated:
         cut = [each for each in logs if each.remembered or window_of(each)]
         whole = [replace(each, start=0) for each in discovery.in_time_order(logs + with_relatives(cut, []))]

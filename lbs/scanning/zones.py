@@ -4,6 +4,8 @@ import re
 from collections.abc import Collection, Iterable
 from datetime import date, datetime, timedelta, timezone, tzinfo
 
+import polars as pl
+
 from lbs.scanning.options import ScanOptions
 from lbs.times import Window, machine_zone, parse_zone, stated_offset
 from lbs.workspace.config import Config
@@ -11,6 +13,8 @@ from lbs.workspace.config import Config
 _STAMP_OFFSET = re.compile(
     r"(?m)^.{0,60}?\d\d:\d\d:\d\d(?:[.,:]\d+)? ?(?:UTC|GMT)?([+-](?:0\d|1[0-4]):?(?:00|30|45))\b"
 )
+# Far quicker to seek, and most logs have none.
+_OFFSET_BESIDES_UTC = r"[+-](?:(?:0[1-9]|1[0-4]):?(?:00|30|45)|00:?[34])"
 _OFFSETS = [
     timedelta(hours=hours) for hours in (*range(-12, 15), 5.5, 5.75, 9.5, 10.5, 6.5, 4.5, 3.5, -3.5, -2.5)
 ]
@@ -26,6 +30,7 @@ def choose_zone(options: ScanOptions, config: Config, heads: Iterable[str]) -> t
     bounds = (options.since, options.until, options.span.start.time, options.span.end.time)
     offset, basis = next(filter(None, map(stated_offset, bounds)), None), "the window's offset"
     if not offset:
+        heads = (head for head in heads if pl.Series([head]).str.contains(_OFFSET_BESIDES_UTC).item())
         stated = (parse_zone(each).utcoffset(None) for head in heads for each in _STAMP_OFFSET.findall(head))
         offset, basis = next(filter(None, stated), None), "other stamps of this run"
     zone, year = machine_zone(), date.today().year
