@@ -1,7 +1,7 @@
 """Splits the start of a line into the fields that a header may have, by their looks alone."""
 
 import re
-from functools import cache
+from functools import cache, lru_cache
 from typing import Literal, NamedTuple
 
 from lbs.normalize.levels import LETTERS
@@ -71,6 +71,13 @@ def to_python_regex(pattern: str) -> str:
     return re.sub(r"\\x\{(\w{4})\}", r"\\u\1", expand_terms(pattern)).replace("(?i-u:", "(?i:")
 
 
+def may_have_header(line: str) -> bool:
+    """False only if no field is a time, a level or a priority. `split_fields` takes long to compile its patterns."""
+    return bool(_anchor_piece().search(line, 0, MAX_HEADER_CHARACTERS))
+
+
+# A sample is split for its prefix, and again for its formats. No caller changes the list.
+@lru_cache(maxsize=256)
 def split_fields(line: str) -> list[Field]:
     """The fields, up to the first thing that no header holds. The last ones may well be the message's first words."""
     line, fields = line[:MAX_HEADER_CHARACTERS], list[Field]()
@@ -108,6 +115,11 @@ def _field_at(line: str, position: int) -> Field | None:
         separator = _GLUED_SEPARATOR.match(line, found[1]) or separator
     end = separator.end() if separator else found[1]
     return Field(kind, opening, line[slice(*found)], line[found[1] : end], found[0], end)  # type: ignore[arg-type]
+
+
+@cache
+def _anchor_piece() -> re.Pattern[str]:
+    return re.compile(to_python_regex(r"\d:|\d{6}|\d[.-]\d\d[.-]\d|<\d|(?<![A-Za-z]){level_word}"), re.ASCII)
 
 
 @cache

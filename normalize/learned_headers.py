@@ -12,7 +12,7 @@ from itertools import takewhile
 from operator import attrgetter
 from typing import NamedTuple
 
-from lbs.normalize.header_fields import CLOSING, Field, split_fields, to_python_regex
+from lbs.normalize.header_fields import CLOSING, Field, may_have_header, split_fields, to_python_regex
 from lbs.normalize.levels import LETTERS, LEVEL_OF, PINO_LEVELS
 from lbs.rules.loader import terms
 from lbs.rules.model import Format
@@ -75,7 +75,7 @@ def learn_formats(texts: Sequence[str], is_message: IsMessage, *, with_details: 
     """The most frequent first. `is_message` tells a text that is known to start a message."""
     groups: dict[object, list[Line]] = defaultdict(list)
     starts: Counter[object] = Counter()
-    for text in texts:
+    for text in filter(may_have_header, texts):
         if length := _anchored_length(fields := split_fields(text), text, plain_words=_MAX_PLAIN_WORDS):
             groups[tuple(map(_signature, fields[:length]))].append(Line(text, fields))
             starts[_signature(fields[0])] += 1

@@ -4,7 +4,7 @@ import re
 from collections import Counter
 from collections.abc import Sequence
 
-from lbs.normalize.header_fields import Field, split_fields, to_python_regex
+from lbs.normalize.header_fields import Field, may_have_header, split_fields, to_python_regex
 from lbs.normalize.learned_headers import field_pattern, has_open_bracket
 from lbs.normalize.levels import LETTERS
 from lbs.rules.model import Prefix
@@ -43,6 +43,11 @@ def learn_prefix(texts: Sequence[str], number: int) -> Prefix | None:
         ):
             return Prefix(id=f"learned-prefix-{number}", pattern=pattern, examples=[examples[pattern]])
     return None
+
+
+def may_teach(text: str) -> bool:
+    """False only for a line from which neither a prefix nor a format can be learned."""
+    return may_have_header(text) or bool(_OWN_LINE.search(text, len(text) - len(text.lstrip(" ")) + 1))
 
 
 def _prefix_length(text: str, fields: list[Field]) -> int:

@@ -3,11 +3,15 @@
 import os
 import random
 
+import polars as pl
 import pytest
 from support.layouts import EVENTS, TIMES, TITLES, Layout
 from support.logs import TRACEBACK, failing, guard, scanned, write
 
 from lbs import read_logs
+from lbs.normalize.headers import learn_layout
+from lbs.rules.loader import load_rules
+from lbs.tables import LINES
 
 BANNER = "=== The shop, version 3 ===\n  built on a Tuesday\n\n"
 SHORT_HEADER = r"""
@@ -148,3 +152,38 @@ def test_a_header_on_every_line_is_not_taken_for_a_prefix(header, calm, error):
     events += [(error, line) for line in TRACEBACK.splitlines()]
     text = "".join(f"{header.format(level)}{message}\n" for level, message in events)
     assert sorted(titles(scanned(text))) == [("KeyError: 'basket'", 1), ("Not sent", 1)]
+
+
+def sample_of(text):
+    texts = text.split("\n")
+    return pl.DataFrame({"line": range(len(texts)), "text": texts}, LINES)
+
+
+DECLARED = "\x1b[37m[03-14 10:00:05.000] main.py (97) - [INFO] : up\x1b[0m\r\n"
+
+
+@pytest.mark.parametrize(
+    ("more", "is_sure"),
+    [
+        ('Traceback (most recent call last):\n  File "a.py", line 1, in f\nKeyError: 7', True),
+        ("2026-03-14 10:00:06 WARNING shop: slow", False),
+        ("[warn] slow", False),
+        ("<3>slow", False),
+        ("web> Traceback (most recent call last):", False),
+        ("web-1  | slow", False),
+        ('{"log":"WARN slow","stream":"stdout","time":""}', False),
+        (DECLARED.rstrip() + "\rWARN slow", False),
+    ],
+)
+def test_a_layout_serves_another_log_only_if_that_has_nothing_to_teach(more, is_sure):
+    seen = learn_layout(sample_of(DECLARED), load_rules(), "backend")
+    assert seen.is_surely_that_of(sample_of(DECLARED + more)) == is_sure
+
+
+def test_layouts_read_alike_whatever_their_examples():
+    first, later, other = (
+        learn_layout(sample_of(text), load_rules(), "backend")
+        for text in ("2026-03-14 10:00:06 INFO up", "2026-03-15 11:00:00 INFO up", "INFO | 10:00:06 | up")
+    )
+    assert first.reads_like(later)
+    assert not first.reads_like(other)
