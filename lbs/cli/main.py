@@ -85,15 +85,25 @@ def _globals_and_rest(arguments: list[str]) -> tuple[list[str], list[str]]:
 def main() -> None:
     # Most of a small scan is imports, whose many objects are no garbage.
     gc.set_threshold(100_000)
-    atexit.register(gc.freeze)
+    codes: list[object] = []
+    atexit.register(_leave, codes)
     streams.prepare()
     try:
         run(sys.argv[1:])
     except SystemExit as end:
-        if not (failure := streams.stdout_failure()):
-            raise
-        print(f"ERROR: stdout cannot be written: {failure}. Send it to another place.", file=sys.stderr)
-        sys.exit(end.code or 1)
+        if failure := streams.stdout_failure():
+            print(f"ERROR: stdout cannot be written: {failure}. Send it to another place.", file=sys.stderr)
+            end.code = end.code or 1
+        codes.append(end.code or 0)
+        raise
+
+
+def _leave(codes: list[object]) -> None:
+    """Runs after the threads and the later exit handlers. Taking the modules apart would only cost time."""
+    if codes and isinstance(codes[0], int):
+        sys.stdout.flush()
+        sys.stderr.flush()
+        os._exit(codes[0])
 
 
 def run(arguments: list[str]) -> None:
