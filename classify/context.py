@@ -7,7 +7,7 @@ from typing import Any
 import polars as pl
 
 from lbs.classify.hits import excerpt
-from lbs.frames import compacted, holds_any, with_fields
+from lbs.frames import compacted, holds_any, of_each_writer, with_fields
 from lbs.results import Excerpt, Signal
 
 Redact = Callable[[pl.DataFrame], pl.DataFrame]
@@ -19,7 +19,7 @@ _searched = with_fields(pl.col("text"))
 def with_neighbours(raw_records: pl.DataFrame) -> pl.DataFrame:
     """Keeps the suspects, and the records that may come just before one, here or in the next block."""
     near = pl.any_horizontal(pl.col("suspect").shift(-step, fill_value=True) for step in range(_BEFORE + 1))
-    return raw_records.filter(near.over("service") if raw_records["service"].n_unique() > 1 else near)
+    return raw_records.filter(of_each_writer(near, raw_records))
 
 
 class Context:

@@ -2,7 +2,7 @@
 
 import polars as pl
 
-from lbs.frames import compacted, with_fields
+from lbs.frames import compacted, of_each_writer, with_fields
 
 _SUCCESS = r'HTTP/[0-9.]+" [23][0-9]{2}\b|"status(?:_code)?":"?[23][0-9]{2}\b'
 _PLACE = ("path", "service")
@@ -14,11 +14,11 @@ class NextRecords:
         self._blocks: list[pl.DataFrame] = []
 
     def add(self, raw_records: pl.DataFrame) -> None:
-        """Takes a block of one file. Its first records may follow a suspect of the block before."""
+        """Takes a block. Its first records may follow a suspect of the block before."""
         after_suspect = _suspect.shift(fill_value=True)
         stamp_is_due = pl.when(_stamped | _suspect).then(~_stamped).forward_fill().shift().fill_null(True)
         wanted = after_suspect | (_stamped & stamp_is_due)
-        rows = raw_records.filter(wanted.over("service") if raw_records["service"].n_unique() > 1 else wanted)
+        rows = raw_records.filter(of_each_writer(wanted, raw_records))
         is_success = with_fields(pl.col("text").str.head(2000)).str.contains(_SUCCESS)
         next_stamp = pl.when(_stamped).then("timestamp")
         self._blocks.append(

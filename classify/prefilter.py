@@ -6,6 +6,7 @@ from lbs.classify.policy import Policy
 from lbs.frames import holds_any, with_fields
 from lbs.rules.loader import terms
 from lbs.rules.model import union
+from lbs.shapes import Spelling, as_written
 from lbs.tables import QUIET_LEVELS
 from lbs.threads import keeping_patterns
 
@@ -15,7 +16,8 @@ _text, _message = with_fields(pl.col("text")), pl.col("message")
 
 
 class Prefilter:
-    def __init__(self, policy: Policy) -> None:
+    def __init__(self, policy: Policy, spelling: Spelling = as_written) -> None:
+        """`spelling` says whether it is given records as they are, or their shapes."""
         rules = policy.rules
         # Rules for raised levels need no place here: every such record passes.
         searches = [(r.keywords, r.pattern) for r in rules.detections if r.levels != "raised" and r.pattern]
@@ -25,35 +27,38 @@ class Prefilter:
             for pattern in (entry.pattern, entry.disagree)
             if pattern
         ]
-        self._literals = ["Traceback (", *policy.failure_patterns]
-        self._literals += [piece for entry in rules.troubleshooting for piece in entry.patterns]
-        self._keywords = sorted({*self._literals, *(word for keywords, _ in searches for word in keywords)})
-        self._after_keyword = union([pattern for keywords, pattern in searches if keywords])
+        literals = ["Traceback (", *policy.failure_patterns]
+        literals += [piece for entry in rules.troubleshooting for piece in entry.patterns]
+        keywords = {*literals, *(word for keywords, _ in searches for word in keywords)}
+        self._literals, self._keywords = (sorted(map(spelling.text, each)) for each in (literals, keywords))
+        self._after_keyword = spelling.pattern(union([pattern for keywords, pattern in searches if keywords]))
         failed_requests = [each.replace(terms()["status"], r"[45]\d\d") for each in rules.hints("request")]
-        self._keywordless = [pattern for keywords, pattern in searches if not keywords]
-        self._anywhere = union(
-            [
-                *(each for each in failed_requests if "(?P<status" in each),
-                *self._keywordless,
-                _FOLDED_OR_THROWN,
-            ]
-        )
+        keywordless = [pattern for keywords, pattern in searches if not keywords]
+        self._keywordless = spelling.pattern(union(keywordless)) if keywordless else None
+        with_status = [each for each in failed_requests if "(?P<status" in each]
+        self._anywhere = spelling.pattern(union([*with_status, *keywordless, _FOLDED_OR_THROWN]))
+        self._failed_in_fields = spelling.pattern(_FAILED_IN_FIELDS)
 
-    @keeping_patterns
     def passes(self, raw_records: pl.DataFrame) -> pl.Series:
         """Tells for each raw record whether any rule could match it."""
-        keyed = raw_records.select_seq(holds_any(_text, self._keywords)).to_series()
-        # Words such as "stream" are common in healthy lines, so the rules' own patterns must confirm them.
-        confirmed = _message.str.contains(self._after_keyword) | holds_any(_text, self._literals)
-        in_fields = pl.col("fields").is_not_null()
-        passed = raw_records.select_seq(
-            ~pl.col("level").is_in(QUIET_LEVELS).fill_null(False)
-            | _message.str.contains(self._anywhere)
-            | (in_fields & (keyed | bool(self._keywordless)))
-            | pl.col("fields").str.contains(_FAILED_IN_FIELDS).fill_null(False)
-        ).to_series()
-        places = (keyed & ~passed).arg_true()
+        passed = ~raw_records["level"].is_in(QUIET_LEVELS).fill_null(False)
+        if passed.all():
+            return passed
+        quiet = raw_records.select("text", "message", "fields").filter(~passed)
+        return passed.scatter((~passed).arg_true(), self._searched(quiet))
+
+    @keeping_patterns
+    def _searched(self, records: pl.DataFrame) -> pl.Series:
+        passed, searched = _message.str.contains(self._anywhere), _message
+        if records["fields"].count():
+            searched = with_fields(_message)
+            passed |= pl.col("fields").str.contains(self._failed_in_fields).fill_null(False)
+            if self._keywordless is not None:
+                passed |= searched.str.contains(self._keywordless)
+        found, keyed = records.select_seq(passed=passed, keyed=holds_any(_text, self._keywords))
+        places = (keyed & ~found).arg_true()
         if places.len():
-            rows = raw_records.select("text", "fields", "message")[places]
-            passed = passed.scatter(places, rows.select_seq(confirmed).to_series())
-        return passed
+            # Words such as "stream" are common in healthy lines, so the rules' own patterns must confirm them.
+            confirmed = searched.str.contains(self._after_keyword) | holds_any(_text, self._literals)
+            found = found.scatter(places, records[places].select_seq(confirmed).to_series())
+        return found

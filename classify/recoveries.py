@@ -37,7 +37,7 @@ class Recoveries:
         return {rule_id for rule_id, own in keywords.items() if not own or own & present}
 
     def add(self, raw_records: pl.DataFrame) -> bool:
-        """Keeps the last recoveries in a block of one file, and returns whether there were any."""
+        """Keeps the last recoveries of each file in a block, and returns whether there were any."""
         message, any_found = pl.col("message"), False
         for rule in self._rules:
             if rule.id not in self._watched:
@@ -51,7 +51,7 @@ class Recoveries:
                 key=group(message.str.extract_groups(pattern), pattern, "key") + "",
                 explicit=message.str.contains(self._explicit),
             )
-            last = found.unique(["key", "explicit"], keep="last", maintain_order=True)
+            last = found.unique(["path", "key", "explicit"], keep="last", maintain_order=True)
             self._found.setdefault(rule.id, []).append(last)
             any_found = True
         return any_found

@@ -2,8 +2,9 @@
 
 import re
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from datetime import UTC, datetime
+from functools import partial
 
 import polars as pl
 
@@ -26,19 +27,21 @@ class Sequences:
         self.counts: Counter[str] = Counter()
         self._exercised: set[str] = set()
 
-    def add(self, raw_records: pl.DataFrame, family: str) -> None:
+    def add(self, raw_records: pl.DataFrame, family_of: Callable[[str], str]) -> None:
+        """`family_of` names the rotated set of a path."""
         for rule in self._rules:
             sides = {"records": rule.records, **({"then": rule.then} if rule.then else {})}
             selected = [_selected(raw_records, selector, side) for side, selector in sides.items()]
             if not (selected := [each for each in selected if each.height]):
                 continue
             found = pl.concat(selected)
-            scope = (
-                _writers(found["service"], family) if rule.per_file or rule.check == "chain" else pl.lit("")
-            )
+            found = found.with_columns(family=_renamed(found["path"], family_of))
+            # The process that wrote the record. Its stdout and stderr count as one.
+            writer = _renamed(found["service"], partial(re.sub, r" ?std(?:out|err)$", ""))
+            scope = pl.concat_str("family", writer, separator=" ")
             found = (
-                found.with_columns(scope=scope)
-                .drop("service")
+                found.with_columns(scope=scope if rule.per_file or rule.check == "chain" else pl.lit(""))
+                .drop("path", "service")
                 .sort("row", maintain_order=True)
                 .with_columns(number=pl.int_range(pl.len()) + self.counts[rule.id])
             )
@@ -57,7 +60,7 @@ class Sequences:
                 found = still_open(found)
                 kept[:] = [each.filter(pl.col("number").is_in(found["number"].implode())) for each in kept]
                 found = found.drop_nulls("row")
-            records = raw_records[found["row"]].with_columns(found.drop("row"), family=pl.lit(family))
+            records = raw_records[found["row"]].with_columns(found.drop("row"))
             kept.append(compacted(records))
             if pairs_off:
                 kept[:] = [pl.concat(kept)]
@@ -124,10 +127,9 @@ def _in_order(records: pl.DataFrame, rule: SequenceRule) -> pl.DataFrame:
     return records.sort(pl.col("timestamp").cum_max().over("path"), maintain_order=True)
 
 
-def _writers(services: pl.Series, family: str) -> pl.Expr:
-    """Names the process that wrote each record. Its stdout and stderr count as one."""
-    names = {each: f"{family} {re.sub(r' ?std(?:out|err)$', '', each)}" for each in services.unique()}
-    return pl.lit(next(iter(names.values()))) if len(names) == 1 else pl.col("service").replace_strict(names)
+def _renamed(names: pl.Series, rename: Callable[[str], str]) -> pl.Expr:
+    new = {each: rename(each) for each in names.unique()}
+    return pl.lit(next(iter(new.values()))) if len(new) == 1 else pl.col(names.name).replace_strict(new)
 
 
 def _selected(raw_records: pl.DataFrame, selector: Selector, side: str) -> pl.DataFrame:
@@ -135,7 +137,7 @@ def _selected(raw_records: pl.DataFrame, selector: Selector, side: str) -> pl.Da
     pattern, message = to_polars_regex(selector.pattern or ""), pl.col("message")
     names = [selector.key] if isinstance(selector.key, str) else selector.key
     if not (names or selector.where or selector.value or selector.previous):
-        raw_records = raw_records.select("service", "message")
+        raw_records = raw_records.select("path", "service", "message")
     raw_records = raw_records.with_row_index("row")
     if pattern:
         raw_records = raw_records.filter(raw_records["message"].str.contains(pattern))
@@ -155,6 +157,7 @@ def _selected(raw_records: pl.DataFrame, selector: Selector, side: str) -> pl.Da
     )
     found = raw_records.select_seq(
         "row",
+        "path",
         "service",
         side=pl.lit(side),
         key=key,

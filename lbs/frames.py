@@ -88,9 +88,12 @@ def map_distinct(
     """Adds the columns that `work` makes of the inputs. Faults repeat, so it sees each distinct row once."""
     if frame.height < _FEW_ROWS:
         return frame.with_columns(work(frame.select(inputs)))
-    distinct = frame.select(inputs).with_row_index("place").group_by(inputs).agg("place")
-    places = distinct.select("place").with_row_index("number").explode("place").sort("place")
-    return frame.with_columns(work(padded(distinct.drop("place")))[places["number"]])
+    # Grouping by the texts themselves would copy them.
+    rows = frame.select(inputs)
+    keys = rows.select_seq(pl.all().hash()).hash_rows()
+    is_first = keys.is_first_distinct()
+    numbers = keys.replace_strict(keys.filter(is_first), pl.int_range(is_first.sum(), eager=True))
+    return frame.with_columns(work(padded(rows, is_first))[numbers])
 
 
 def of_each_writer(value: pl.Expr, raw_records: pl.DataFrame) -> pl.Expr:

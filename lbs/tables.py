@@ -68,8 +68,16 @@ RAW_RECORDS = pl.Schema(
         "precision": PRECISION,  # The smallest unit that its stamp gives.
         "uncertain": pl.Boolean(),  # It may lie on either side of the window's edge.
         "follows_single": pl.Boolean(),  # The record before it is from the same logger, and was printed once.
+        "stands_for": pl.Int64(),  # How many routine records of its minute, level and service were left out.
+        "is_cleared": pl.Boolean(),  # Its first line is known to match no rule and to hold no secret.
     }
 )
+# What a parsed line has where none were left out. `skipped_before` counts those since its service's last line.
+NOTHING_SKIPPED = {
+    "stands_for": pl.lit(0, pl.Int64),
+    "is_cleared": pl.lit(False),
+    "skipped_before": pl.lit(0, pl.Int64),
+}
 
 # What `Sequences.breaches` adds to raw records.
 BREACHES = pl.Schema(

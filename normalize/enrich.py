@@ -2,7 +2,7 @@
 
 import polars as pl
 
-from lbs.frames import group, message, update_where, with_fields
+from lbs.frames import group, message, top_line, update_where, with_fields
 from lbs.normalize.folding import is_chat
 from lbs.normalize.ids import with_ids
 from lbs.normalize.tracebacks import with_exceptions
@@ -10,6 +10,8 @@ from lbs.rules.loader import terms
 from lbs.rules.model import Rules, to_polars_regex
 from lbs.secrets.columns import as_no_leak, leak_shapes
 from lbs.secrets.redactor import Redactor
+from lbs.tables import QUIET_LEVELS
+from lbs.threads import keeping_patterns
 
 _TEXTS, _NAMES = ("text", "fields"), ("logger", "service")
 _BROWSER_REQUEST = (
@@ -29,7 +31,9 @@ def enrich(raw_records: pl.DataFrame, rules: Rules, redactor: Redactor) -> pl.Da
         text.str.contains("[lbs-redacted:", literal=True),
         lambda rows: rows.with_columns(secret_kinds=leak_shapes(text)),
     )
-    records = records.with_columns(chat=is_chat(rules, pl.col("message")))
+    is_quiet = records["level"].is_in(QUIET_LEVELS)
+    chat = is_chat(rules, pl.when(is_quiet).then("message")) if is_quiet.any() else False
+    records = records.with_columns(chat=chat)
     return with_ids(_with_requests(with_exceptions(records), rules), rules)
 
 
@@ -37,11 +41,18 @@ def with_may_leak(raw_records: pl.DataFrame, redactor: Redactor) -> pl.DataFrame
     """Adds `may_leak` unless it is there, because the search for secrets is the costliest of all."""
     if "may_leak" in raw_records:
         return raw_records
-    in_texts = (redactor.may_hold_secret(raw_records[name]) for name in _TEXTS)
-    names = pl.concat(raw_records[name].unique() for name in _NAMES)
-    leaked_names = names.filter(redactor.may_hold_secret(names)).implode()
-    found = pl.any_horizontal(*map(pl.lit, in_texts), pl.col(_NAMES).is_in(leaked_names))
-    return raw_records.with_columns(may_leak=found.fill_null(False))
+    return raw_records.with_columns(may_leak=may_leak(raw_records, redactor))
+
+
+def may_leak(records: pl.DataFrame, redactor: Redactor, *, are_blanked: bool = False) -> pl.Series:
+    # All are searched as one, because compiling the patterns is most of the work on a small frame.
+    names = pl.concat(records[name].unique() for name in _NAMES)
+    found = redactor.may_hold_secret(pl.concat([*records.select(_TEXTS), names]), are_blanked=are_blanked)
+    height = records.height
+    leaks = found.head(height) | found.slice(height, height)
+    if (leaked_names := names.filter(found.slice(2 * height))).len():
+        leaks |= records.select(pl.any_horizontal(pl.col(_NAMES).is_in(leaked_names.implode()))).to_series()
+    return leaks.fill_null(False)
 
 
 def redacted(raw_records: pl.DataFrame, redactor: Redactor) -> pl.DataFrame:
@@ -56,29 +67,39 @@ def redacted(raw_records: pl.DataFrame, redactor: Redactor) -> pl.DataFrame:
     def as_own(rows: pl.DataFrame) -> pl.DataFrame:
         return redactor.frame(rows, *_TEXTS, *_NAMES, is_leak=False).with_columns(as_no_leak(pl.col(_TEXTS)))
 
-    raw_records = update_where(with_may_leak(raw_records, redactor), may_leak & ~own, as_leak)
-    return update_where(raw_records, may_leak & own, as_own).with_columns(message=message())
+    records = with_may_leak(raw_records, redactor)
+    if records["may_leak"].any():
+        records = update_where(update_where(records, may_leak & ~own, as_leak), may_leak & own, as_own)
+    return records.with_columns(message=message())
 
 
+@keeping_patterns
 def _with_requests(records: pl.DataFrame, rules: Rules) -> pl.DataFrame:
+    """Reads a request from the first line. Of each part, the first marker that finds it counts."""
+    line, parts, any_marker = pl.col("line"), ("method", "status", "url"), rules.any_hint("request")
+    rows = records.select("message", line=pl.when(~pl.col("chat")).then(top_line(pl.col("message"))))
+    rows = rows.with_row_index().filter(line.str.contains(any_marker))
+    if not rows["line"].equals(rows["message"]):
+        rows = rows.filter(pl.col("message").str.contains(any_marker))
+    found = {name: pl.Series(dtype=pl.String).clear(records.height) for name in parts}
+    for pattern in rules.hints("request"):
+        if rows.is_empty():
+            break
+        fitting = rows.filter(line.str.contains(to_polars_regex(pattern)))
+        if fitting.is_empty():
+            continue
+        groups, places = (
+            pl.lit(fitting["line"].str.extract_groups(to_polars_regex(pattern))),
+            fitting["index"],
+        )
+        for name, values in found.items():
+            new = pl.select(pl.coalesce(values[places], group(groups, pattern, name))).to_series()
+            values.scatter(places, new)
+        rows = rows.filter(pl.any_horizontal(values.is_null()[rows["index"]] for values in found.values()))
     records = records.with_columns(
-        http_method=pl.lit(None, pl.String), http_status=pl.lit(None, pl.Int64), url=pl.lit(None, pl.String)
-    )
-    first_line = pl.col("message").str.extract(r"^.*", 0)
-
-    def parse(rows: pl.DataFrame) -> pl.DataFrame:
-        parts: dict[str, list[pl.Expr]] = {"method": [], "status": [], "url": []}
-        first_lines = rows.select(first_line).to_series()
-        for pattern in rules.hints("request"):
-            if first_lines.str.contains(to_polars_regex(pattern)).any():
-                groups = pl.lit(first_lines.str.extract_groups(to_polars_regex(pattern)))
-                for name, found in parts.items():
-                    found.append(group(groups, pattern, name))
-        method, status, url = (pl.coalesce(*found, pl.lit(None, pl.String)) for found in parts.values())
-        return rows.with_columns(http_method=method, http_status=status.cast(pl.Int64, strict=False), url=url)
-
-    records = update_where(
-        records, ~pl.col("chat") & pl.col("message").str.contains(rules.any_hint("request")), parse
+        http_method=found["method"],
+        http_status=found["status"].cast(pl.Int64, strict=False),
+        url=found["url"],
     )
     return update_where(records, pl.col("fields").is_not_null(), _with_request_fields)
 

@@ -9,7 +9,7 @@ from lbs.lenient_json import as_object
 _SYSLOG_LEVELS = ("critical", "critical", "critical", "error", "warning", "info", "info", "debug")
 _SYSLOG = {str(number): level for number, level in enumerate(_SYSLOG_LEVELS)}
 # A record with none of these keys is in no dialect.
-_TELLING_KEYS = frozenset(
+TELLING_KEYS = frozenset(
     ("record", "log", "short_message", "errorType", "@mt", "@x", "severity_text", "SeverityText")
 )
 
@@ -19,7 +19,7 @@ Object = dict[str, Any]
 def with_usual_keys(fields: Object) -> Object:
     if isinstance(fields.get("message"), dict) and "errorType" in fields["message"]:
         fields = fields.pop("message") | fields
-    if _TELLING_KEYS.isdisjoint(fields):
+    if TELLING_KEYS.isdisjoint(fields):
         return fields
     if isinstance(fields.get("record"), dict) and "text" in fields:
         return _from_loguru(fields)

@@ -10,6 +10,7 @@ from lbs.normalize.folding import RecordAssembler
 from lbs.normalize.headers import parse_lines
 from lbs.normalize.layout import Layout
 from lbs.normalize.timestamps import TimestampResolver
+from lbs.tables import NOTHING_SKIPPED
 
 
 class RecordReader:
@@ -24,7 +25,7 @@ class RecordReader:
 
     def parse(self, lines: pl.DataFrame) -> pl.DataFrame:
         """Reads the prefixes and headers. It needs no other block, so blocks may be parsed in any order."""
-        return parse_lines(padded(lines), self._layout)
+        return parse_lines(padded(lines), self._layout).with_columns(**NOTHING_SKIPPED)
 
     def feed(self, parsed: pl.DataFrame, final: bool = False, closing: Sequence[str] = ()) -> pl.DataFrame:
         """Returns the records that these parsed lines complete.
@@ -32,14 +33,15 @@ class RecordReader:
         With `final`, it also returns those still open, and with `closing` the open ones of those services.
         """
         records = self.clock.resolve(self.assembler.feed(parsed, final, closing)).drop("row")
-        counts = dict(records["service"].value_counts().iter_rows())
-        before = pl.col("service").replace_strict(self._counts, default=0, return_dtype=pl.Int64)
+        steps, service = pl.col("skipped_before") + 1, pl.col("service")
+        counts = dict(records.group_by(service).agg(steps.sum()).iter_rows())
         position = (
-            pl.int_range(pl.len()).over("service") + before
+            steps.cum_sum().over(service)
+            + service.replace_strict(self._counts, default=0, return_dtype=pl.Int64)
             if len(counts) > 1
-            else pl.int_range(pl.len()) + sum(self._counts[each] for each in counts)
+            else steps.cum_sum() + sum(self._counts[each] for each in counts)
         )
-        records = records.with_columns(position=position)
+        records = records.with_columns(position=position - 1).drop("skipped_before")
         self._counts.update(counts)
         return records.with_columns(
             message=message(),

@@ -7,6 +7,7 @@ from lbs.normalize import tracebacks
 from lbs.normalize.traceback_styles import HEAD, TYPE
 from lbs.tables import QUIET_LEVELS
 
+SIGN_OF_RELAY = '", line |recent call last'
 _LINES_PER_FRAME = 8
 _TRACEBACK_END = rf'{HEAD}(?::|[ ─]*[╮┐])\s*$|File "[^"\n]+", line [0-9]+(?:, in \S+)?\s*$'
 _BEFORE_HEAD = rf"^(.*?)(?:(?:  )?\+ Exception Group |[╭┌]─+ )?{HEAD}(?::|[ ─]*[╮┐])\s*$"
@@ -26,7 +27,7 @@ _lead, _fits, _exact = pl.col("lead"), pl.col("fits"), pl.col("exact")
 def without_relay_headers(lines: pl.DataFrame) -> pl.DataFrame:
     """Gives such lines the text and `role` that they would have had without their headers."""
     texts = lines["text"]
-    places = (texts.str.contains('", line |recent call last') & lines["role"].is_null()).arg_true()
+    places = (texts.str.contains(SIGN_OF_RELAY) & lines["role"].is_null()).arg_true()
     signs = lines.select("text", "level")[places].filter(
         _text.str.contains(_TRACEBACK_END), ~_text.str.contains("\n", literal=True)
     )

@@ -45,6 +45,7 @@ _JOURNAL = _Runtime(
 BODY_PATTERNS = [runtime.parts for runtime in (_CRI, _DOCKER, _JOURNAL)]
 ENTRY = rf'{_CRI_START}|{_DOCKER_START}|^\{{.*"MESSAGE"'
 MAY_BE_PIECE = rf'{_CRI_START}P\b|{_DOCKER_START}.*(?:[^n]|[^\\]n)", ?"stream"|{_JOURNAL_PIECE}'
+PIECE_START = rf"{_CRI_START}P\b|{_DOCKER_START}"
 _SAMPLE = 50
 
 
@@ -60,11 +61,15 @@ class PieceJoiner:
         self._held: pl.DataFrame | None = None
         self._keeps_newlines = False
 
+    @property
+    def is_holding(self) -> bool:
+        return self._held is not None
+
     def feed(self, lines: pl.DataFrame, final: bool) -> pl.DataFrame:
         if self._held is not None:
             lines, self._held = pl.concat([self._held, lines]), None
         runtimes = [_JOURNAL] if has_journal_entries(lines) else []
-        if lines["text"].str.contains(rf"{_CRI_START}P\b|{_DOCKER_START}").any():
+        if lines["text"].str.contains(PIECE_START).any():
             runtimes += [_CRI, _DOCKER]
             self._keeps_newlines = self._keeps_newlines or lines.select(_ends_line.any()).item()
         for runtime in runtimes:

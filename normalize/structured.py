@@ -1,6 +1,7 @@
 """Rewrites JSON and logfmt lines as a header, a message and the other fields.
 
-Their keys differ from line to line and one bad row fails polars' JSON decoder, so msgspec reads each line.
+Their keys differ from line to line and one bad row fails polars' JSON decoder, so msgspec reads each line
+that `flat_json` does not.
 """
 
 import re
@@ -12,6 +13,7 @@ import polars as pl
 
 from lbs.frames import message, update_where
 from lbs.lenient_json import loads, objects_in
+from lbs.normalize.flat_json import read_flat
 from lbs.normalize.json_dialects import iso_stamp, level_name, with_usual_keys
 from lbs.rules.loader import terms
 from lbs.tables import ERROR_LEVELS, FIELD_NAMES, QUIET_LEVELS
@@ -48,7 +50,10 @@ def is_record(fields: dict[str, Any]) -> bool:
 
 def _rewritten(rows: pl.DataFrame) -> pl.DataFrame:
     texts = rows.select(pl.coalesce(message(), "text")).to_series()
-    new = pl.DataFrame([_row(text) for text in texts], _COLUMNS, orient="row")
+    flat, others = read_flat(texts, frozenset((*_ERROR_KEYS, *_TYPE_KEYS)))
+    new = pl.DataFrame([_row(text) for text in texts[others]], _COLUMNS, orient="row")
+    if flat:
+        new = pl.concat([*flat, new.with_columns(place=others)]).sort("place")
     understood = new["format"].is_not_null()
     return rows.with_columns(
         *(new[name].zip_with(understood, rows[name]) for name in _COLUMNS if name != "stamp"),

@@ -6,8 +6,8 @@ No pattern here tells one digit from another, so messages of one shape have one 
 
 import polars as pl
 
-from lbs.normalize.shapes import shapes_of
 from lbs.secrets.markers import HIDDEN
+from lbs.shapes import shapes_of
 
 VARIABLE = "<*>"
 MAX_LENGTH = 1000
@@ -80,8 +80,16 @@ def first_line(message: pl.Expr) -> pl.Expr:
     return start.str.splitn("\n", 2).struct[0]
 
 
+def _without_cut_word(lines: pl.Series) -> pl.Series:
+    """The end of a line that was cut may be the start of a secret, which nothing can recognise later."""
+    if not (lines.str.len_bytes() >= MAX_LENGTH).any():
+        return lines
+    return lines.str.replace(r"\S*$", VARIABLE).zip_with(lines.str.len_chars() >= MAX_LENGTH, lines)
+
+
 def templates_of(lines: pl.Series) -> pl.Series:
     """Takes the `first_line` of redacted messages."""
+    lines = _without_cut_word(lines)
     rows = pl.DataFrame({"template": lines, "shape": shapes_of(lines)})
     template = pl.col("template")
     for pattern, replacement in _STEPS:
@@ -96,7 +104,11 @@ def with_values(rows: pl.DataFrame) -> pl.DataFrame:
     It takes `first_line` and `fields`, and adds `value` and `slot`, which is the value's name or its place.
     """
     value = pl.col("value")
-    in_line = pl.col("first_line").str.replace_all(_REQUEST, "${2}").str.extract_all(_VALUE)
+    in_line = (
+        pl.lit(_without_cut_word(rows["first_line"]))
+        .str.replace_all(_REQUEST, "${2}")
+        .str.extract_all(_VALUE)
+    )
     in_fields = pl.col("fields").fill_null("").str.extract_all(_FIELD)
     return (
         rows.with_columns(value=pl.concat_list(in_line, in_fields))

@@ -41,6 +41,9 @@ class TimestampResolver:
         self._last = pl.DataFrame(schema={"service": pl.String, "timestamp": TIME, "precision": PRECISION})
         self._latest_naive: datetime | None = None
         self._repeating = False
+        self._days: dict[str, datetime | None] = {}
+        # Whether a stamp was placed by more than its own date.
+        self._used_order = False
         self.orders = DateOrders(lambda: (day for each in survey() for day in stamp_parts.dates(each)))
         self.assumptions: set[str] = set()
         # The dates that are in the window or not, depending on which number is the day.
@@ -78,6 +81,11 @@ class TimestampResolver:
             uncertain=False,
         )
 
+    def agrees_with(self, other: "TimestampResolver") -> bool:
+        """Tells whether it would have dated the stamps as `other` has, and if so assumes the same."""
+        self.assumptions |= {each for each in other.assumptions if each.startswith(ZONE_ASSUMED)}
+        return not other._used_order and all(self._day(text) == day for text, day in other._days.items())
+
     def _parsed(self, stamps: pl.Series) -> pl.DataFrame:
         """Parses the stamps. If all end in a fraction of one length, each minute is parsed only once."""
         ending = stamps.drop_nulls().head(1).str.extract(r":[0-9]{2}[.,][0-9]{1,6}$", 0).str.len_bytes().max()
@@ -95,10 +103,12 @@ class TimestampResolver:
     def _any_spelling(self, stamps: pl.Series) -> pl.DataFrame:
         parts = stamp_parts.split(stamps)
         days = {text: self._day(text) for text in parts["date"].drop_nulls().unique(maintain_order=True)}
+        self._days |= days
         offsets = {text: stamp_parts.offset(text, self._zone) for text in parts["zone"].drop_nulls().unique()}
         clock = pl.col("clock")
         naive = pl.col("date").replace_strict(days, default=None, return_dtype=pl.Datetime("us")) + clock
         if parts.select((pl.col("date").is_null() & clock.is_not_null()).any()).item():
+            self._used_order = True
             naive = pl.when(pl.col("date").is_null()).then(self._on_its_day(clock)).otherwise(naive)
         offset = pl.col("zone").replace_strict(offsets, default=None, return_dtype=pl.Duration("us"))
         return parts.select("precision", naive=naive, offset=offset)
@@ -107,6 +117,7 @@ class TimestampResolver:
         days = {order: day for order, each in readings(text).items() if (day := self._with_year(each))}
         if len(set(days.values())) < 2:
             return next(iter(days.values()), None)
+        self._used_order = True
         orders = self.orders.possible(text, self._local(self.modified), self._named)
         possible = [days[order] for order in orders if order in days] or list(days.values())
         if len(set(possible)) == 1:
@@ -192,6 +203,7 @@ class TimestampResolver:
                 zone, ambiguous=pl.lit(which), non_existent="null"
             ).dt.convert_time_zone("UTC")
 
+        self._used_order = True
         early, late = in_utc(_naive, "earliest"), in_utc(_naive, "latest")
         twice = (early != late).fill_null(False)
         before = _naive.forward_fill().shift().fill_null(pl.lit(self._latest_naive, pl.Datetime("us")))

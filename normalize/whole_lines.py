@@ -5,7 +5,7 @@ import polars as pl
 from lbs.errors import FileError
 from lbs.lenient_json import loads
 from lbs.normalize.json_documents import DocumentReader, is_document
-from lbs.normalize.split_lines import PieceJoiner, has_journal_entries
+from lbs.normalize.split_lines import PIECE_START, PieceJoiner, has_journal_entries
 
 _HEAD_LINES = 200
 
@@ -22,6 +22,10 @@ class LineJoiner:
         # Set if the file itself says that it lacks some of the log.
         self.problem: str | None = None
 
+    @property
+    def reads_documents(self) -> bool:
+        return self._documents is not None or not self._head.strip()
+
     def feed(self, lines: pl.DataFrame, final: bool = False) -> pl.DataFrame:
         if lines.height and not self._head.strip():
             self._head = "\n".join(lines["text"].head(_HEAD_LINES))
@@ -29,6 +33,8 @@ class LineJoiner:
         lines = lines.with_columns(last_line="line")
         if self._documents:
             lines = self._documents.feed(lines, final)
+        if not (self._pieces.is_holding or needs_joining(lines)):
+            return lines
         self.problem = self.problem or self._loss_in(lines)
         return self._pieces.feed(lines, final)
 
@@ -44,6 +50,14 @@ class LineJoiner:
             )
             problem = "holds an OTLP batch that was cut off. Let the collector finish, and scan again."
         return str(FileError(self._name, lost["line"][0], problem)) if lost.height else None
+
+
+def needs_joining(lines: pl.DataFrame) -> bool:
+    """Is false if none of the lines is from a runtime, a journal or a collector."""
+    texts = lines["text"]
+    if texts.str.contains(rf'{PIECE_START}|^\{{"resourceLogs"').any():
+        return True
+    return has_journal_entries(lines)
 
 
 def _is_json(text: str) -> bool:

@@ -39,8 +39,10 @@ class Criteria:
         for each in self._criteria:
             for check in ("present", "absent"):
                 wanted = getattr(each, check) and (each.name, check) not in self._found
-                if wanted and _covers(each, raw_records["path"][0]):
-                    self._seek(raw_records, each, check)
+                if wanted and (
+                    paths := [path for path in raw_records["path"].unique() if _covers(each, path)]
+                ):
+                    self._seek(raw_records.filter(pl.col("path").is_in(paths)), each, check)
 
     def _seek(self, raw_records: pl.DataFrame, criterion: Criterion, check: str) -> None:
         patterns, text = [getattr(criterion, check)], with_fields(pl.col("text"))

@@ -22,9 +22,9 @@ from lbs.classify.recoveries import Recoveries
 from lbs.classify.sequences import Sequences
 from lbs.classify.severity import complete_matches
 from lbs.errors import LbsError
-from lbs.frames import compacted, padded
+from lbs.frames import compacted, padded, update_where
 from lbs.ingest.names import family_of
-from lbs.normalize.enrich import enrich, redacted, with_may_leak
+from lbs.normalize.enrich import enrich, may_leak, redacted
 from lbs.normalize.templates import first_line, templates_of
 from lbs.results import SOURCES, Advice, ScanReport
 from lbs.scanning import summary
@@ -64,7 +64,7 @@ class Scan:
     def add(self, blocks: Iterable[pl.DataFrame]) -> bool:
         """Takes blocks of raw records, and returns whether the outcome may have changed."""
         screened = in_parallel(self._screened, _small_ones_joined(blocks))
-        return sum(self._add(part) for parts in screened for part in parts) > 0
+        return sum(map(self._add, screened)) > 0
 
     def copy(self) -> "Scan":
         """Returns a scan that goes on from here by itself. The two share their plan."""
@@ -72,14 +72,20 @@ class Scan:
         plan = self._plan
         return deepcopy(self, {id(each): each for each in (plan, plan.policy, plan.redactor)})
 
-    def _screened(self, blocks: list[pl.DataFrame]) -> list[pl.DataFrame]:
-        rows = with_may_leak(padded(pl.concat(blocks)), self._plan.redactor)
-        suspect = self._prefilter.passes(rows) | rows["may_leak"]
-        rows = rows.with_columns(suspect=suspect & (rows["path"] != ""))
-        return rows.partition_by("path") if len(blocks) > 1 else [rows]
+    def _screened(self, blocks: list[pl.DataFrame]) -> pl.DataFrame:
+        rows = padded(pl.concat(blocks)).with_columns(may_leak=False, suspect=False)
+        is_open = ~pl.col("is_cleared") | pl.col("text").str.contains("\n", literal=True)
+        rows = update_where(rows, is_open, self._with_suspects)
+        # Followed logs may take turns.
+        is_mixed = len(blocks) > 2 and rows["path"].rle_id().max() != rows["path"].n_unique() - 1
+        return rows.sort("path", maintain_order=True) if is_mixed else rows
+
+    def _with_suspects(self, rows: pl.DataFrame) -> pl.DataFrame:
+        leaks = may_leak(rows, self._plan.redactor)
+        suspect = (self._prefilter.passes(rows) | leaks) & (rows["path"] != "")
+        return rows.with_columns(may_leak=leaks, suspect=suspect)
 
     def _add(self, raw_records: pl.DataFrame) -> bool:
-        """Takes a block of one file."""
         self._held.append(with_neighbours(raw_records))
         self._next_records.add(raw_records)
         # Seeking a recovery in vain costs little in a small block. In a large one, the hits must be known first.
@@ -95,7 +101,7 @@ class Scan:
             self._context.note_signals(certain)
             if self._templates:
                 self._templates.add(certain)
-            self._sequences.add(certain, family_of(Path(raw_records["path"][0])))
+            self._sequences.add(certain, lambda path: family_of(Path(path)))
         self._criteria.add(
             raw_records
             if certain is raw_records
@@ -182,7 +188,7 @@ class Scan:
 
 def run_plan(plan: ScanPlan) -> ScanReport:
     """Reads the logs of a resolved plan to their end, and reports on them."""
-    reader, scan = LogReader(plan), Scan(plan)
+    reader, scan = LogReader(plan, skims=not (plan.options.counts_templates or plan.tail_lines)), Scan(plan)
     with closing(reader.blocks()) as blocks:  # On Ctrl-C, this ends the progress bar.
         scan.add(blocks)
     return scan.report(list(reader.file_stats.values()), plan)

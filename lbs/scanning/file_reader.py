@@ -1,14 +1,17 @@
 """Reads one file into raw records and statistics: to its end for a scan, or piece by piece for `log watch`."""
 
 from collections import Counter
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from datetime import UTC, datetime, timedelta, timezone
+from typing import Any
 
 import polars as pl
 
 from lbs.errors import FileError
+from lbs.frames import compacted
+from lbs.ingest import files
 from lbs.ingest.files import LogFile, peek
 from lbs.ingest.lines import LineSplitter, open_lines
 from lbs.normalize.dates import NUMERIC_DATE
@@ -23,6 +26,7 @@ from lbs.tables import LINES, WHOLE_LINES
 from lbs.threads import in_parallel
 from lbs.times import Window
 
+MIN_SKIMMED_BYTES = 4 * 2**20
 _JSON = r'^\s*(?:\{\s*(?:"|$)|\[\s*(?:[{"\[]|$)|"[^"]*"\s*:|[\]}],?\s*$)'
 # The rules read a request's status from such a line, although it has no header.
 _JSON_REQUEST = r'^\{[^\[]*"(?:status|status_?[cC]ode)"\s*:\s*"?[1-5]\d\d\b.*\}$'
@@ -36,7 +40,7 @@ class FileStats:
     total_lines: int = 0
     undecodable: int = 0
     binary_lines: int = 0
-    lines: int = 0
+    line_sum: int = 0
     start_line: int | None = None
     end_line: int | None = None
     records: int = 0
@@ -61,6 +65,11 @@ class FileStats:
     problem: str | None = None
 
     @property
+    def lines(self) -> int:
+        """The lines of its records. Records of several services may share a line, or enclose each other."""
+        return min(self.line_sum, (self.end_line or 0) - (self.start_line or 0) + 1)
+
+    @property
     def written(self) -> datetime:
         return datetime.fromtimestamp(self.file.modified, UTC)
 
@@ -72,33 +81,44 @@ class FileStats:
         self.total_lines, self.undecodable = splitter.line_count, splitter.undecodable_count
         self.binary_lines = splitter.binary_count
 
-    def count(self, records: pl.DataFrame) -> None:
-        time = pl.col("timestamp")
-        lines, first, last, recognised, stamped, *span = records.select(
-            lines=(pl.col("end_line") - pl.col("line") + 1).sum(),
-            first=pl.col("line").min(),
-            last=pl.col("end_line").max(),
-            recognised=pl.col("format").count(),
-            stamped=pl.col("stamped").sum(),
-            earliest=time.min(),
-            latest=time.max(),
-        ).row(0)
+    def count(self, counts: dict[str, Any]) -> None:
+        """Takes the counts of one level in one block."""
+        first, last = counts["first"], counts["last"]
         self.start_line, self.end_line = min(first, self.start_line or first), max(last, self.end_line or 0)
-        self.lines = min(self.lines + lines, self.end_line - self.start_line + 1)
-        self.records += records.height
-        self.recognised += recognised
-        self.stamped += stamped
-        self.uncertain += int(records["uncertain"].sum())
-        if self.recognised <= 1:
-            unknown = records["text"].filter(records["format"].is_null())
-            self.unknown_json += int(
-                (unknown.str.contains(_JSON) & ~unknown.str.contains(_JSON_REQUEST)).sum()
-            )
-        self.levels.update(
-            {level or "none": count for level, count in records["level"].value_counts().iter_rows()}
-        )
-        if span[0]:
-            self.span = [min(self.span + span), max(self.span + span)]
+        self.line_sum += counts["lines"]
+        self.records += counts["records"]
+        self.recognised += counts["recognised"]
+        self.stamped += counts["stamped"]
+        self.uncertain += counts["uncertain"]
+        self.levels[counts["level"] or "none"] += counts["records"]
+        if counts["earliest"]:
+            times = [*self.span, counts["earliest"], counts["latest"]]
+            self.span = [min(times), max(times)]
+
+
+def count_records(records: pl.DataFrame, file_stats: Mapping[str, FileStats]) -> None:
+    """Adds raw records to the statistics of their files."""
+    time, size, path = pl.col("timestamp"), pl.col("stands_for") + 1, pl.col("path")
+    is_one_file = records["path"][0] == records["path"][-1]
+    counts = records.group_by("level", *["path"] * (not is_one_file), maintain_order=True).agg(
+        file=path.first(),
+        records=size.sum(),
+        lines=(pl.col("end_line") - pl.col("line") + size).sum(),
+        first=pl.col("line").min(),
+        last=pl.col("end_line").max(),
+        recognised=(pl.col("format").is_not_null() * size).sum(),
+        stamped=(pl.col("stamped") * size).sum(),
+        uncertain=(pl.col("uncertain") * size).sum(),
+        earliest=time.min(),
+        latest=time.max(),
+    )
+    for row in counts.iter_rows(named=True):
+        file_stats[row["file"]].count(row)
+    if unread := [name for name in set(counts["file"]) if file_stats[name].recognised <= 1]:
+        text = pl.col("text")
+        unknown = records.filter(path.is_in(unread), pl.col("format").is_null())
+        for name in unknown.filter(text.str.contains(_JSON), ~text.str.contains(_JSON_REQUEST))["path"]:
+            file_stats[name].unknown_json += 1
 
 
 class FileReader:
@@ -112,27 +132,38 @@ class FileReader:
         backend_end: datetime | None = None,
         *,
         file: LogFile | None = None,
+        layout: Layout | None = None,
     ) -> None:
         """`file` is a followed file as it is now, if that is no longer as `stats` has it."""
         file = file or stats.file
         zone = plan.zone_of(file) if stats.offset is None else timezone(stats.offset)
         clock = TimestampResolver(file.path.name, file.modified, zone, window, backend_end, self._survey)
         stats.assumptions, stats.undecided_dates = clock.assumptions, clock.undecided_dates
+        self._plan = plan
         self.file = file
         self.stats = stats
         self.splitter = LineSplitter(file.name, plan.encoding)
-        self._joiner = LineJoiner(file.name, peek(file, plan.encoding))
-        self.layout = layout_of(file, plan)
+        self.joiner = LineJoiner(file.name, peek(file, plan.encoding))
+        self.layout = layout or layout_of(file, plan)
         self.records = RecordReader(file.name, self.layout, clock)
 
-    def read_to_end(self, advance: Callable[[int], None]) -> Iterator[pl.DataFrame]:
-        waiting = None
-        for parsed in in_parallel(self.records.parse, self._readable_lines(advance)):
-            if waiting is not None:
-                yield self.records.feed(waiting)
-            waiting = parsed
-        if waiting is not None:
-            yield self.records.feed(waiting, final=True)
+    def read_to_end(self, advance: Callable[[int], None], *, skims: bool = False) -> Iterator[pl.DataFrame]:
+        """With `skims`, the records that cannot matter to a verdict are only counted."""
+        parse = self.records.parse
+        if skims and self.file.size >= MIN_SKIMMED_BYTES / (1 + 9 * self.file.is_packed):
+            from lbs.scanning.skimming import Skimmer
+
+            parse = Skimmer(self._plan, self.layout, self._plan.window_of(self.file)).parse
+        waiting: list[pl.DataFrame] = []
+        for parsed in in_parallel(parse, self._readable_lines(advance)):
+            # Little may be left of a block, and each costs the later stages some time whatever its size.
+            if sum(each["text"].estimated_size() for each in waiting) > files.BLOCK_BYTES / 2:
+                yield self.records.feed(pl.concat(waiting, rechunk=True))
+                waiting = []
+            is_thin = parsed["stands_for"].sum() > parsed.height
+            waiting.append(compacted(parsed) if is_thin else parsed)
+        if waiting:
+            yield self.records.feed(pl.concat(waiting, rechunk=True), final=True)
 
     def read_more(self, data: bytes, final: bool, closing: Sequence[str]) -> pl.DataFrame | None:
         """Returns the records that `data` completes, and the open records of the services in `closing`."""
@@ -172,8 +203,8 @@ class FileReader:
             yield rest
 
     def _joined(self, lines: pl.DataFrame, final: bool) -> pl.DataFrame:
-        whole = self._joiner.feed(lines, final)
-        self.stats.problem = self.stats.problem or self._joiner.problem
+        whole = self.joiner.feed(lines, final)
+        self.stats.problem = self.stats.problem or self.joiner.problem
         return whole
 
 
@@ -189,7 +220,6 @@ def layout_of(file: LogFile, plan: ScanPlan) -> Layout:
 
 def note_addresses(block: pl.DataFrame, stats: FileStats, plan: ScanPlan) -> None:
     """Notes where the backend listens, so that the browser's requests to it can be recognised."""
-    browser_logs = any(file.source in ("console", "network") for file in plan.files)
-    if stats.file.source == "backend" and browser_logs and not plan.backend_url:
+    if stats.file.source == "backend" and plan.has_browser_logs and not plan.backend_url:
         for pattern in plan.policy.rules.hints("listening"):
             stats.addresses.update(block["text"].str.extract(to_polars_regex(pattern)).drop_nulls().unique())

@@ -11,7 +11,7 @@ from lbs.ingest.files import PEEK_BYTES, LogFile, read_chunks
 from lbs.results import Checkpoint, Excerpt, Incident, ScanReport
 from lbs.scanning import checkpoints
 from lbs.scanning.engine import Scan
-from lbs.scanning.file_reader import FileReader, FileStats, layout_of, note_addresses
+from lbs.scanning.file_reader import FileReader, FileStats, count_records, layout_of, note_addresses
 from lbs.scanning.locating import displaced, locate
 from lbs.scanning.plan import ScanPlan
 from lbs.times import Window
@@ -206,7 +206,7 @@ class Follower:
             stream.opening.read += data
         records = stream.reader.read_more(data, final, closing)
         if records is not None and records.height:
-            stream.reader.stats.count(records)
+            count_records(records, {stream.reader.file.name: stream.reader.stats})
             note_addresses(records, stream.reader.stats, self.plan)
             if stream.opening:
                 stream.opening.records.append(records)

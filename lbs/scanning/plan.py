@@ -58,6 +58,10 @@ class ScanPlan:
     def outside_logs(self) -> list[LogFile]:
         return [file for file in self.files if not file.own]
 
+    @property
+    def has_browser_logs(self) -> bool:
+        return any(file.source in ("console", "network") for file in self.files)
+
     def window_of(self, file: LogFile) -> Window:
         return self.explicit if file.own or file.remembered else self.window
 

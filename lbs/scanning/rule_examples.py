@@ -32,6 +32,7 @@ from lbs.rules.model import (
 )
 from lbs.secrets.columns import redact_shapes
 from lbs.secrets.redactor import Redactor
+from lbs.tables import NOTHING_SKIPPED
 from lbs.times import Window
 
 # Examples hold no text that looks like a real key. These words stand for it.
@@ -134,7 +135,7 @@ def _try_alone(entry: Entry, rules: Rules) -> list[bool]:
 def _breaks(rule: SequenceRule, text: str, rules: Rules) -> bool:
     lines = _parsed_lines([text], rules, "backend")
     sequences, raw_records = Sequences([rule]), _raw_records(lines, rules, "backend")
-    sequences.add(raw_records, "")
+    sequences.add(raw_records, str)
     return next(sequences.breaches(raw_records["timestamp"][-1]), None) is not None
 
 
@@ -188,7 +189,7 @@ def _parsed_lines(texts: Sequence[str], rules: Rules, source: str) -> pl.DataFra
         line=pl.int_range(pl.len()) + 1
     )
     return parse_lines(lines.with_columns(last_line="line"), Layout(rules, source)).with_columns(
-        service=pl.format("{} {}", _example, "service")
+        service=pl.format("{} {}", _example, "service"), **NOTHING_SKIPPED
     )
 
 

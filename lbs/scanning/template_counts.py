@@ -5,10 +5,10 @@ import polars as pl
 from lbs.classify.policy import Policy
 from lbs.classify.services import with_service_names
 from lbs.normalize.enrich import redacted
-from lbs.normalize.shapes import shapes_of
 from lbs.normalize.templates import MAX_LENGTH, first_line, templates_of, with_values
 from lbs.runner_results import RunnerResults
 from lbs.secrets.redactor import Redactor
+from lbs.shapes import shapes_of
 from lbs.tables import MANY_VALUES, TEMPLATES
 
 MAX_TEMPLATES = 20_000
@@ -86,6 +86,7 @@ class TemplateCounts:
         rows = rows.with_columns(fields, first_line=first_line(pl.col("message"))).with_columns(
             text=pl.concat_str(first_line(pl.col("text")), "fields", separator=" ", ignore_nulls=True)
         )
+        rows = rows.filter(pl.col("path") != "")  # The empty row that pads a huge record.
         rows = rows.with_columns(template=templates_of(rows["first_line"]))
         nothing = pl.lit(None, pl.String)
         parts = [rows.with_columns(slot=nothing, value=nothing), with_values(rows)]

@@ -54,8 +54,7 @@ class WindowStart:
         glued = [each.glued for each in reader.layout.declared if each.glued]
         self._glued = union(glued) if glued else None
         # Where the backend listens is said at its start, and matters to the browser's logs.
-        has_browser = any(file.source in ("console", "network") for file in plan.files)
-        seeks_address = reader.file.source == "backend" and has_browser and not plan.backend_url
+        seeks_address = reader.file.source == "backend" and plan.has_browser_logs and not plan.backend_url
         self._listening = plan.policy.rules.any_hint("listening") if seeks_address else None
         self._unstamped_shapes: set[str] = set()
         self._is_over = False

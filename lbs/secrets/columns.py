@@ -1,6 +1,6 @@
 """Redacts a column of text with polars."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 
 import polars as pl
 
@@ -13,15 +13,14 @@ from lbs.threads import keeping_patterns
 
 
 @keeping_patterns
-def may_match(texts: pl.Series, rules: Sequence[Secret]) -> pl.Series:
+def may_match(texts: pl.Series, rules: Sequence[Secret], spell: Callable[[str], str]) -> pl.Series:
     """Is true for every text that may hold a secret, or the marker of one."""
     # Searched as one pattern, the formats of keys and the other rules overflow the regex engine's cache.
     formats = {rule.id for rule in built_in("keys").secrets}
     keys = [shapes.candidate_pattern(rule) for rule in rules if rule.id in formats]
     others = [shapes.candidate_pattern(rule) for rule in rules if rule.id not in formats]
-    return texts.str.contains(union([*keys, shapes.SHOWN_VARIABLE, LEAK_PATTERN])) | texts.str.contains(
-        union(others)
-    )
+    first, second = union([*keys, shapes.SHOWN_VARIABLE, LEAK_PATTERN]), union(others)
+    return texts.str.contains(spell(first)) | texts.str.contains(spell(second))
 
 
 def redact_shapes(texts: pl.Series, rules: Sequence[Secret], learn: shapes.Learn) -> pl.Series:

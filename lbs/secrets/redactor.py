@@ -108,13 +108,15 @@ class Redactor:
 
         return map_texts(data, hide) if known else data
 
-    def may_hold_secret(self, texts: "pl.Series") -> "pl.Series":
+    def may_hold_secret(self, texts: "pl.Series", *, are_blanked: bool = False) -> "pl.Series":
         from lbs.secrets import columns
+        from lbs.shapes import as_blanked, as_written
 
         if texts.null_count() == texts.len():
             return texts.is_not_null()
-        found = columns.may_match(texts, self.rules).fill_null(False)
-        values = self._environment.spellings()
+        spelling = as_blanked if are_blanked else as_written
+        found = columns.may_match(texts, self.rules, spelling.pattern).fill_null(False)
+        values = list(map(spelling.text, self._environment.spellings()))
         return found | texts.str.contains_any(values).fill_null(False) if values else found
 
     def column(self, texts: "pl.Series", *, is_leak: bool = True) -> "pl.Series":

@@ -59,7 +59,7 @@ def test_each_table_has_its_declared_schema(text):
 def test_a_breach_is_a_raw_record_with_the_declared_columns():
     plan, raw_records, _ = scan_tables(EVERY_KIND)
     sequences = Sequences(plan.policy.sequences)
-    sequences.add(raw_records, "a")
+    sequences.add(raw_records, str)
     [breaches] = sequences.breaches(raw_records["timestamp"].max())
     assert dict(breaches.schema) == {**tables.RAW_RECORDS, **tables.BREACHES}
 

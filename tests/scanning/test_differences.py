@@ -3,6 +3,7 @@
 import json
 import random
 import shutil
+import sys
 from datetime import UTC, datetime
 from pathlib import Path
 
@@ -126,6 +127,19 @@ def test_a_secret_of_one_run_is_hidden_in_the_lines_of_another(lbs):
     assert "Quixotic" not in History(STORE).templates.collect().write_json()
 
 
+@pytest.mark.parametrize("start", ["", "as="])
+def test_a_long_line_keeps_no_start_of_a_secret_that_is_known_later(lbs, start):
+    secret = "QuixoticWalrusesDance"
+    early = write("early.log", stamped([f"{'so ' * 327}{start}{secret} now"]))
+    late = write("late.log", stamped([f"Login with password={secret}"]))
+    assert "Quix" not in lbs("log", "diff", early, late, "--json").stdout
+
+
+def test_one_huge_line_counts_once(lbs):
+    scan(lbs, write("huge.log", stamped(["word " * 1_000_000])), "--save")
+    assert History(STORE).templates.collect()["count"].to_list() == [1]
+
+
 def test_a_report_differs_from_the_passing_runs_only_and_keeps_its_verdict(lbs):
     for seed in range(2):
         scan(lbs, run(seed), "--save")
@@ -183,3 +197,20 @@ def test_a_failed_test_is_compared_with_its_own_passing_runs(lbs):
     report = scan_tests(2, [("joins", "passed", ["Joined", "Sent the mail"]), ("pays", "failed", ["Paid"])])
     found = [(each["kind"], each["template"], each["test"]) for each in report["differences"]]
     assert found == [("missing", "Sent the mail", "pays")]
+
+
+@pytest.mark.slow
+def test_a_run_whose_command_failed_is_no_passing_run(lbs):
+    write("lbs.toml", "quiet_seconds = 0\n")
+    script = "print('INFO Started', file=open('app.log', 'a')); raise SystemExit(4)"
+    assert lbs("check", "--backend-log", "app.log", "--", sys.executable, "-Sc", script).returncode == 4
+    saved = History(STORE).runs.collect().row(0, named=True)
+    assert (saved["verdict"], saved["guard_status"]) == ("fail", "pass")
+    assert saved["reasons"][0] == "The command exited with code 4."
+    assert scan(lbs, write("next.log", "INFO Started\nINFO Paid the order\n"))["differences"] == []
+
+
+def test_a_run_whose_runner_failed_outside_any_test_is_no_passing_run(lbs):
+    write("results.json", json.dumps({"config": {}, "suites": [], "errors": [{"message": "No setup"}]}))
+    assert scan(lbs, run(0), "--results", "results.json", "--save")["runner_errors"]
+    assert History(STORE).runs.collect()["verdict"].to_list() != ["pass"]

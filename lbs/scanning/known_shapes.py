@@ -1,0 +1,154 @@
+"""Finds the lines of a long log that need not be parsed, because no line of their shape can matter."""
+
+import re
+from collections.abc import Callable
+from typing import NamedTuple
+
+import polars as pl
+
+from lbs.normalize.relayed import SIGN_OF_RELAY
+from lbs.rules.model import union
+from lbs.scanning.plan import ScanPlan
+from lbs.scanning.screening import Screen, with_message
+from lbs.shapes import blanked, for_blanked, shapes_of
+
+# Judging a shape costs as much as parsing several lines, and judging any as much as parsing many.
+MIN_REPEATS, MIN_NEW_LINES = 5, 300
+_MAX_SHAPES = 20_000
+_MAX_LINE_BYTES = 4000
+# Where few lines repeat, so many blocks pass before shapes are tried again.
+_PAUSE = 7
+# In such an escape, other digits make other characters. A colour code is one only with the right digits.
+_DIGITS_MATTER = r"\\[u0-9a-fx]|#[0-9a-f]{3}\["
+_LEVEL = re.compile(r"(?i)\b(?:info|debug|trace|notice)\b")
+_text = pl.col("text")
+
+
+class _Answer(NamedTuple):
+    shape: int
+    has_no_secret: bool = False
+    # The rest is set if lines of this shape are routine: quiet records that nothing seeks.
+    level: str | None = None
+    service: str | None = None
+    # A line must have these two texts itself, since they may differ within a shape.
+    start: str | None = None
+    level_text: str | None = None
+    level_place: int | None = None
+    stamp_place: int | None = None
+    stamp_length: int | None = None
+
+
+_ANSWERS = {
+    "shape": pl.UInt64,
+    "has_no_secret": pl.Boolean,
+    **dict.fromkeys(("level", "service", "start", "level_text"), pl.String),
+    **dict.fromkeys(("level_place", "stamp_place", "stamp_length"), pl.Int64),
+}
+
+
+class KnownShapes:
+    """Blocks may come from several threads. At worst a shape is then judged twice."""
+
+    def __init__(
+        self, plan: ScanPlan, parse: Callable[[pl.DataFrame], pl.DataFrame], is_plain: pl.Expr
+    ) -> None:
+        self._plan, self._parse, self._is_plain = plan, parse, is_plain
+        self._screen: Screen | None = None
+        self._answers = pl.DataFrame(schema=_ANSWERS)
+        self._pause = 0
+
+    def sort_out(self, lines: pl.DataFrame) -> tuple[pl.DataFrame, pl.DataFrame, pl.Series]:
+        """Returns the routine lines, the other WHOLE_LINES, and the numbers of those that hold no secret.
+
+        A routine line has `line`, `level`, `service` and `stamp`.
+        """
+        if self._pause > 0:
+            self._pause -= 1
+            answers = self._answers.clear(lines.height)
+        else:
+            shapes = shapes_of(lines["text"], blank_ids=True).to_frame()
+            answers = shapes.join(self._with_new(lines, shapes), "shape", how="left", maintain_order="left")
+            self._pause = _PAUSE * (answers["has_no_secret"].sum() < lines.height / 10)
+        rows = lines.hstack(answers)
+        may_be_routine = rows["level"].is_not_null()
+        level_text = pl.col("level_text")
+        fits = _text.str.slice("level_place", level_text.str.len_bytes()) == level_text
+        fits &= (pl.col("line") == pl.col("last_line")) & _text.str.starts_with(pl.col("start"))
+        routine = rows.filter(may_be_routine).filter(fits)
+        routine = routine.select(
+            "line", "level", "service", stamp=_text.str.slice("stamp_place", "stamp_length")
+        )
+        others = ~lines["line"].is_in(routine["line"].implode()) if routine.height else pl.lit(True)
+        rows = rows.select(*lines.columns, "has_no_secret").filter(others)
+        return routine, rows.select(lines.columns), rows["line"].filter(rows["has_no_secret"])
+
+    def _with_new(self, lines: pl.DataFrame, shapes: pl.DataFrame) -> pl.DataFrame:
+        answers = self._answers
+        new = (
+            shapes.with_row_index("row")
+            .group_by("shape")
+            .agg(pl.col("row").first(), pl.len())
+            .filter(pl.col("len") >= MIN_REPEATS)
+            .join(answers, "shape", how="anti")
+            .sort("row")
+        )
+        if new["len"].sum() >= MIN_NEW_LINES and answers.height < _MAX_SHAPES:
+            answers = pl.concat([answers, self._judged(lines[new["row"]].with_columns(new["shape"]))])
+            self._answers = answers = answers.rechunk()
+        return answers
+
+    def _judged(self, examples: pl.DataFrame) -> pl.DataFrame:
+        """Takes one line of each shape."""
+        usable = examples.filter(
+            ~_text.str.contains(_DIGITS_MATTER), _text.str.len_bytes() <= _MAX_LINE_BYTES
+        )
+        answers = {shape: _Answer(shape) for shape in examples["shape"]}
+        parsed = self._parsed(usable)
+        if parsed.height:
+            has_no_secret, is_routine = self._screened(parsed)
+            originals = dict(usable.select("line", "text").iter_rows())
+            rows = parsed.select("shape", "line", "level", "service", "stamp").iter_rows()
+            routine = []
+            for (shape, line, *parts), is_safe, is_dull in zip(rows, has_no_secret, is_routine, strict=True):
+                answers[shape] = _Answer(shape, is_safe)
+                if is_dull and (answer := _with_places(shape, originals[line], *parts)):
+                    routine.append((line, originals[line], answer))
+            answers |= {each.shape: each for each in self._whose_level_is_that_word(routine)}
+        return pl.DataFrame(list(answers.values()), _ANSWERS, orient="row")
+
+    def _parsed(self, examples: pl.DataFrame) -> pl.DataFrame:
+        if examples.is_empty():
+            return examples
+        parsed = self._parse(examples.drop("shape")).filter(self._is_plain)
+        return with_message(parsed.join(examples.select("line", "shape"), "line", maintain_order="left"))
+
+    def _screened(self, parsed: pl.DataFrame) -> tuple[pl.Series, pl.Series]:
+        self._screen = screen = self._screen or Screen(self._plan, are_blanked=True)
+        shapes = parsed.with_columns(
+            pl.Series(name, [each and blanked(each) for each in parsed[name]], pl.String)
+            for name in ("text", "message", "fields", "logger", "service")
+        )
+        glued = union([each.glued for each in self._plan.policy.rules.formats if each.glued])
+        is_whole = ~shapes["text"].str.contains(for_blanked(f"{SIGN_OF_RELAY}|.(?:{glued})"))
+        has_no_secret = is_whole & ~screen.may_leak(shapes)
+        return has_no_secret, has_no_secret & ~screen.prefilter.passes(shapes) & ~screen.is_sought(shapes)
+
+    def _whose_level_is_that_word(self, found: list[tuple[int, str, _Answer]]) -> list[_Answer]:
+        """The word may be part of the message, and the level a number. So each line is read without the word."""
+        if not found:
+            return []
+        altered = [(line, _LEVEL.sub("WARNING", text, count=1), line) for line, text, _ in found]
+        parsed = self._parse(pl.DataFrame(altered, ["line", "text", "last_line"], orient="row"))
+        changed = set(
+            parsed.filter(pl.col("level").ne_missing("info") & pl.col("level").ne_missing("debug"))["line"]
+        )
+        return [answer for line, _, answer in found if line in changed]
+
+
+def _with_places(shape: int, text: str, level: str, service: str, stamp: str) -> _Answer | None:
+    word = _LEVEL.search(text)
+    # A service's name stands before the header.
+    start = text[: text.find(service) + len(service)]
+    if not word or blanked(text).count(blanked(stamp)) != 1 or stamp not in text or service not in start:
+        return None
+    return _Answer(shape, True, level, service, start, word[0], word.start(), text.find(stamp), len(stamp))

@@ -1,0 +1,144 @@
+"""Leaves the routine lines of a long log out, before they become records. Other lines count and date them.
+
+A line is routine if it is a whole, quiet record that no rule, secret or pattern matches. Those around any other
+line stay, because they bound it and are quoted with it. So do the first and last of each minute, level and service.
+"""
+
+import re
+
+import polars as pl
+
+from lbs.frames import padded
+from lbs.normalize.headers import LINE_BY_LINE, parse_lines
+from lbs.normalize.layout import Layout
+from lbs.normalize.relayed import SIGN_OF_RELAY
+from lbs.scanning.known_shapes import KnownShapes
+from lbs.scanning.plan import ScanPlan
+from lbs.scanning.screening import Screen, is_plain, with_message
+from lbs.tables import NOTHING_SKIPPED, QUIET_LEVELS
+from lbs.times import Window
+
+MIN_LINES = 2000
+NEIGHBOURS = 3
+# A traceback with a header on each line may reach this far into the next block.
+BLOCK_EDGE = 20
+_STAMP = re.compile(r"(.*\d:\d\d:)\d\d(?:[.,]\d+)?(.*)")
+_line, _stamp, _seconds = pl.col("line"), pl.col("stamp"), pl.col("seconds")
+_is_harmless, _is_routine = pl.col("is_harmless"), pl.col("is_routine")
+
+
+class Skimmer:
+    """Stands in for `RecordReader.parse`."""
+
+    def __init__(self, plan: ScanPlan, layout: Layout, window: Window) -> None:
+        self._layout, self._screen = layout, Screen(plan)
+        formats = [each.id for each in layout.formats if each.lines in ("many", "one") and not each.rewrite]
+        self._is_plain = is_plain([*formats, "json", "logfmt", LINE_BY_LINE])
+        self._shapes = KnownShapes(plan, self._parse, self._is_plain)
+        self._edges = [each.second for each in (window.since, window.until) if each]
+
+    def parse(self, lines: pl.DataFrame) -> pl.DataFrame:
+        if lines.height < MIN_LINES or not lines["line"].diff().drop_nulls().gt(0).all():
+            return self._parse(lines).with_columns(**NOTHING_SKIPPED)
+        routine, others, without_secret = self._shapes.sort_out(lines)
+        parsed = self._parse(others)
+        is_quiet = parsed["level"].is_in(QUIET_LEVELS)
+        if parsed["text"].filter(is_quiet).str.contains(SIGN_OF_RELAY).any():
+            # Any quiet line of this block may be part of a traceback.
+            return (self._parse(lines) if routine.height else parsed).with_columns(**NOTHING_SKIPPED)
+        parsed = self._screened(parsed, without_secret)
+        columns = ("line", "level", "service", "stamp", "is_harmless", "is_routine")
+        routine = routine.with_columns(is_harmless=True, is_routine=True)
+        kept = _kept(routine.merge_sorted(parsed.select(columns), "line"), self._edges)
+        parsed = parsed.filter(_line.is_in(kept["line"].implode())).drop("is_routine", "is_harmless")
+        if (unparsed := kept.join(routine, "line", how="semi")).height:
+            more = self._parse(lines.filter(_line.is_in(unparsed["line"].implode())))
+            parsed = parsed.merge_sorted(more, "line")
+        return parsed.join(kept.unique("line"), "line", maintain_order="left")
+
+    def _parse(self, lines: pl.DataFrame) -> pl.DataFrame:
+        return parse_lines(padded(lines), self._layout)
+
+    def _screened(self, parsed: pl.DataFrame, without_secret: pl.Series) -> pl.DataFrame:
+        """Adds `is_harmless`, for a plain line that is no suspect, and `is_routine`, if nothing seeks it either."""
+        plain = with_message(parsed.with_row_index("row").filter(self._is_plain))
+        nowhere = pl.repeat(False, parsed.height, eager=True)
+        if plain.is_empty():
+            return parsed.with_columns(is_harmless=nowhere, is_routine=nowhere)
+        unknown = plain.filter(~_line.is_in(without_secret.implode()))
+        leaking = unknown["row"].filter(self._screen.may_leak(unknown))
+        is_harmless = ~self._screen.prefilter.passes(plain) & ~plain["row"].is_in(leaking.implode())
+        return parsed.with_columns(
+            is_harmless=nowhere.clone().scatter(plain["row"], is_harmless),
+            is_routine=nowhere.scatter(plain["row"], is_harmless & ~self._screen.is_sought(plain)),
+        )
+
+
+def _kept(lines: pl.DataFrame, edges: list[int]) -> pl.DataFrame:
+    """Returns the `line` of those that stay, with the SKIMMED columns. `edges` are the seconds of the window's."""
+    several = lines["service"].n_unique() > 1
+
+    def by_service(value: pl.Expr) -> pl.Expr:
+        return value.over("service") if several else value
+
+    lines = _with_minutes(lines.with_row_index("row"))
+    others = pl.col("others")
+    is_spare = (
+        _is_routine
+        & by_service(others.shift(NEIGHBOURS + 1) == others.shift(-NEIGHBOURS))
+        & pl.col("row").is_between(BLOCK_EDGE, lines.height - BLOCK_EDGE)
+        & _seconds.is_not_null()
+    )
+    # In any zone, the window's edge lies in this second of some minute.
+    for edge in edges:
+        is_spare &= _seconds.floor() != edge
+    lines = lines.with_columns(others=(~_is_harmless).cum_sum()).with_columns(
+        is_spare=is_spare.fill_null(False)
+    )
+    row = pl.col("row")
+    sides = [(_seconds > edge).alias(f"after_{number}") for number, edge in enumerate(edges)]
+    groups = (
+        lines.select("row", "minute", "seconds", "level", "service")
+        .filter(lines["is_spare"])
+        .group_by("minute", "level", "service", *sides)
+        .agg(
+            first=row.first(),
+            last=row.last(),
+            earliest=row.min_by(_seconds),
+            latest=row.max_by(_seconds),
+            size=pl.len().cast(pl.Int64),
+        )
+    )
+    ends = pl.concat_list("first", "last", "earliest", "latest").list.unique()
+    groups = groups.select("first", "size", ends=ends)
+    stays = (~lines["is_spare"]).scatter(groups["ends"].explode().drop_nulls(), True)
+    stands_for = pl.zeros(lines.height, pl.Int64, eager=True)
+    stands_for.scatter(groups["first"], groups["size"] - groups["ends"].list.len())
+    skipped = by_service((~pl.col("stays")).cum_sum()).cast(pl.Int64)
+    return (
+        lines.select("line", "service", "is_harmless", stays=stays, stands_for=stands_for)
+        .with_columns(skipped=skipped)
+        .filter("stays")
+        .select(
+            "line",
+            "stands_for",
+            is_cleared="is_harmless",
+            skipped_before=by_service(pl.col("skipped").diff()).fill_null(0),
+        )
+    )
+
+
+def _with_minutes(lines: pl.DataFrame) -> pl.DataFrame:
+    """Adds `seconds`, null where a stamp is spelled unlike the first, and `minute`, which counts the changes."""
+    first = lines["stamp"].filter(lines["is_routine"]).first()
+    if not (parts := _STAMP.fullmatch(str(first))):
+        return lines.with_columns(minute=0, seconds=pl.lit(None, pl.Float64))
+    start, zone = len(parts[1]), pl.escape_regex(parts[2])
+    fits = _stamp.str.contains(rf"^.{{{start - 4}}}:[0-5][0-9]:[0-5][0-9](?:[.,][0-9]+)?{zone}$")
+    seconds = _stamp.str.slice(start).str.strip_suffix(parts[2])
+    if "," in str(first)[start:]:
+        seconds = seconds.str.replace(",", ".", literal=True)
+    return lines.with_columns(
+        minute=_stamp.str.head(start).forward_fill().rle_id(),
+        seconds=pl.when(fits).then(seconds.cast(pl.Float64, strict=False)),
+    )
