@@ -51,7 +51,7 @@ class Layout:
     def reads_like(self, other: "Layout") -> bool:
         """Whether the two differ at most in the lines that they keep as examples."""
 
-        def entries(layout: Layout) -> list[Prefix | Format]:
+        def entries(layout: Layout) -> list[object]:
             learned = (*layout.learned_prefixes, *layout.learned_formats)
             return [msgspec.structs.replace(each, examples=[]) for each in learned]
 
