@@ -12,6 +12,7 @@ from lbs.threads import keeping_patterns
 
 _FOLDED_OR_THROWN = r"\n|^\W*(?:Uncaught (?:\(in promise\) )?)?[\w.]*(?:Error|Exception)"
 _FAILED_IN_FIELDS = rf'(?:{terms()["status_name"]}|code)":"? *[45]'
+_MANY_LINES = 1000  # Fewer are enriched in less time than more patterns are compiled.
 _text, _message = with_fields(pl.col("text")), pl.col("message")
 
 
@@ -38,14 +39,32 @@ class Prefilter:
         with_status = [each for each in failed_requests if "(?P<status" in each]
         self._anywhere = spelling.pattern(union([*with_status, *keywordless, _FOLDED_OR_THROWN]))
         self._failed_in_fields = spelling.pattern(_FAILED_IN_FIELDS)
+        # An access line has no level, so the rules for raised levels apply to it, if it has one of their keywords.
+        raised = [rule for rule in rules.detections if rule.levels == "raised" and rule.pattern]
+        self._raised_keywords = [spelling.text(word) for rule in raised for word in rule.keywords]
+        self._raised_patterns = [
+            *(rule.pattern for rule in raised if not rule.keywords),
+            *rules.hints("error-label"),
+        ]
+        self._access_formats = [each.id for each in rules.formats if each.lines == "one"]
 
     def passes(self, raw_records: pl.DataFrame) -> pl.Series:
         """Tells for each raw record whether any rule could match it."""
         passed = ~raw_records["level"].is_in(QUIET_LEVELS).fill_null(False)
+        if raw_records["level"].null_count() >= _MANY_LINES:
+            places = raw_records.select(self._is_plain_access_line()).to_series().arg_true()
+            passed = passed.scatter(places, False)
         if passed.all():
             return passed
         quiet = raw_records.select("text", "message", "fields").filter(~passed)
         return passed.scatter((~passed).arg_true(), self._searched(quiet))
+
+    def _is_plain_access_line(self) -> pl.Expr:
+        is_access = pl.col("level").is_null() & pl.col("format").is_in(self._access_formats)
+        text, message = (
+            pl.when(is_access, pl.col("fields").is_null()).then(name) for name in ("text", "message")
+        )
+        return ~(holds_any(text, self._raised_keywords) | message.str.contains(union(self._raised_patterns)))
 
     @keeping_patterns
     def _searched(self, records: pl.DataFrame) -> pl.Series:

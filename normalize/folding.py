@@ -135,22 +135,29 @@ class RecordAssembler:
         rules, columns = self._rules, lines.columns
         one_line = ["json", "logfmt", *(each.id for each in self._formats if each.lines == "one")]
         headed, opener = _role.is_null(), _role.eq_missing("opener")
-        chat = is_chat(rules, message())
-        announces = ~pl.col("level").is_in(QUIET_LEVELS).fill_null(True) | message().str.contains(
-            rules.any_hint("introducer")
-        )
+        # Most lines here are those of tracebacks, so each pattern is tried only on the lines that it can be about.
+        own_message = pl.when(headed).then(message())
+        chat = is_chat(rules, own_message)
+        is_raised = ~pl.col("level").is_in(QUIET_LEVELS).fill_null(True)
+        announces = is_raised | own_message.str.contains(rules.any_hint("introducer"))
         # Where lines carry their arrival, what comes after a pause is not the rest of the record before it.
         arrival = pl.col("prefix_stamp").str.head(19).str.to_datetime("%Y-%m-%dT%H:%M:%S", strict=False)
         paused = (arrival.diff().dt.total_seconds() > _PAUSE_SECONDS) & _role.is_in(["head", "other"])
+        head = pl.lit(
+            lines.select_seq(
+                pl.when(_text.str.contains("(most recent call ", literal=True)).then(_text)
+            ).to_series()
+        )
         lines = lines.with_columns(
             anchor=headed | opener | pl.col("first") | paused.fill_null(False),
             takes_lines=opener | (headed & ~_format.is_in(one_line)),
             chat=headed & chat,
             announces=opener | (headed & announces & ~chat),
             opens_trace=_role.is_in(["head", "frame"]).fill_null(False),
-            stack_intro=_text.str.contains(tracebacks.STACK_INTRO),
+            stack_intro=head.str.contains(tracebacks.STACK_INTRO).fill_null(False),
             indented_head=_role.eq_missing("indented") & _text.str.contains(tracebacks.INDENTED_HEAD_LINE),
-            holds_head=_text.str.contains(r"Traceback \(most recent call last\)"),
+            holds_head=head.str.contains(r"Traceback \(most recent call last\)").fill_null(False),
+            has_colon=_text.str.strip_chars_end().str.ends_with(":"),
         )
 
         def of_anchor(column: pl.Expr) -> pl.Expr:
@@ -166,18 +173,17 @@ class RecordAssembler:
         is_error = of_anchor(pl.col("level").is_in(ERROR_LEVELS).fill_null(False)) | _role.shift().eq_missing(
             "exception"
         )
-        quoted = of_anchor(pl.col("chat")) | (
-            is_error & _text.shift().str.contains(r":\s*$").fill_null(False)
-        )
-        labelled = _role.eq_missing("error-label") & (~quoted | _text.str.contains(r"^.{0,60}[0-9]:[0-9]{2}"))
+        quoted = of_anchor(pl.col("chat")) | (is_error & pl.col("has_colon").shift(fill_value=False))
+        label = pl.when(_role == "error-label").then(_text)
+        labelled = label.is_not_null() & (~quoted | label.str.contains(r"^.{0,60}[0-9]:[0-9]{2}"))
         # An exception's own line may speak of an exit.
         labelled &= ~(
-            _role.shift().is_in(["frame", "indented"]) & _text.str.contains(tracebacks.RAISED_LINE)
+            _role.shift().is_in(["frame", "indented"]) & label.str.contains(tracebacks.RAISED_LINE)
         ).fill_null(False)
         anchor = pl.col("anchor")
         lines = lines.with_columns(labelled=labelled).with_columns(anchor=anchor | pl.col("labelled"))
         # An indented traceback belongs to a header or a colon before it, or to the exception that quotes it.
-        announced = _text.str.contains(r":\s*$") | _role.eq_missing("exception")
+        announced = pl.col("has_colon") | _role.eq_missing("exception")
         stands_alone = (
             pl.col("indented_head")
             & ~pl.when(_role.ne_missing("blank")).then(announced).forward_fill().shift(fill_value=False)
@@ -189,7 +195,8 @@ class RecordAssembler:
             lines = lines.with_columns(anchor=anchor | stands_alone.fill_null(False))
         introduced = of_anchor(pl.col("labelled") | (pl.col("announces") & pl.col("takes_lines")))
         chained = pl.when(_role.ne_missing("blank")).then(_role.eq_missing("chain")).forward_fill().shift()
-        chained |= pl.concat_str(_text.shift(2), _text.shift()).str.contains(tracebacks.CELERY_WRAPPER)
+        if lines["text"].str.starts_with("billiard.").any():
+            chained |= pl.concat_str(_text.shift(2), _text.shift()).str.contains(tracebacks.CELERY_WRAPPER)
         in_trace = earlier(pl.col("opens_trace") | pl.col("stack_intro"))
         in_text = of_anchor(pl.col("takes_lines")) | in_trace | earlier(_role.eq_missing("exception"))
         starts = (

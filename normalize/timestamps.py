@@ -15,6 +15,7 @@ from lbs.times import Window
 ZONE_ASSUMED = "Stamps without a zone were read as"
 _YEAR, _DAY = timedelta(days=365), timedelta(days=1)
 _HAS_DATE = r"[-/年]|(?:^|[^.,:0-9])[0-9]{4}|\.[0-9]+\."
+_ENDING = re.compile(r":[0-9]{2}(?P<sign>[.,])[0-9]{1,6}(?P<zone>| ?(?:Z|UTC|[+-][0-9:]{4,5}))$")
 _stamp, _naive = pl.col("stamp"), pl.col("naive")
 
 
@@ -87,18 +88,22 @@ class TimestampResolver:
         return not other._used_order and all(self._day(text) == day for text, day in other._days.items())
 
     def _parsed(self, stamps: pl.Series) -> pl.DataFrame:
-        """Parses the stamps. If all end in a fraction of one length, each minute is parsed only once."""
-        ending = stamps.drop_nulls().head(1).str.extract(r":[0-9]{2}[.,][0-9]{1,6}$", 0).str.len_bytes().max()
-        if not isinstance(ending, int):
-            return self._any_spelling(stamps)
-        endings = stamps.str.tail(ending)
-        if not endings.str.contains(r"^:[0-9]{2}[.,][0-9]+$").all():
-            return self._any_spelling(stamps)
-        minutes = stamps.str.head(-ending).rle().struct.unnest()
-        runs = pl.int_range(minutes.height, eager=True).repeat_by(minutes["len"]).explode()
-        seconds = endings.str.slice(1).str.replace(",", ".", literal=True).cast(pl.Float64)
-        within = (seconds * 1e6).round().cast(pl.Int64).cast(pl.Duration("us"))
-        return self._any_spelling(minutes["value"] + ":00.0")[runs].with_columns(_naive + within)
+        """Parses the stamps. If all end in a fraction of one length and one zone, each minute is parsed only once."""
+        if ending := _ENDING.search(str(stamps.first(ignore_nulls=True))):
+            length, zone = len(ending[0]), ending["zone"]
+            endings = stamps.str.tail(length)
+            if endings.str.contains(
+                rf"^:[0-9]{{2}}{pl.escape_regex(ending['sign'])}[0-9]+{pl.escape_regex(zone)}$"
+            ).all():
+                seconds = endings.str.slice(1, length - len(zone) - 1)
+                seconds = seconds.str.replace(",", ".", literal=True) if ending["sign"] == "," else seconds
+                within = (seconds.cast(pl.Float64) * 1e6).round().cast(pl.Int64).cast(pl.Duration("us"))
+                return self._once_each(stamps.str.head(-length), f":00.0{zone}").with_columns(_naive + within)
+        return self._once_each(stamps, "")
+
+    def _once_each(self, stamps: pl.Series, ending: str) -> pl.DataFrame:
+        is_new = stamps.ne_missing(stamps.shift()).scatter(0, True) if stamps.len() else stamps.is_null()
+        return self._any_spelling(stamps.filter(is_new) + ending)[is_new.cum_sum() - 1]
 
     def _any_spelling(self, stamps: pl.Series) -> pl.DataFrame:
         parts = stamp_parts.split(stamps)

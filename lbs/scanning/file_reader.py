@@ -27,6 +27,7 @@ from lbs.threads import in_parallel
 from lbs.times import Window
 
 MIN_SKIMMED_BYTES = 4 * 2**20
+_USUAL_PACKING = 10
 _JSON = r'^\s*(?:\{\s*(?:"|$)|\[\s*(?:[{"\[]|$)|"[^"]*"\s*:|[\]}],?\s*$)'
 # The rules read a request's status from such a line, although it has no header.
 _JSON_REQUEST = r'^\{[^\[]*"(?:status|status_?[cC]ode)"\s*:\s*"?[1-5]\d\d\b.*\}$'
@@ -150,10 +151,11 @@ class FileReader:
     def read_to_end(self, advance: Callable[[int], None], *, skims: bool = False) -> Iterator[pl.DataFrame]:
         """With `skims`, the records that cannot matter to a verdict are only counted."""
         parse = self.records.parse
-        if skims and self.file.size >= MIN_SKIMMED_BYTES / (1 + 9 * self.file.is_packed):
+        size = (self.file.size - self.file.start) * (_USUAL_PACKING if self.file.is_packed else 1)
+        if skims and size >= MIN_SKIMMED_BYTES:
             from lbs.scanning.skimming import Skimmer
 
-            parse = Skimmer(self._plan, self.layout, self._plan.window_of(self.file)).parse
+            parse = Skimmer(self._plan, self.layout, self._plan.window_of(self.file), size).parse
         waiting: list[pl.DataFrame] = []
         for parsed in in_parallel(parse, self._readable_lines(advance)):
             # Little may be left of a block, and each costs the later stages some time whatever its size.

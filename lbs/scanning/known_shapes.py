@@ -14,6 +14,8 @@ from lbs.shapes import blanked, for_blanked, shapes_of
 
 # Judging a shape costs as much as parsing several lines, and judging any as much as parsing many.
 MIN_REPEATS, MIN_NEW_LINES = 5, 300
+# The first judging also compiles the patterns.
+MIN_FIRST_LINES, MIN_FILE_BYTES = 4000, 24 * 2**20
 _MAX_SHAPES = 20_000
 _MAX_LINE_BYTES = 4000
 # Where few lines repeat, so many blocks pass before shapes are tried again.
@@ -44,18 +46,21 @@ _ANSWERS = {
     **dict.fromkeys(("level", "service", "start", "level_text"), pl.String),
     **dict.fromkeys(("level_place", "stamp_place", "stamp_length"), pl.Int64),
 }
+_NO_ROUTINE = pl.DataFrame(
+    schema={"line": pl.Int64, **dict.fromkeys(("level", "service", "stamp"), pl.String)}
+)
 
 
 class KnownShapes:
     """Blocks may come from several threads. At worst a shape is then judged twice."""
 
     def __init__(
-        self, plan: ScanPlan, parse: Callable[[pl.DataFrame], pl.DataFrame], is_plain: pl.Expr
+        self, plan: ScanPlan, parse: Callable[[pl.DataFrame], pl.DataFrame], is_plain: pl.Expr, size: int
     ) -> None:
         self._plan, self._parse, self._is_plain = plan, parse, is_plain
         self._screen: Screen | None = None
         self._answers = pl.DataFrame(schema=_ANSWERS)
-        self._pause = 0
+        self._pause = 0 if size >= MIN_FILE_BYTES else float("inf")
 
     def sort_out(self, lines: pl.DataFrame) -> tuple[pl.DataFrame, pl.DataFrame, pl.Series]:
         """Returns the routine lines, the other WHOLE_LINES, and the numbers of those that hold no secret.
@@ -64,11 +69,10 @@ class KnownShapes:
         """
         if self._pause > 0:
             self._pause -= 1
-            answers = self._answers.clear(lines.height)
-        else:
-            shapes = shapes_of(lines["text"], blank_ids=True).to_frame()
-            answers = shapes.join(self._with_new(lines, shapes), "shape", how="left", maintain_order="left")
-            self._pause = _PAUSE * (answers["has_no_secret"].sum() < lines.height / 10)
+            return _NO_ROUTINE, lines, _NO_ROUTINE["line"]
+        shapes = shapes_of(lines["text"], blank_ids=True).to_frame()
+        answers = shapes.join(self._with_new(lines, shapes), "shape", how="left", maintain_order="left")
+        self._pause = _PAUSE * (answers["has_no_secret"].sum() < lines.height / 10)
         rows = lines.hstack(answers)
         may_be_routine = rows["level"].is_not_null()
         level_text = pl.col("level_text")
@@ -93,7 +97,9 @@ class KnownShapes:
             .sort("row")
         )
         if new["len"].sum() >= MIN_NEW_LINES and answers.height < _MAX_SHAPES:
-            answers = pl.concat([answers, self._judged(lines[new["row"]].with_columns(new["shape"]))])
+            answers = pl.concat(
+                [answers, self._judged(lines[new["row"]].with_columns(new.select("shape", "len")))]
+            )
             self._answers = answers = answers.rechunk()
         return answers
 
@@ -104,7 +110,7 @@ class KnownShapes:
         )
         answers = {shape: _Answer(shape) for shape in examples["shape"]}
         parsed = self._parsed(usable)
-        if parsed.height:
+        if parsed.height and parsed["len"].sum() >= (MIN_NEW_LINES if self._screen else MIN_FIRST_LINES):
             has_no_secret, is_routine = self._screened(parsed)
             originals = dict(usable.select("line", "text").iter_rows())
             rows = parsed.select("shape", "line", "level", "service", "stamp").iter_rows()
@@ -119,8 +125,10 @@ class KnownShapes:
     def _parsed(self, examples: pl.DataFrame) -> pl.DataFrame:
         if examples.is_empty():
             return examples
-        parsed = self._parse(examples.drop("shape")).filter(self._is_plain)
-        return with_message(parsed.join(examples.select("line", "shape"), "line", maintain_order="left"))
+        parsed = self._parse(examples.drop("shape", "len")).filter(self._is_plain)
+        return with_message(
+            parsed.join(examples.select("line", "shape", "len"), "line", maintain_order="left")
+        )
 
     def _screened(self, parsed: pl.DataFrame) -> tuple[pl.Series, pl.Series]:
         self._screen = screen = self._screen or Screen(self._plan, are_blanked=True)

@@ -30,11 +30,11 @@ _is_harmless, _is_routine = pl.col("is_harmless"), pl.col("is_routine")
 class Skimmer:
     """Stands in for `RecordReader.parse`."""
 
-    def __init__(self, plan: ScanPlan, layout: Layout, window: Window) -> None:
+    def __init__(self, plan: ScanPlan, layout: Layout, window: Window, size: int) -> None:
         self._layout, self._screen = layout, Screen(plan)
         formats = [each.id for each in layout.formats if each.lines in ("many", "one") and not each.rewrite]
         self._is_plain = is_plain([*formats, "json", "logfmt", LINE_BY_LINE])
-        self._shapes = KnownShapes(plan, self._parse, self._is_plain)
+        self._shapes = KnownShapes(plan, self._parse, self._is_plain, size)
         self._edges = [each.second for each in (window.since, window.until) if each]
 
     def parse(self, lines: pl.DataFrame) -> pl.DataFrame:

@@ -117,6 +117,8 @@ def compare(seed, monkeypatch):
         scanning__reader__count_records=counting,
         scanning__skimming__MIN_LINES=10,
         scanning__known_shapes__MIN_NEW_LINES=10,
+        scanning__known_shapes__MIN_FIRST_LINES=10,
+        scanning__known_shapes__MIN_FILE_BYTES=0,
         normalize__flat_json__MIN_LINES=10,
     ):
         quick = guard(**options)
@@ -202,3 +204,16 @@ def test_small_files_give_the_same_together_as_alone(layout):
     with patch("lbs.scanning.small_files._MAX_FILE_BYTES", 0):
         assert together == (guard(**options), read_logs(backend="logs/*"))
     assert counting.call_count == 2
+
+
+def test_a_fault_among_many_access_lines_is_found():
+    line = '10.0.0.1 - - [01/Mar/2026:10:00:00 +0000] "GET /a HTTP/1.1" {} 5 "-" "{}"\n'
+    odd = line.format(502, "curl") + line.format(200, "Too many open files") + line.format(200, "boom")
+    options = {
+        "backend": write("nginx.log", line.format(200, "curl") * 1200 + odd),
+        "failure_patterns": "boom",
+    }
+    quick = guard(**options)
+    with patch.object(Prefilter, "passes", lambda _, records: pl.repeat(True, records.height, eager=True)):
+        assert quick == guard(**options)
+    assert len(quick["incidents"]) >= 2
