@@ -25,10 +25,13 @@ def rule_ids(by_message: pl.Expr, is_error_line: pl.Expr) -> pl.Expr:
 def aliases(events: pl.DataFrame) -> pl.Series:
     """Returns a list for each row. Each alias covers the whole message, so it names no other fault."""
     numbered = events.select(*ALIAS_INPUTS, "first_line", "fingerprint").with_row_index("event")
-    shape = pl.col("header").fill_null("").str.replace_all("[0-9]", "0")
+    has_rule = pl.col("rule_ids").list.len() > 0
+    shape = pl.when(has_rule).then(pl.col("header").fill_null("")).str.replace_all("[0-9]", "0")
     first = pl.col("event").first().over(pl.struct(*ALIAS_INPUTS[:3], shape).hash())
     numbered = numbered.with_columns(first=first)
-    distinct = numbered.filter(pl.col("event") == pl.col("first"), pl.col("rule_ids").list.len() > 0)
+    distinct = numbered.filter(pl.col("event") == pl.col("first"), has_rule)
+    if distinct.is_empty():
+        return pl.repeat([], events.height, dtype=pl.List(pl.String), eager=True).alias("aliases")
 
     header, pieces = pl.col("header").fill_null(""), pl.col("pieces")
     up_to_level = to_polars_regex(expand_terms(r"^.*?\b{level_word}[\s\]|:]*"))

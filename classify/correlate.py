@@ -72,7 +72,7 @@ def correlate(hits: pl.DataFrame, rules: Rules) -> tuple[pl.DataFrame, pl.DataFr
         service=pl.col("service").fill_null(""),
         moment=pl.col("timestamp").dt.epoch("us"),
         is_remote_failure=pl.col("has_traceback") & texts.str.contains(rules.any_hint("remote-failure")),
-        is_reaction=page_errors.is_note(rules),
+        is_reaction=page_errors.is_note(rules) if "console" in hits["source"] else False,
         is_cause=False,
     )
     breaches = hits.filter(pl.col("breach").is_not_null())

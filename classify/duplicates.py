@@ -72,7 +72,8 @@ def _is_doubled() -> pl.Expr:
 
 def _innermost_stacks(hits: pl.DataFrame) -> pl.Expr:
     """Gives one number to stacks that end alike. An exception that is raised again only gains callers."""
-    stacks = dict(hits.filter(_has_traceback).select("trace", "own_stack").unique().sort("trace").iter_rows())
+    traces = hits.select("trace", "own_stack").filter(hits["has_traceback"])
+    stacks = dict(traces.filter(pl.col("trace").is_first_distinct()).sort("trace").iter_rows())
     numbers = {stack: trace for trace, stack in stacks.items()}
 
     def shortest(stack: str) -> int:

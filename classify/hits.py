@@ -46,6 +46,8 @@ class Hits:
 
     def table(self, breaches: list[pl.DataFrame]) -> pl.DataFrame | None:
         """Returns all hits so far, followed by those of each sequence rule's enriched breaches."""
+        # The table is made of one piece. Keeping the blocks beside it would double the memory.
+        self._blocks = [pl.concat(self._blocks, rechunk=True)] if self._blocks else []
         blocks = [*self._blocks, *map(self._of_breaches, breaches)]
         if not blocks:
             return None
@@ -92,6 +94,7 @@ class Hits:
         first_line = top_line(message_text.str.head(2000).str.strip_chars()).str.head(EXCERPT_CHARACTERS)
         plain_message = pl.when(~pl.col("has_traceback")).then("message")
         exception = pl.concat_str("exception_type", "exception_message", separator=": ", ignore_nulls=True)
+        has_leaks = (records["secret_kinds"].list.len() > 0).any()
         # Adding "" copies a cut text, which would otherwise keep its whole block in memory.
         hits = records.select(
             *(pl.col(name) + "" if records.schema[name] == pl.String else name for name in _PLACE),
@@ -107,7 +110,7 @@ class Hits:
             pl.col(_SHORT_TEXTS).str.head(500) + "",
             route=url.str.replace(r"^\w+://[^/]*", "").str.extract(r"^[^?#]*", 0).str.head(EXCERPT_CHARACTERS)
             + "",
-            leaks=_leak_shapes().list.sort().list.join(", "),
+            leaks=_leak_shapes().list.sort().list.join(", ") if has_leaks else pl.lit(""),
             leak_texts=pl.when(pl.col("secret_kinds").list.len() > 0).then(with_fields(pl.col("message"))),
             first_line=first_line + "",
             message_head=message_text.str.head(600) + "",
@@ -126,7 +129,6 @@ class Hits:
             excerpt=excerpt(text),
             text=text,
         )
-        has_leaks = hits["leak_texts"].null_count() < hits.height
         return hits.with_columns(
             masked_line=masked_lines(hits["first_line"]),
             leak_texts=texts_of_leaks(pl.col("leak_texts"))

@@ -12,6 +12,7 @@ from lbs.classify.policy import Policy
 from lbs.frames import group, map_distinct, top_line, with_fields
 from lbs.rules.model import Detection, Searching, to_polars_regex
 from lbs.tables import ERROR_LEVELS, QUIET_LEVELS
+from lbs.threads import keeping_patterns
 
 # A condition on records, for each match that they could have.
 Conditions = dict[Match, pl.Expr]
@@ -86,7 +87,7 @@ class Matcher:
             {match: _rule_matches(rule) for match, rule in rules.items()}
             | dict(_known_issues(policy, present))
             | _literals(Match(MatchType.FAILURE_PATTERN), policy.failure_patterns, _keywords, present)
-            | _checks(policy),
+            | _checks(records, policy),
         )
         rules = {match: rule for match, rule in rules.items() if match in faults}
         flags = faults | _evaluate(records, _details(records, list(rules.values()), policy, present))
@@ -106,18 +107,19 @@ class Matcher:
         return records.select(match_sets, "is_hit", "key")
 
 
+@keeping_patterns
 def _evaluate(records: pl.DataFrame, conditions: Conditions) -> dict[Match, pl.Series]:
     """Evaluates all conditions at once, and keeps those that hold for some record."""
-    flags = records.select(condition.alias(repr(match)) for match, condition in conditions.items())
+    flags = records.select_seq(condition.alias(repr(match)) for match, condition in conditions.items())
     return {match: flag.fill_null(False) for match, flag in zip(conditions, flags, strict=True) if flag.any()}
 
 
-def _checks(policy: Policy) -> Conditions:
+def _checks(records: pl.DataFrame, policy: Policy) -> Conditions:
     status = pl.col("http_status")
     return {
         matches.TRACEBACK: pl.col("has_traceback"),
         matches.ERROR_LEVEL: pl.col("level").is_in(ERROR_LEVELS),
-        matches.ERROR_LABEL: _is_labelled(policy),
+        matches.ERROR_LABEL: _is_labelled(policy) if records["level"].has_nulls() else pl.lit(False),
         matches.SCRIPT_STACK: pl.col("script_stack"),
         matches.HTTP_5XX: status >= 500,
         matches.HTTP_4XX: status.is_between(400, 499),
@@ -171,11 +173,10 @@ def _keywords_in(records: pl.DataFrame, words: list[str]) -> pl.Series:
     if records.height < _MANY_RECORDS or any("\n" in word for word in words):
         return records.select(found(text)).to_series()
     # The lines under the first, such as a traceback's, repeat.
-    parts = records.select(text.str.splitn("\n", 2).struct.rename_fields(["first", "rest"]).struct.unnest())
+    parts = records.select(text=text, first=top_line(text))
+    parts = parts.select("first", rest=pl.col("text").str.slice(pl.col("first").str.len_chars()))
     parts = map_distinct(parts, ["rest"], lambda rests: rests.select(rest=found(pl.col("rest"))))
-    return parts.select(
-        pl.concat_str(found(pl.col("first")), "rest", separator="\0", ignore_nulls=True)
-    ).to_series()
+    return parts.select(pl.concat_str(found(pl.col("first")), "rest", separator="\0")).to_series()
 
 
 def _may_match(keywords: Sequence[str], present: set[str]) -> bool:

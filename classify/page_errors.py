@@ -74,6 +74,8 @@ def framework_reports(hits: pl.DataFrame, rules: Rules) -> pl.DataFrame:
 
 def _errors(hits: pl.DataFrame) -> pl.DataFrame | None:
     """Returns the page's errors with `error`, their text from after the name of their class."""
+    if "console" not in hits["source"]:
+        return None
     errors = hits.filter(
         pl.col("source") == "console",
         pl.col("rank") <= Rank.FAILS,

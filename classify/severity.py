@@ -78,6 +78,8 @@ def complete_matches(
 def _with_leaks_apart(hits: pl.DataFrame, sets: MatchSets) -> pl.DataFrame:
     """Makes each leak a hit of its own, apart from any other fault in its record."""
     has_leak = has(sets.table(hits), LEAK)
+    if not hits.select(has_leak.any()).item():
+        return hits
     leaks = without_repeats(hits.filter(has_leak)).with_columns(
         *(pl.lit(None, hits.schema[name]).alias(name) for name in _NOT_OF_A_LEAK),
         has_traceback=False,

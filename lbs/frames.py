@@ -28,7 +28,8 @@ def top_line(text: pl.Expr) -> pl.Expr:
 
 def nth_of(*keys: str | pl.Expr) -> pl.Expr:
     """Numbers the rows that have equal keys, from 0. Counting `over` many small groups is far slower."""
-    key = pl.struct(**{str(number): each for number, each in enumerate(keys)}).hash()
+    columns = (pl.col(each) if isinstance(each, str) else each for each in keys)
+    key = pl.struct(each.alias(str(number)) for number, each in enumerate(columns)).hash()
     return (key.rank("ordinal") - key.rank("min")).cast(pl.Int64)
 
 
@@ -92,7 +93,8 @@ def map_distinct(
     rows = frame.select(inputs)
     keys = rows.select_seq(pl.all().hash()).hash_rows()
     is_first = keys.is_first_distinct()
-    numbers = keys.replace_strict(keys.filter(is_first), pl.int_range(is_first.sum(), eager=True))
+    distinct = keys.filter(is_first)
+    numbers = keys.replace_strict(distinct, pl.int_range(distinct.len(), eager=True))
     return frame.with_columns(work(padded(rows, is_first))[numbers])
 
 

@@ -8,6 +8,7 @@ import polars as pl
 from lbs.frames import top_line
 from lbs.rules.loader import terms
 from lbs.rules.model import Rules, to_polars_regex, union
+from lbs.threads import keeping_patterns
 
 _ROLES = {"request_id": "request-id", "trace_id": "trace-id", "task_id": "task-id"}
 _NETWORK_EVENT = "qa-event"
@@ -16,6 +17,7 @@ _JSON_OBJECT = rf"\{{(?:{_JSON_TEXT}|\{{(?:{_JSON_TEXT}|\{{(?:{_JSON_TEXT}|\{{[^
 _line, _header, _fields = map(pl.col, ("first_line", "header", "fields"))
 
 
+@keeping_patterns
 def with_ids(records: pl.DataFrame, rules: Rules) -> pl.DataFrame:
     """Adds `request_id`, `trace_id` and `task_id`. Of a role's markers, the first that finds an id counts."""
     # An indented line without a header is source code or data, and in chat only the header is the program's.

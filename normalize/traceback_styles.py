@@ -14,6 +14,8 @@ _HEAD_TEXT = "Traceback (most recent call last):"
 _MEMBER_BOX = r"(?s)\n╭─+ Sub-exception .*?(?:\n╰─+╯|$)"
 _MAX_GROUP_DEPTH = 4
 _text = pl.col("message_text")
+# Each style, box or group shows one of these. Other texts are not searched for them.
+_SIGNS = ["):\\n", "):#012", " Traceback (", "│ ", "\nCall stack:", " | ", "─ Sub-exception "]
 
 # For each style: a pattern that tells it, and the replacements to make in order.
 _STYLES = [
@@ -59,6 +61,13 @@ _STYLES = [
 
 def in_usual_style(records: pl.DataFrame) -> pl.DataFrame:
     """Rewrites `message_text`. Adds `outer`, which is that text without the members of exception groups."""
+    lacks_usual_frame = ~_text.str.contains('\n  File "', literal=True)
+    may_be_indented = lacks_usual_frame & _text.str.contains_any(['File "', "+ Exception Group "])
+    unusual = _text.str.contains_any(_SIGNS) | may_be_indented
+    return update_where(records.with_columns(outer=_text), unusual, _restyled)
+
+
+def _restyled(records: pl.DataFrame) -> pl.DataFrame:
     escaped, *drawn = _STYLES
     records = _rewritten(records, *escaped)
     records = update_where(records, _is_indented(), _dedented)

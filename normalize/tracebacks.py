@@ -83,9 +83,10 @@ def _parsed(records: pl.DataFrame) -> pl.DataFrame:
         & text.str.contains(to_polars_regex(rf"^(?:{_NAMED_TYPE}: |[A-Z]\w+Error$)"))
     )
     mention = pl.when(unnamed, pl.col("level").is_in(ERROR_LEVELS)).then(top_line(text))
+    with_column = pl.when(text.str.contains(":[0-9]+:[0-9]")).then(text)
     records = records.with_columns(
         has_traceback=~unnamed | pl.when(unnamed).then(text).str.contains(_TRACEBACK) | cut_off,
-        script_stack=text.str.contains(_SCRIPT_STACK),
+        script_stack=with_column.str.contains(_SCRIPT_STACK).fill_null(False),
         branches=_branches(pl.when(raised.list.len() > 1).then(text)),
         mentioned=pl.coalesce(thrown, mention).str.extract_groups(_MENTION),
     )
