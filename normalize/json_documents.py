@@ -20,8 +20,10 @@ _DECODER = json.JSONDecoder(strict=False)
 
 def is_document(head: str) -> bool:
     """Tells whether a file that starts like this is JSON, but not one object on each line."""
-    lines = [line[:2000] if line.lstrip().startswith("[") else line for line in head.split("\n", 200)[:200]]
-    lines = [line for line in lines if line.strip()]
+    lines = [line for line in head.split("\n", 200)[:200] if line and not line.isspace()]
+    if not any(map(_JSON_LINE.match, lines[:_BANNER_LINES])):
+        return False
+    lines = [line[:2000] if line.lstrip().startswith("[") else line for line in lines]
     first = next((place for place, line in enumerate(lines[:_BANNER_LINES]) if _JSON_LINE.match(line)), None)
     if first is None or not (_OPENING.match(lines[first]) or _is_element(lines[first])):
         return False

@@ -210,13 +210,15 @@ class FileReader:
         return whole
 
 
-def layout_of(file: LogFile, plan: ScanPlan) -> Layout:
+def layout_of(file: LogFile, plan: ScanPlan, likely: Layout | None = None) -> Layout:
     """It is learned from the start of the file, so it is the same for any window and any size of block."""
     start = peek(file, plan.encoding)
     # The last line may be cut.
     texts = start.split("\n")[: -1 if file.size > len(start.encode()) + 3 and "\n" in start else None]
     sample = pl.DataFrame({"line": range(len(texts)), "text": texts}, LINES)
     sample = LineJoiner(file.name, start).feed(sample, final=True)
+    if likely and likely.source == file.source and likely.is_surely_that_of(sample):
+        return likely
     return learn_layout(sample, plan.policy.rules, file.source)
 
 

@@ -66,7 +66,9 @@ class LogReader:
 
     def _layout_of(self, file: LogFile) -> Layout:
         if file.name not in self._layouts:
-            self._layouts[file.name] = layout_of(file, self._plan)
+            # The quick test has patterns of its own to compile, which pays only for many files.
+            likely = next(reversed(self._layouts.values())) if len(self._layouts) > 3 else None
+            self._layouts[file.name] = layout_of(file, self._plan, likely)
         return self._layouts[file.name]
 
     def _reader_of(self, stats: FileStats) -> FileReader:

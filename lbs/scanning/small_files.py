@@ -29,7 +29,7 @@ def may_share(files: Sequence[LogFile], plan: ScanPlan, layout_of: LayoutOf) -> 
         and sum(each.size for each in files) <= 4 * _BATCH_BYTES
         and not any(map(plan.window_of, files))
         and all(plan.zone_of(each) == plan.zone_of(files[0]) for each in files)
-        and all(layout_of(each) == layout_of(files[0]) for each in files)
+        and all(layout_of(each).reads_like(layout_of(files[0])) for each in files)
     )
 
 

@@ -187,7 +187,7 @@ def test_flat_json_is_read_as_any_other():
         assert quick == read_logs(backend=log)
 
 
-@pytest.mark.parametrize("layout", ["langbot", "json"])
+@pytest.mark.parametrize("layout", ["langbot", "plain", "json"])
 def test_small_files_give_the_same_together_as_alone(layout):
     chance = random.Random(layout)
     lines = random_log(chance, layout, [""]).splitlines(keepends=True)
