@@ -57,7 +57,7 @@ class Prefilter:
         if passed.all():
             return passed
         quiet = raw_records.select("text", "message", "fields").filter(~passed)
-        return passed.scatter((~passed).arg_true(), self._searched(quiet))
+        return passed.scatter((~passed).arg_true(), self.by_pattern(quiet) | self.by_keyword(quiet))
 
     def _is_plain_access_line(self) -> pl.Expr:
         is_access = pl.col("level").is_null() & pl.col("format").is_in(self._access_formats)
@@ -67,17 +67,20 @@ class Prefilter:
         return ~(holds_any(text, self._raised_keywords) | message.str.contains(union(self._raised_patterns)))
 
     @keeping_patterns
-    def _searched(self, records: pl.DataFrame) -> pl.Series:
-        passed, searched = _message.str.contains(self._anywhere), _message
+    def by_pattern(self, records: pl.DataFrame) -> pl.Series:
+        """Finds the quiet records that are folded, tell of a failed request, or match a rule without keywords."""
+        found = _message.str.contains(self._anywhere)
         if records["fields"].count():
-            searched = with_fields(_message)
-            passed |= pl.col("fields").str.contains(self._failed_in_fields).fill_null(False)
+            found |= pl.col("fields").str.contains(self._failed_in_fields).fill_null(False)
             if self._keywordless is not None:
-                passed |= searched.str.contains(self._keywordless)
-        found, keyed = records.select_seq(passed=passed, keyed=holds_any(_text, self._keywords))
-        places = (keyed & ~found).arg_true()
-        if places.len():
-            # Words such as "stream" are common in healthy lines, so the rules' own patterns must confirm them.
-            confirmed = searched.str.contains(self._after_keyword) | holds_any(_text, self._literals)
-            found = found.scatter(places, records[places].select_seq(confirmed).to_series())
-        return found
+                found |= with_fields(_message).str.contains(self._keywordless)
+        return records.select_seq(found).to_series()
+
+    @keeping_patterns
+    def by_keyword(self, records: pl.DataFrame) -> pl.Series:
+        found = records.select_seq(holds_any(_text, self._keywords)).to_series()
+        if not found.any():
+            return found
+        # Words such as "stream" are common in healthy lines, so the rules' own patterns must confirm them.
+        confirmed = with_fields(_message).str.contains(self._after_keyword) | holds_any(_text, self._literals)
+        return found.scatter(found.arg_true(), records.filter(found).select_seq(confirmed).to_series())

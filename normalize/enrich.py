@@ -47,10 +47,11 @@ def with_may_leak(raw_records: pl.DataFrame, redactor: Redactor) -> pl.DataFrame
 def may_leak(records: pl.DataFrame, redactor: Redactor, *, are_blanked: bool = False) -> pl.Series:
     # All are searched as one, because compiling the patterns is most of the work on a small frame.
     names = pl.concat(records[name].unique() for name in _NAMES)
-    found = redactor.may_hold_secret(pl.concat([*records.select(_TEXTS), names]), are_blanked=are_blanked)
-    height = records.height
-    leaks = found.head(height) | found.slice(height, height)
-    if (leaked_names := names.filter(found.slice(2 * height))).len():
+    texts = [each for each in records.select(_TEXTS) if each.name == "text" or each.count()]
+    found = redactor.may_hold_secret(pl.concat([*texts, names]), are_blanked=are_blanked)
+    height, end = records.height, records.height * len(texts)
+    leaks = found.head(height) | found.slice(end - height, height)
+    if (leaked_names := names.filter(found.slice(end))).len():
         leaks |= records.select(pl.any_horizontal(pl.col(_NAMES).is_in(leaked_names.implode()))).to_series()
     return leaks.fill_null(False)
 

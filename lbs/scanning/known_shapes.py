@@ -28,7 +28,7 @@ _text = pl.col("text")
 
 class _Answer(NamedTuple):
     shape: int
-    has_no_secret: bool = False
+    is_clear: bool = False
     # The rest is set if lines of this shape are routine: quiet records that nothing seeks.
     level: str | None = None
     service: str | None = None
@@ -42,13 +42,21 @@ class _Answer(NamedTuple):
 
 _ANSWERS = {
     "shape": pl.UInt64,
-    "has_no_secret": pl.Boolean,
+    "is_clear": pl.Boolean,
     **dict.fromkeys(("level", "service", "start", "level_text"), pl.String),
     **dict.fromkeys(("level_place", "stamp_place", "stamp_length"), pl.Int64),
 }
 _NO_ROUTINE = pl.DataFrame(
     schema={"line": pl.Int64, **dict.fromkeys(("level", "service", "stamp"), pl.String)}
 )
+
+
+class Sorted(NamedTuple):
+    # For each line, whether it surely holds no secret and no rule's keyword.
+    is_clear: pl.Series
+    is_routine: pl.Series
+    # The `line`, `level`, `service` and `stamp` of the routine ones.
+    routine: pl.DataFrame
 
 
 class KnownShapes:
@@ -62,41 +70,37 @@ class KnownShapes:
         self._answers = pl.DataFrame(schema=_ANSWERS)
         self._pause = 0 if size >= MIN_FILE_BYTES else float("inf")
 
-    def sort_out(self, lines: pl.DataFrame) -> tuple[pl.DataFrame, pl.DataFrame, pl.Series]:
-        """Returns the routine lines, the other WHOLE_LINES, and the numbers of those that hold no secret.
-
-        A routine line has `line`, `level`, `service` and `stamp`.
-        """
+    def sort_out(self, lines: pl.DataFrame) -> Sorted:
+        """Takes WHOLE_LINES."""
+        nothing = pl.repeat(False, lines.height, eager=True)
         if self._pause > 0:
             self._pause -= 1
-            return _NO_ROUTINE, lines, _NO_ROUTINE["line"]
-        shapes = shapes_of(lines["text"], blank_ids=True).to_frame()
-        answers = shapes.join(self._with_new(lines, shapes), "shape", how="left", maintain_order="left")
-        self._pause = _PAUSE * (answers["has_no_secret"].sum() < lines.height / 10)
-        rows = lines.hstack(answers)
-        may_be_routine = rows["level"].is_not_null()
+            return Sorted(nothing, nothing, _NO_ROUTINE)
+        shapes = shapes_of(lines["text"], blank_ids=True)
+        answers = self._with_new(lines, shapes.to_frame())
+        places = shapes.replace_strict(
+            answers["shape"], range(answers.height), default=None, return_dtype=pl.UInt32
+        )
+        is_clear = answers["is_clear"][places].fill_null(False)
+        self._pause = _PAUSE * (is_clear.sum() < lines.height / 10)
+        is_routine = answers["level"].is_not_null()[places].fill_null(False)
+        if not is_routine.any():
+            return Sorted(is_clear, nothing, _NO_ROUTINE)
+        rows = lines.filter(is_routine).hstack(answers.drop("shape", "is_clear")[places.filter(is_routine)])
         level_text = pl.col("level_text")
         fits = _text.str.slice("level_place", level_text.str.len_bytes()) == level_text
         fits &= (pl.col("line") == pl.col("last_line")) & _text.str.starts_with(pl.col("start"))
-        routine = rows.filter(may_be_routine).filter(fits)
-        routine = routine.select(
-            "line", "level", "service", stamp=_text.str.slice("stamp_place", "stamp_length")
-        )
-        others = ~lines["line"].is_in(routine["line"].implode()) if routine.height else pl.lit(True)
-        rows = rows.select(*lines.columns, "has_no_secret").filter(others)
-        return routine, rows.select(lines.columns), rows["line"].filter(rows["has_no_secret"])
+        stamp = _text.str.slice("stamp_place", "stamp_length")
+        rows = rows.select_seq("line", "level", "service", stamp=stamp, fits=fits)
+        is_routine.scatter(is_routine.arg_true(), rows["fits"])
+        return Sorted(is_clear, is_routine, rows.filter("fits").drop("fits"))
 
     def _with_new(self, lines: pl.DataFrame, shapes: pl.DataFrame) -> pl.DataFrame:
         answers = self._answers
-        new = (
-            shapes.with_row_index("row")
-            .group_by("shape")
-            .agg(pl.col("row").first(), pl.len())
-            .filter(pl.col("len") >= MIN_REPEATS)
-            .join(answers, "shape", how="anti")
-            .sort("row")
-        )
+        new = shapes.with_row_index("row").filter(~pl.col("shape").is_in(answers["shape"].implode()))
+        new = new.group_by("shape").agg(pl.col("row").first(), pl.len()).filter(pl.col("len") >= MIN_REPEATS)
         if new["len"].sum() >= MIN_NEW_LINES and answers.height < _MAX_SHAPES:
+            new = new.sort("row")
             answers = pl.concat(
                 [answers, self._judged(lines[new["row"]].with_columns(new.select("shape", "len")))]
             )
@@ -111,11 +115,11 @@ class KnownShapes:
         answers = {shape: _Answer(shape) for shape in examples["shape"]}
         parsed = self._parsed(usable)
         if parsed.height and parsed["len"].sum() >= (MIN_NEW_LINES if self._screen else MIN_FIRST_LINES):
-            has_no_secret, is_routine = self._screened(parsed)
+            is_clear, is_routine = self._screened(parsed)
             originals = dict(usable.select("line", "text").iter_rows())
             rows = parsed.select("shape", "line", "level", "service", "stamp").iter_rows()
             routine = []
-            for (shape, line, *parts), is_safe, is_dull in zip(rows, has_no_secret, is_routine, strict=True):
+            for (shape, line, *parts), is_safe, is_dull in zip(rows, is_clear, is_routine, strict=True):
                 answers[shape] = _Answer(shape, is_safe)
                 if is_dull and (answer := _with_places(shape, originals[line], *parts)):
                     routine.append((line, originals[line], answer))
@@ -138,8 +142,8 @@ class KnownShapes:
         )
         glued = union([each.glued for each in self._plan.policy.rules.formats if each.glued])
         is_whole = ~shapes["text"].str.contains(for_blanked(f"{SIGN_OF_RELAY}|.(?:{glued})"))
-        has_no_secret = is_whole & ~screen.may_leak(shapes)
-        return has_no_secret, has_no_secret & ~screen.prefilter.passes(shapes) & ~screen.is_sought(shapes)
+        is_clear = is_whole & ~screen.may_leak(shapes) & ~screen.prefilter.by_keyword(shapes)
+        return is_clear, is_clear & ~screen.prefilter.by_pattern(shapes) & ~screen.is_sought(shapes)
 
     def _whose_level_is_that_word(self, found: list[tuple[int, str, _Answer]]) -> list[_Answer]:
         """The word may be part of the message, and the level a number. So each line is read without the word."""

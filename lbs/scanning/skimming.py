@@ -23,7 +23,7 @@ NEIGHBOURS = 3
 # A traceback with a header on each line may reach this far into the next block.
 BLOCK_EDGE = 20
 _STAMP = re.compile(r"(.*\d:\d\d:)\d\d(?:[.,]\d+)?(.*)")
-_line, _stamp, _seconds = pl.col("line"), pl.col("stamp"), pl.col("seconds")
+_stamp, _seconds = pl.col("stamp"), pl.col("seconds")
 _is_harmless, _is_routine = pl.col("is_harmless"), pl.col("is_routine")
 
 
@@ -40,42 +40,46 @@ class Skimmer:
     def parse(self, lines: pl.DataFrame) -> pl.DataFrame:
         if lines.height < MIN_LINES or not lines["line"].diff().drop_nulls().gt(0).all():
             return self._parse(lines).with_columns(**NOTHING_SKIPPED)
-        routine, others, without_secret = self._shapes.sort_out(lines)
-        parsed = self._parse(others)
+        is_clear, is_routine, routine = self._shapes.sort_out(lines)
+        parsed = self._parse(lines.with_columns(is_clear=is_clear).filter(~is_routine))
         is_quiet = parsed["level"].is_in(QUIET_LEVELS)
         if parsed["text"].filter(is_quiet).str.contains(SIGN_OF_RELAY).any():
             # Any quiet line of this block may be part of a traceback.
-            return (self._parse(lines) if routine.height else parsed).with_columns(**NOTHING_SKIPPED)
-        parsed = self._screened(parsed, without_secret)
-        columns = ("line", "level", "service", "stamp", "is_harmless", "is_routine")
-        routine = routine.with_columns(is_harmless=True, is_routine=True)
-        kept = _kept(routine.merge_sorted(parsed.select(columns), "line"), self._edges)
-        parsed = parsed.filter(_line.is_in(kept["line"].implode())).drop("is_routine", "is_harmless")
-        if (unparsed := kept.join(routine, "line", how="semi")).height:
-            more = self._parse(lines.filter(_line.is_in(unparsed["line"].implode())))
-            parsed = parsed.merge_sorted(more, "line")
-        return parsed.join(kept.unique("line"), "line", maintain_order="left")
+            return (self._parse(lines) if routine.height else parsed.drop("is_clear")).with_columns(
+                **NOTHING_SKIPPED
+            )
+        columns = self._screened(parsed).with_columns(is_parsed=True)
+        routine = routine.with_columns(is_harmless=True, is_routine=True, is_parsed=False)
+        all_lines = routine.merge_sorted(columns, "line") if routine.height else columns
+        kept, is_parsed = _kept(all_lines, self._edges), all_lines["is_parsed"]
+        parsed = parsed.drop("is_clear").filter(kept["stays"].filter(is_parsed))
+        if (places := is_routine.arg_true().filter(kept["stays"].filter(~is_parsed))).len():
+            parsed = parsed.merge_sorted(self._parse(lines[places]), "line")
+        return parsed.hstack(kept.filter("stays").drop("stays"))
 
     def _parse(self, lines: pl.DataFrame) -> pl.DataFrame:
         return parse_lines(padded(lines), self._layout)
 
-    def _screened(self, parsed: pl.DataFrame, without_secret: pl.Series) -> pl.DataFrame:
-        """Adds `is_harmless`, for a plain line that is no suspect, and `is_routine`, if nothing seeks it either."""
-        plain = with_message(parsed.with_row_index("row").filter(self._is_plain))
-        nowhere = pl.repeat(False, parsed.height, eager=True)
-        if plain.is_empty():
-            return parsed.with_columns(is_harmless=nowhere, is_routine=nowhere)
-        unknown = plain.filter(~_line.is_in(without_secret.implode()))
-        leaking = unknown["row"].filter(self._screen.may_leak(unknown))
-        is_harmless = ~self._screen.prefilter.passes(plain) & ~plain["row"].is_in(leaking.implode())
-        return parsed.with_columns(
-            is_harmless=nowhere.clone().scatter(plain["row"], is_harmless),
-            is_routine=nowhere.scatter(plain["row"], is_harmless & ~self._screen.is_sought(plain)),
+    def _screened(self, parsed: pl.DataFrame) -> pl.DataFrame:
+        """Returns `is_harmless`, for a plain line that is no suspect, and `is_routine`, if nothing seeks it either."""
+        is_plain = parsed.select_seq(self._is_plain).to_series()
+        is_harmless, is_routine = is_plain.clone(), is_plain.clone()
+        if is_plain.any():
+            texts = parsed.select("text", "header", "fields", "logger", "service", "is_clear")
+            plain, screen = with_message(texts.filter(is_plain)), self._screen
+            matters = screen.prefilter.by_pattern(plain)
+            if (places := (~matters & ~plain["is_clear"]).arg_true()).len():
+                unknown = plain[places]
+                matters.scatter(places, screen.may_leak(unknown) | screen.prefilter.by_keyword(unknown))
+            is_harmless.scatter(is_plain.arg_true(), ~matters)
+            is_routine.scatter(is_plain.arg_true(), ~matters & ~screen.is_sought(plain))
+        return parsed.select(
+            "line", "level", "service", "stamp", is_harmless=is_harmless, is_routine=is_routine
         )
 
 
 def _kept(lines: pl.DataFrame, edges: list[int]) -> pl.DataFrame:
-    """Returns the `line` of those that stay, with the SKIMMED columns. `edges` are the seconds of the window's."""
+    """Returns `stays` and the columns of NOTHING_SKIPPED. `edges` are the seconds at which the window begins and ends."""
     several = lines["service"].n_unique() > 1
 
     def by_service(value: pl.Expr) -> pl.Expr:
@@ -114,17 +118,10 @@ def _kept(lines: pl.DataFrame, edges: list[int]) -> pl.DataFrame:
     stays = (~lines["is_spare"]).scatter(groups["ends"].explode().drop_nulls(), True)
     stands_for = pl.zeros(lines.height, pl.Int64, eager=True)
     stands_for.scatter(groups["first"], groups["size"] - groups["ends"].list.len())
-    skipped = by_service((~pl.col("stays")).cum_sum()).cast(pl.Int64)
-    return (
-        lines.select("line", "service", "is_harmless", stays=stays, stands_for=stands_for)
-        .with_columns(skipped=skipped)
-        .filter("stays")
-        .select(
-            "line",
-            "stands_for",
-            is_cleared="is_harmless",
-            skipped_before=by_service(pl.col("skipped").diff()).fill_null(0),
-        )
+    skipped = (~pl.col("stays")).cum_sum().cast(pl.Int64)
+    since_last = skipped - pl.when("stays").then(skipped).forward_fill().shift().fill_null(0)
+    return lines.with_columns(stays=stays).select(
+        "stays", stands_for=stands_for, is_cleared="is_harmless", skipped_before=by_service(since_last)
     )
 
 

@@ -1,6 +1,7 @@
 """Redacts a column of text with polars."""
 
 from collections.abc import Callable, Sequence
+from functools import lru_cache
 
 import polars as pl
 
@@ -15,12 +16,17 @@ from lbs.threads import keeping_patterns
 @keeping_patterns
 def may_match(texts: pl.Series, rules: Sequence[Secret], spell: Callable[[str], str]) -> pl.Series:
     """Is true for every text that may hold a secret, or the marker of one."""
-    # Searched as one pattern, the formats of keys and the other rules overflow the regex engine's cache.
-    formats = {rule.id for rule in built_in("keys").secrets}
-    keys = [shapes.candidate_pattern(rule) for rule in rules if rule.id in formats]
-    others = [shapes.candidate_pattern(rule) for rule in rules if rule.id not in formats]
-    first, second = union([*keys, shapes.SHOWN_VARIABLE, LEAK_PATTERN]), union(others)
+    first, second = _candidates(tuple((rule.id, shapes.candidate_pattern(rule)) for rule in rules))
     return texts.str.contains(spell(first)) | texts.str.contains(spell(second))
+
+
+@lru_cache(maxsize=8)
+def _candidates(patterns: tuple[tuple[str, str], ...]) -> tuple[str, str]:
+    """Searched as one pattern, the formats of keys and the other rules overflow the regex engine's cache."""
+    formats = {rule.id for rule in built_in("keys").secrets}
+    keys = [pattern for id, pattern in patterns if id in formats]
+    others = [pattern for id, pattern in patterns if id not in formats]
+    return union([*keys, shapes.SHOWN_VARIABLE, LEAK_PATTERN]), union(others)
 
 
 def redact_shapes(texts: pl.Series, rules: Sequence[Secret], learn: shapes.Learn) -> pl.Series:
