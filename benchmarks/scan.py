@@ -20,7 +20,7 @@ from typing import NamedTuple
 
 import inputs
 import timing
-from timing import LBS, Run, Table, best, check, checked, failing, once, run
+from timing import LBS, Run, Table, best, check, checked, failing, in_turns, once, run
 
 HERE = Path(__file__).parent
 # A commit that runs every rule on every line.
@@ -93,13 +93,17 @@ class Bench:
     def lnav(self, table: str, logs: list[Path], errors: int) -> Run:
         count = f";select count(*) from {table} where log_level = 'error'"
         home = {"HOME": str(self.scratch), "XDG_CONFIG_HOME": str(self.scratch / "settings")}
-        done = run("lnav", "-n", "-I", self.scratch, "-c", count, *logs, env=home)
+        done = once("lnav", "-n", "-I", self.scratch, "-c", count, *logs, env=home)
         check(done.output.split()[-1] == str(errors), f"lnav's {done.output.split()} is not {errors} errors")
         return done
 
     def beside_lnav(self, kind: str, log: Log, table: str, most: float) -> None:
-        lnav = self.lnav(table, [log.path], sum(log.faults.values()))
-        self.table.ratio(f"{size(log.path)} of {kind}", self.scan(log), "lnav", lnav, most)
+        scan, lnav = in_turns(
+            lambda: checked(once(*self.scanning(log.path)), log.faults),
+            lambda: self.lnav(table, [log.path], sum(log.faults.values())),
+        )
+        self.scans[log.path] = scan
+        self.table.ratio(f"{size(log.path)} of {kind}", scan, "lnav", lnav, most)
 
 
 def text(bench: Bench) -> None:
@@ -130,17 +134,16 @@ def stack_logs(bench: Bench) -> tuple[Path, str]:
 def stack(bench: Bench) -> None:
     folder, note = stack_logs(bench)
     logs, faults = sorted(folder.glob("*.log")), json.loads((folder / "provoked.json").read_text())["faults"]
-    scan = run(*bench.command("log", "scan", "--json", *[f"--log={log.stem}={log}" for log in logs]))
+    # Django, gunicorn and nginx each log a failed request, and PostgreSQL logs the bad query too.
+    lines = {"failing-task": 1, "bad-query": 4}
+    errors = sum(fault["count"] * lines.get(name, 3) for name, fault in faults.items())
+    command = bench.command("log", "scan", "--json", *[f"--log={log.stem}={log}" for log in logs])
+    scan, lnav = in_turns(lambda: once(*command), lambda: bench.lnav("all_logs", logs, errors))
     counts = {each["title"]: each["count"] for each in failing(json.loads(scan.output))}
     for fault in faults.values():
         own = [count for title, count in counts.items() if fault["text"] in title]
         check(own == [fault["count"]], f"{fault} is not among {counts}")
     check(len(failing(json.loads(scan.output))) == len(faults), f"{counts} has more than was provoked")
-
-    # Django, gunicorn and nginx each log a failed request, and PostgreSQL logs the bad query too.
-    lines = {"failing-task": 1, "bad-query": 4}
-    errors = sum(fault["count"] * lines.get(name, 3) for name, fault in faults.items())
-    lnav = bench.lnav("all_logs", logs, errors)
     bench.table.ratio(f"{size(*logs)} of `examples/stack` under load{note}", scan, "lnav", lnav, 1)
 
 
@@ -160,10 +163,13 @@ def shapeless(bench: Bench) -> None:
         lambda path: inputs.write_invented(path, int(bench.given.mb * 1e6), 20_000, shapeless=True),
     )
     write_old_commit(old := Path(tempfile.mkdtemp(dir=bench.scratch)))
-    before = checked(run(*bench.scanning(log.path), env={"PYTHONPATH": str(old)}), log.faults)
+    scan, before = in_turns(
+        lambda: checked(once(*bench.scanning(log.path)), log.faults),
+        lambda: checked(once(*bench.scanning(log.path), env={"PYTHONPATH": str(old)}), log.faults),
+    )
     check("services" not in before.output, f"the scan was not by {OLD_COMMIT}")
     work = f"{size(log.path)} in which no two records share a shape"
-    bench.table.ratio(work, bench.scan(log), f"commit {OLD_COMMIT}", before, 1)
+    bench.table.ratio(work, scan, f"commit {OLD_COMMIT}", before, 1)
 
 
 def gigabyte(bench: Bench) -> None:
@@ -203,9 +209,7 @@ def report(bench: Bench) -> None:
     cases = sorted(path.stem for path in bench.root.glob("skills/*/cases/*.yaml"))
     case = "pipeline-debug-chat" if "pipeline-debug-chat" in cases else cases[0]
     command = bench.command("test", "report", case, "--backend-log", log, "--json")
-    # Such short runs take turns, so that a busy moment is not all on one side.
-    pairs = [(once(*command), once(sys.executable, "-c", "import polars")) for _ in range(timing.ROUNDS)]
-    ours, polars = (best(list(runs)) for runs in zip(*pairs, strict=True))
+    ours, polars = in_turns(lambda: once(*command), lambda: once(sys.executable, "-c", "import polars"))
     checked(ours, inputs.count_exceptions(log))
     bench.table.ratio(f"A report on a {REPORT_LINES}-line log", ours, "`import polars`", polars, 2)
 

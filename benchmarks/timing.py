@@ -5,6 +5,7 @@ import os
 import subprocess
 import sys
 import time
+from collections.abc import Callable
 from pathlib import Path
 from typing import NamedTuple
 
@@ -38,6 +39,12 @@ def best(runs: list[Run]) -> Run:
 
 def run(*command: object, env: dict[str, str] | None = None, cwd: Path | None = None) -> Run:
     return best([once(*command, env=env, cwd=cwd) for _ in range(ROUNDS)])
+
+
+def in_turns(ours: Callable[[], Run], other: Callable[[], Run]) -> tuple[Run, Run]:
+    """The two take turns, so that a busy moment is not all on one side."""
+    pairs = [(ours(), other()) for _ in range(ROUNDS)]
+    return best([each for each, _ in pairs]), best([each for _, each in pairs])
 
 
 def check(holds: bool, problem: str) -> None:

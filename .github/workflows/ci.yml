@@ -15,14 +15,17 @@ concurrency:
 jobs:
   check:
     runs-on: ubuntu-latest
-    timeout-minutes: 20
+    timeout-minutes: 40
     steps:
       - uses: actions/checkout@v4
         with:
           persist-credentials: false
       - uses: actions/setup-python@v5
         with:
-          python-version: "3.11"
+          # The last is the default. .ci/run also tests with the newest.
+          python-version: |
+            3.14
+            3.11
           cache: pip
           cache-dependency-path: .ci/versions.txt
       - run: .ci/run

@@ -159,7 +159,7 @@ class FileReader:
         waiting: list[pl.DataFrame] = []
         for parsed in in_parallel(parse, self._readable_lines(advance)):
             # Little may be left of a block, and each costs the later stages some time whatever its size.
-            if sum(each["text"].estimated_size() for each in waiting) > files.BLOCK_BYTES * 0.7:
+            if sum(each["text"].estimated_size() for each in waiting) > files.BLOCK_BYTES / 2:
                 yield self.records.feed(pl.concat(waiting, rechunk=True))
                 waiting = []
             is_thin = parsed["stands_for"].sum() > parsed.height

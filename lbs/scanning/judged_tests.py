@@ -92,8 +92,11 @@ def _headline(report: ScanReport) -> list[str]:
     passed = [each for each in ran if each.result != "failed"]
     in_backend = [each for each in failing if any(sample.source == "backend" for sample in each.samples)]
     culprits = {title for each in in_backend for title in each.tests[: each.certain_count]}
+    blamed = {title for each in failing for title in each.tests[: each.certain_count]}
     sides = Counter(
-        "backend" if each.title in culprits else "page" for each in passed if each.verdict == "fail"
+        "backend" if each.title in culprits else "page"
+        for each in passed
+        if each.verdict == "fail" and each.title in blamed
     )
     if failing and sides:
         side = min(sides)
