@@ -3,6 +3,10 @@
 from lbs.results import CoverageGap, CriterionResult, Finding, Incident, Status
 
 _NAMED = 3
+_NO_LOG = (
+    "No log was read. Name your server's log file with --backend-log FILE, or in lbs.toml. "
+    "If the server only prints to its console, run it with: lbs log run -- COMMAND"
+)
 
 
 def decide(
@@ -20,7 +24,7 @@ def decide(
         f"Criterion not met: {each.name}. {each.evidence}" for each in criteria if each.status == "fail"
     ]
     if not anything_read and not problems and not failed and not gaps:
-        return "not_run", ["No log was read. Name one with --backend-log, or in lbs.toml."]
+        return "not_run", [_NO_LOG]
     if problems or failed:
         return "fail", problems + failed + environmental + gap_reasons
     if environmental:

@@ -41,7 +41,7 @@ def check(
     output: Outputs = None,
     format: Format = None,
 ) -> None:
-    """Run your tests, and say what went wrong behind them and which test caused it."""
+    """Run your tests, check the logs, and name the test behind each fault."""
     from lbs.history.writer import HistoryWriter
     from lbs.qa.check import CheckedCommand, run_checked
     from lbs.qa.evidence_redaction import redacting_evidence

@@ -63,7 +63,9 @@ def _flag(kind: Any, text: str, metavar: str) -> Any:
 
 
 NAMED_LOGS = {
-    "log": _flag(list[str], "A backend log of the service NAME, which is optional. May repeat.", "NAME=PATH"),
+    "log": _flag(
+        list[str], "A server's log file. NAME= names the service, and is optional. May repeat.", "NAME=PATH"
+    ),
     "backend_log": _flag(list[str], "The backend's log: a file, a glob, or - for stdin. May repeat.", "FILE"),
     "frontend_log": _flag(list[str], "The dev server's output. May repeat.", "FILE"),
     "console_log": _flag(list[str], "The browser's console. May repeat.", "FILE"),
@@ -79,14 +81,16 @@ WINDOW = {
     "tail_lines": _flag(int, "Only the last N lines of each log's window.", "N"),
 }
 READING = {
-    "tz": _flag(str, "The zone of stamps that name none: Asia/Shanghai, +08:00.", "ZONE"),
+    "tz": _flag(str, "The time zone of timestamps without one: Asia/Shanghai, +08:00.", "ZONE"),
     "encoding": _flag(str, "The encoding of logs without a BOM. Default: utf-8.", "NAME"),
     "rules": _flag(list[str], "A file or folder of your own rules. May repeat.", "PATH"),
 }
 PATTERNS = {
     "success_pattern": _flag(list[str], "Text that should occur. Split at , and |. May repeat.", "TEXT"),
     "failure_pattern": _flag(list[str], "Text that fails the run. Split at , and |. May repeat.", "TEXT"),
-    "expected_failure": _flag(list[str], "A kind, id, fingerprint or text to excuse. May repeat.", "TEXT"),
+    "expected_failure": _flag(
+        list[str], "An expected fault: kind, id, fingerprint or text. May repeat.", "TEXT"
+    ),
 }
 RESULTS = {
     "results": _flag(
@@ -125,7 +129,9 @@ def _split_patterns(patterns: list[str]) -> list[str]:
 
 Store = Annotated[
     Path | None,
-    Option(file_okay=False, metavar="DIR", help=f"The store. Default: {DEFAULT_FOLDER} in the root."),
+    Option(
+        file_okay=False, metavar="DIR", help=f"The history folder. Default: {DEFAULT_FOLDER} in the root."
+    ),
 ]
 _SAVE_FLAGS = {
     "save": Annotated[bool, Option("--save", help="Save this run to the history.")],

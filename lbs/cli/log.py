@@ -33,12 +33,9 @@ from lbs.results import STRICT_EXIT, Source
 from lbs.scanning.options import ScanOptions
 from lbs.scanning.run_options import with_run_window
 
-app = group("Read logs.")
-# --help lists an app's own commands first, and then those of the apps that were added to it.
-single_file = typer.Typer()
+app = group("Scan, watch and explain log files.", everyday=("scan", "run", "watch", "explain"))
 app.add_typer(log_live.app)
 app.add_typer(log_diff.app)
-app.add_typer(single_file)
 app.add_typer(log_show.app)
 
 
@@ -49,18 +46,20 @@ def run(
     command: Annotated[list[str], Argument(metavar="-- COMMAND...", help="The command and its arguments.")],
     scan_options: ScanOptions,
     history_options: HistoryOptions,
-    source: Annotated[Source, Option(help="What the command's output is.")] = "backend",
+    source: Annotated[Source, Option(help="The kind of log that the command prints.")] = "backend",
     evidence_dir: Annotated[
         Path | None,
         Option(metavar="DIR", help="Where the output is stored. Default: reports/evidence/<run id>."),
     ] = None,
-    no_probe: Annotated[bool, Option("--no-probe", help="Keep the probe out of Python processes.")] = False,
+    no_probe: Annotated[
+        bool, Option("--no-probe", help="Turn off the probe, which prints Python's hidden errors.")
+    ] = False,
     case: CaseId = None,
     json: Json = False,
     output: Outputs = None,
     format: Format = None,
 ) -> None:
-    """Run a command, store its output, and say whether that holds a fault."""
+    """Run a server or another command, and check its output for faults."""
     from lbs.history.writer import HistoryWriter
     from lbs.qa.evidence_redaction import list_evidence, redacting_evidence
     from lbs.qa.log_run import Command, exit_status, run_command
@@ -104,7 +103,7 @@ def scan(
     output: Outputs = None,
     format: Format = None,
 ) -> None:
-    """Say whether the logs hold a fault."""
+    """Check log files for faults."""
     from lbs.history.writer import HistoryWriter
 
     reporting = Reporting.of(json, output, format)
@@ -120,7 +119,7 @@ def scan(
 def export(
     scan_options: ScanOptions, output: Annotated[Path, typer.Option(help="The parquet file to write.")]
 ) -> None:
-    """Write the records of the logs, redacted, as parquet."""
+    """Write the log records to a parquet file, without secrets."""
     from lbs.scanning.engine import record_blocks
     from lbs.scanning.export import write_records
 
@@ -129,7 +128,7 @@ def export(
     announce(output)
 
 
-@single_file.command()
+@app.command()
 @takes_scan_options(ALL | RESULTS)
 def explain(
     place: Annotated[str, typer.Argument(metavar="FILE:LINE")],
@@ -137,7 +136,7 @@ def explain(
     case: CaseId = None,
     json: Json = False,
 ) -> None:
-    """Show the record that holds a line, the rules that match it, and what excuses it."""
+    """Show why a log line did or did not count as a fault."""
     from lbs.report import terminal
     from lbs.report.record_pages import explanation_page
     from lbs.scanning.explain import explain
@@ -156,7 +155,7 @@ def explain(
     emit(to_json(found) if json else terminal.render(explanation_page(found)))
 
 
-@single_file.command()
+@app.command()
 @takes_scan_options({name: READING[name] for name in ("encoding", "rules")})
 def redact(
     file: Annotated[str, typer.Argument(help="A log, or - for stdin.")],

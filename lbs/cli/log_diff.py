@@ -27,7 +27,7 @@ def diff(
     json: Json = False,
     output: Output = None,
 ) -> None:
-    """Show what a run's logs say that those of passing runs do not, and the reverse."""
+    """Compare a run's logs with those of passing runs."""
     from lbs.report.differences import diff_page
     from lbs.scanning.log_diff import diff_logs
 

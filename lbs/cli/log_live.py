@@ -29,7 +29,7 @@ from lbs.times import local, now
 from lbs.workspace import langbot
 
 app = typer.Typer()
-guard_app = group("Scan exactly what is written between two moments.")
+guard_app = group("Check only what is logged between `start` and `stop`.")
 app.add_typer(guard_app, name="guard")
 
 SessionName = Annotated[str | None, Option(metavar="ID", help="The session's name.")]
@@ -41,7 +41,7 @@ OutputDir = Annotated[Path, Option(metavar="DIR", help="The folder of sessions a
 def watch(
     scan_options: ScanOptions,
     case: CaseId = None,
-    interval_ms: Annotated[int, Option(min=1, help="The pause between two looks.")] = 200,
+    interval_ms: Annotated[int, Option(min=1, help="How often to look for new lines.")] = 200,
     duration_ms: Annotated[
         int | None, Option(min=0, help="Stop after this long. Default: at Ctrl-C.")
     ] = None,
@@ -53,7 +53,7 @@ def watch(
     json: Json = False,
     jsonl: Annotated[bool, Option("--jsonl", help="Print each incident as one line of JSON.")] = False,
 ) -> None:
-    """Follow logs, and show each incident as it happens."""
+    """Follow log files, and show each fault as it happens."""
     from lbs.capture.signals import interruptions
     from lbs.report import terminal
     from lbs.report.record_pages import incident_page
@@ -152,7 +152,7 @@ def stop(
     output: Outputs = None,
     format: Format = None,
 ) -> None:
-    """Scan what was written since `start`. Exit 1 on a failure, and 3 if nothing can be said."""
+    """Scan what was written since `start`. Exit 1 on a failure, and 3 if inconclusive."""
     from lbs.scanning.engine import run_scan
 
     if bool(run_id) == bool(session_file):

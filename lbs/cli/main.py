@@ -21,6 +21,14 @@ from lbs.errors import LbsError, LbsWarning, explained
 _FIRST_WORDS = ("log", "rules", "history", "test", "suite", "evidence", "case", "trouble", "fixture", "env")
 # These words are whole commands, so their modules' apps are added without a name.
 _SINGLE_WORDS = ("check",)
+_EVERYDAY = ("check", "log", "history", "init")
+_ABOUT = """Finds faults in the logs of a test run, and names the test that caused each one.
+
+\b
+Run your tests and check the log:  lbs check --log server.log -- pytest
+Check a log that you already have: lbs log scan --log server.log
+Run a server and check its output: lbs log run -- python app.py
+"""
 _SWITCHES = ("-v", "--verbose")
 _VALUED = ("--root", "--log-format")
 
@@ -37,7 +45,9 @@ def _configure(
     context: typer.Context,
     root: Annotated[
         Path | None,
-        typer.Option(exists=True, file_okay=False, help="The workspace. Default: found from here upward."),
+        typer.Option(
+            exists=True, file_okay=False, help="The project's folder. Default: found from here upward."
+        ),
     ] = None,
     verbose: Annotated[bool, typer.Option("--verbose", "-v", help="Say on stderr what lbs does.")] = False,
     log_format: Annotated[Literal["text", "json"], typer.Option(help="The format of -v.")] = "text",
@@ -54,12 +64,9 @@ def _configure(
 
 def build_app(first_word: str = "") -> typer.Typer:
     """Loading every command would be a tenth of a small scan, so a known first word loads only its own."""
-    app = group(
-        "Says whether anything went wrong behind the UI of a test run, what it was, which test caused it, "
-        "and whether it is new."
-    )
-    app.callback()(_configure)
     words = (*_SINGLE_WORDS, *_FIRST_WORDS)
+    app = group(_ABOUT, () if first_word in words else _EVERYDAY)
+    app.callback()(_configure)
     for word in [first_word] if first_word in words else [*words, "workspace"]:
         app.add_typer(import_module(f"lbs.cli.{word}").app, name=word if word in _FIRST_WORDS else None)
     return app

@@ -1,7 +1,7 @@
 """The flags and arguments that several commands share, each declared once."""
 
 import re
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from itertools import takewhile
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
@@ -29,7 +29,7 @@ Format = Annotated[
     Option(help="Default: by the extension of --output, else Markdown, or a short view on a terminal."),
 ]
 CaseId = Annotated[str | None, Option(metavar="ID", help="Use this case's patterns and declarations.")]
-StrictScan = Annotated[bool, Option("--strict", help="Exit 1 on a failure, and 3 if nothing can be said.")]
+StrictScan = Annotated[bool, Option("--strict", help="Exit 1 on a failure, and 3 if inconclusive.")]
 RunId = Annotated[str | None, Option(metavar="ID", help="The run's id. Default: the time and the id.")]
 Headed = Annotated[bool, Option("--headed", help="Tell scripts to show the browser.")]
 DryRun = Annotated[bool, Option("--dry-run", help="Say what would run, and run nothing.")]
@@ -45,6 +45,21 @@ StrictVerdict = Annotated[
 class _Group(TyperGroup):
     """Refuses a second `--output` where a command has one, of which the parser would silently keep the last."""
 
+    # `--help` lists these commands first, in this order.
+    everyday: Sequence[str] = ()
+
+    def format_commands(self, ctx: Any, formatter: Any) -> None:
+        others = [name for name in self.commands if name not in self.everyday]
+        sections = {
+            "Everyday commands": self.everyday,
+            "Other commands" if self.everyday else "Commands": others,
+        }
+        for heading, names in sections.items():
+            commands = [(name, self.commands[name]) for name in names]
+            if rows := [(name, each.get_short_help_str(200)) for name, each in commands if not each.hidden]:
+                with formatter.section(heading):
+                    formatter.write_dl(rows)
+
     def resolve_command(self, ctx: Any, args: list[str]) -> Any:
         name, command, rest = super().resolve_command(ctx, args)
         flags = [word.partition("=")[0] for word in takewhile("--".__ne__, rest)]
@@ -55,9 +70,9 @@ class _Group(TyperGroup):
         return name, command, rest
 
 
-def group(description: str) -> typer.Typer:
+def group(description: str, everyday: Sequence[str] = ()) -> typer.Typer:
     return typer.Typer(
-        cls=_Group,
+        cls=type("Group", (_Group,), {"everyday": everyday}),
         help=description,
         no_args_is_help=True,
         pretty_exceptions_enable=False,

@@ -69,6 +69,8 @@ class Reporting:
         scans = None if stored_in else [result if isinstance(result, ScanReport) else result.log_guard]
         on_terminal = partial(report.render_terminal, result, **terminal_settings())
         self.deliver(render, scans, on_terminal, announced=announced)
+        if scans and scans[0].status == "not_run" and not (isinstance(result, Report) and result.case):
+            _suggest_logs()
 
     def deliver(
         self,
@@ -91,6 +93,15 @@ class Reporting:
         finally:
             if scans is not None:
                 github.publish(lambda: render("markdown", Path()), scans, [each.path for each in self.files])
+
+
+def _suggest_logs() -> None:
+    from lbs.cli.nearby_logs import suggestion
+    from lbs.report.escape import visible
+
+    if text := suggestion():
+        sys.stdout.flush()
+        print(visible(open_workspace().safe_message(text)), file=sys.stderr)
 
 
 def _brief(result: ScanReport | Report, stored_in: Path | None) -> str:
