@@ -98,7 +98,7 @@ def rule_catalogue() -> Iterator[str]:
         )
         why = ["harmless_because"] * (effect == "warning")
         yield from section(heading, meaning, found, "kind", "title", *why)
-    about = "Checks across records."
+    about = "Rules that check several records together."
     yield from section("Sequences", about, rules.sequences, "check", "kind", "effect", "title")
     about = "A match puts the entry's causes and fix into the report."
     yield from section("Troubleshooting entries", about, rules.troubleshooting, "title")
@@ -108,7 +108,7 @@ def rule_catalogue() -> Iterator[str]:
     yield from section("Log formats", about, rules.formats)
     about = "What a container runtime or a process manager puts before each line."
     yield from section("Line prefixes", about, rules.prefixes)
-    about = "Patterns that tell what a text is, without making it a fault."
+    about = "Patterns that label a piece of text, such as a request id, without making it a fault."
     yield from section("Markers", about, rules.markers, "role")
 
 

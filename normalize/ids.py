@@ -1,4 +1,4 @@
-"""Finds the ids that tie records to a request, a trace or a task. docs/ids.md says where they are taken from."""
+"""Finds the ids that tie records to a request, a trace or a task. docs/incidents.md lists their sources."""
 
 import re
 from collections.abc import Callable, Iterator

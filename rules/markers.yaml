@@ -91,7 +91,7 @@ markers:
     pattern: '^(?:{header_words})?(?:(?:\S*[\[(<|:;,/-])?(?:ERROR|ERR|CRITICAL|FATAL|SEVERE|PANIC|EMERG|ALERT)(?:[\])>|:;,/\t-]| +\S)|\S*[\[<](?i:error|err|crit|critical|fatal|alert|emerg) *[\]>]|[EF]\d{4} \d\d:\d\d)|^(?:.*[\s{,])?"?(?:level|levelname|severity|lvl)"?(?:=|: ?)"?(?i:error|critical|fatal)"?(?:,| \w+=|\})'
     examples: ['shop#7 <10h00> ERROR the cart is gone', '10h00|shop|CRITICAL|down', '2026/03/01 10:00:01 [alert] 7#7: down', '{"level":"error","msg":"down","score":NaN}']
     counterexamples: ['the user typed ERROR twice', 'LOG_LEVEL=ERROR', '[10h00] log level set to ERROR now', 'ERRORS=0']
-  # Ids. The first marker of a role that finds one counts. The group's name says where it is tried; see docs/ids.md.
+  # Ids. The first marker of a role that finds one counts. The group's name says where it is tried; see docs/rules.md.
   - id: request-id-field
     role: request-id
     pattern: '[{,]"(?:_|http\.|extra\.|context\.)?{request_id_name}":(?P<field>{json_id})'

@@ -147,7 +147,7 @@ def test_junit_is_not_green_when_nothing_was_read(lbs):
 
 @pytest.mark.skipif(sys.platform == "win32", reason="The step is a shell script.")
 def test_the_documented_ci_step_posts_a_summary():
-    workflow = re.search(r"```yaml\n(.*?)```", (ROOT / "docs/ci.md").read_text("utf-8"), re.DOTALL)[1]
+    workflow = re.search(r"```yaml\n(.*?)```", (ROOT / "docs/recipes.md").read_text("utf-8"), re.DOTALL)[1]
     [script] = [step["run"] for step in yaml.safe_load(workflow)["jobs"]["e2e"]["steps"] if "name" in step]
     write_log("logs/backend.log", "disk")
     env = {f"GITHUB_{name}": "1" for name in ("RUN_ID", "RUN_ATTEMPT", "REF_NAME")}
