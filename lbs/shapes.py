@@ -31,9 +31,11 @@ def shapes_of(lines: pl.Series, *, blank_ids: bool = False) -> pl.Series:
     """
     if lines.is_empty():
         return pl.Series(dtype=pl.UInt64)
-    joined: bytes = lines.clone().append(pl.Series([""])).str.join("\n").cast(pl.Binary).item()
+    # An empty line comes first, because polars takes bytes that start with "x^" for compressed data.
+    empty = pl.Series([""])
+    joined: bytes = pl.concat([empty, lines, empty], rechunk=False).str.join("\n").cast(pl.Binary).item()
     shapes = pl.read_lines(joined.translate(_DIGITS_AND_IDS if blank_ids else _DIGITS))
-    return shapes.to_series().hash().rechunk().alias("shape")
+    return shapes.to_series().slice(1).hash().rechunk().alias("shape")
 
 
 def blanked(text: str) -> str:

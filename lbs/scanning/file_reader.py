@@ -150,14 +150,16 @@ class FileReader:
 
     def read_to_end(self, advance: Callable[[int], None], *, skims: bool = False) -> Iterator[pl.DataFrame]:
         """With `skims`, the records that cannot matter to a verdict are only counted."""
-        parse = self.records.parse
+        lines = self._readable_lines(advance)
         size = (self.file.size - self.file.start) * (_USUAL_PACKING if self.file.is_packed else 1)
         if skims and size >= MIN_SKIMMED_BYTES:
             from lbs.scanning.skimming import Skimmer
 
-            parse = Skimmer(self._plan, self.layout, self._plan.window_of(self.file), size).parse
+            blocks = Skimmer(self._plan, self.layout, self._plan.window_of(self.file), size).parsed(lines)
+        else:
+            blocks = in_parallel(self.records.parse, lines)
         waiting: list[pl.DataFrame] = []
-        for parsed in in_parallel(parse, self._readable_lines(advance)):
+        for parsed in blocks:
             # Little may be left of a block, and each costs the later stages some time whatever its size.
             if sum(each["text"].estimated_size() for each in waiting) > files.BLOCK_BYTES / 2:
                 yield self.records.feed(pl.concat(waiting, rechunk=True))

@@ -5,6 +5,7 @@ line stay, because they bound it and are quoted with it. So do the first and las
 """
 
 import re
+from collections.abc import Iterable, Iterator
 
 import polars as pl
 
@@ -15,20 +16,21 @@ from lbs.normalize.relayed import SIGN_OF_RELAY
 from lbs.scanning.known_shapes import KnownShapes
 from lbs.scanning.plan import ScanPlan
 from lbs.scanning.screening import Screen, is_plain, with_message
-from lbs.tables import NOTHING_SKIPPED, QUIET_LEVELS
+from lbs.tables import NOTHING_SKIPPED, QUIET_LEVELS, WHOLE_LINES
+from lbs.threads import in_parallel
 from lbs.times import Window
 
 MIN_LINES = 2000
 NEIGHBOURS = 3
-# A traceback with a header on each line may reach this far into the next block.
-BLOCK_EDGE = 20
+# A traceback with a header on each line may go on for so many lines after the last that shows what it is.
+_RELAY_LINES = 2000
 _STAMP = re.compile(r"(.*\d:\d\d:)\d\d(?:[.,]\d+)?(.*)")
 _stamp, _seconds = pl.col("stamp"), pl.col("seconds")
 _is_harmless, _is_routine = pl.col("is_harmless"), pl.col("is_routine")
 
 
 class Skimmer:
-    """Stands in for `RecordReader.parse`."""
+    """Stands in for `RecordReader.parse`, for the blocks of one file in their order."""
 
     def __init__(self, plan: ScanPlan, layout: Layout, window: Window, size: int) -> None:
         self._layout, self._screen = layout, Screen(plan)
@@ -37,13 +39,21 @@ class Skimmer:
         self._shapes = KnownShapes(plan, self._parse, self._is_plain, size)
         self._edges = [each.second for each in (window.since, window.until) if each]
 
-    def parse(self, lines: pl.DataFrame) -> pl.DataFrame:
+    def parsed(self, blocks: Iterable[pl.DataFrame]) -> Iterator[pl.DataFrame]:
+        return in_parallel(lambda pair: self._skimmed(*pair), _with_lines_before(blocks))
+
+    def _skimmed(self, lines: pl.DataFrame, before: pl.DataFrame) -> pl.DataFrame:
         if lines.height < MIN_LINES or not lines["line"].diff().drop_nulls().gt(0).all():
             return self._parse(lines).with_columns(**NOTHING_SKIPPED)
         is_clear, is_routine, routine = self._shapes.sort_out(lines)
-        parsed = self._parse(lines.with_columns(is_clear=is_clear).filter(~is_routine))
-        is_quiet = parsed["level"].is_in(QUIET_LEVELS)
-        if parsed["text"].filter(is_quiet).str.contains(SIGN_OF_RELAY).any():
+        # Line 0 marks the earlier lines, which are parsed only for their level.
+        signs = before.filter(before["text"].str.contains(SIGN_OF_RELAY))
+        signs = signs.with_columns(line=pl.lit(0, pl.Int64), is_clear=False)
+        parsed = self._parse(pl.concat([signs, lines.with_columns(is_clear=is_clear).filter(~is_routine)]))
+        quiet = parsed["text"].filter(parsed["level"].is_in(QUIET_LEVELS))
+        parsed = parsed.slice((parsed["line"] == 0).arg_true().len())
+        # A structured line may hold a whole traceback, which takes no other line.
+        if not quiet.filter(quiet.str.contains(SIGN_OF_RELAY)).str.contains("\n", literal=True).all():
             # Any quiet line of this block may be part of a traceback.
             return (self._parse(lines) if routine.height else parsed.drop("is_clear")).with_columns(
                 **NOTHING_SKIPPED
@@ -78,6 +88,13 @@ class Skimmer:
         )
 
 
+def _with_lines_before(blocks: Iterable[pl.DataFrame]) -> Iterator[tuple[pl.DataFrame, pl.DataFrame]]:
+    before = WHOLE_LINES.to_frame()
+    for lines in blocks:
+        yield lines, before
+        before = pl.concat([before, lines]).tail(_RELAY_LINES)
+
+
 def _kept(lines: pl.DataFrame, edges: list[int]) -> pl.DataFrame:
     """Returns `stays` and the columns of NOTHING_SKIPPED. `edges` are the seconds at which the window begins and ends."""
     several = lines["service"].n_unique() > 1
@@ -90,7 +107,6 @@ def _kept(lines: pl.DataFrame, edges: list[int]) -> pl.DataFrame:
     is_spare = (
         _is_routine
         & by_service(others.shift(NEIGHBOURS + 1) == others.shift(-NEIGHBOURS))
-        & pl.col("row").is_between(BLOCK_EDGE, lines.height - BLOCK_EDGE)
         & _seconds.is_not_null()
     )
     # In any zone, the window's edge lies in this second of some minute.

@@ -17,7 +17,7 @@ from lbs.rules.model import union
 from lbs.scanning.file_reader import count_records
 from lbs.secrets.redactor import Redactor
 from lbs.secrets.shapes import candidate_pattern
-from lbs.shapes import blanked, for_blanked
+from lbs.shapes import blanked, for_blanked, shapes_of
 
 # In each message, {} is a harmless value nearly always. The last value has the same shape, and matters.
 MESSAGES = [
@@ -93,6 +93,18 @@ def patched(**values):
     return stack
 
 
+def skimming(block_bytes):
+    return patched(
+        ingest__files__BLOCK_BYTES=block_bytes,
+        scanning__file_reader__MIN_SKIMMED_BYTES=0,
+        scanning__skimming__MIN_LINES=10,
+        scanning__known_shapes__MIN_NEW_LINES=10,
+        scanning__known_shapes__MIN_FIRST_LINES=10,
+        scanning__known_shapes__MIN_FILE_BYTES=0,
+        normalize__flat_json__MIN_LINES=10,
+    )
+
+
 def compare(seed, monkeypatch):
     chance = random.Random(seed)
     monkeypatch.setenv("SHOP_API_KEY", "feedfacecafe4242")
@@ -111,16 +123,7 @@ def compare(seed, monkeypatch):
         left_out.append(records["stands_for"].sum())
         count_records(records, file_stats)
 
-    with patched(
-        ingest__files__BLOCK_BYTES=chance.randrange(60_000, 150_000),
-        scanning__file_reader__MIN_SKIMMED_BYTES=0,
-        scanning__reader__count_records=counting,
-        scanning__skimming__MIN_LINES=10,
-        scanning__known_shapes__MIN_NEW_LINES=10,
-        scanning__known_shapes__MIN_FIRST_LINES=10,
-        scanning__known_shapes__MIN_FILE_BYTES=0,
-        normalize__flat_json__MIN_LINES=10,
-    ):
+    with skimming(chance.randrange(60_000, 150_000)), patched(scanning__reader__count_records=counting):
         quick = guard(**options)
     with (
         patch.object(Prefilter, "passes", lambda _, records: pl.repeat(True, records.height, eager=True)),
@@ -140,6 +143,24 @@ def test_skimming_changes_no_result(seed, monkeypatch):
 @pytest.mark.parametrize("seed", range(3, 15))
 def test_skimming_changes_no_result_of_many_random_logs(seed, monkeypatch):
     compare(seed, monkeypatch)
+
+
+def test_a_long_traceback_with_quiet_headers_stays_whole_across_blocks():
+    def logged(messages):
+        return "".join(f"2026-03-01 10:00:00.000 4711 INFO shop.app [-] {each}\n" for each in messages)
+
+    routine = logged(["Served page"] * 200)
+    traceback = logged([*TRACEBACK.splitlines(), *["  field required"] * 60])
+    log = write("app.log", routine + traceback + routine)
+    with skimming(len(routine) + 1000):
+        quick = guard(backend=log)
+    assert quick == guard(backend=log)
+    assert quick["sources"][0]["record_count"] == 401
+
+
+def test_a_first_line_that_looks_compressed_has_a_shape():
+    first, second, other = shapes_of(pl.Series(["x^2 fitted", "x^3 fitted", ""]))
+    assert first == second != other
 
 
 def test_a_pattern_for_shapes_matches_the_shape_of_all_that_it_matched():
