@@ -1,4 +1,4 @@
-"""`lbs evidence`: pack a run into a bundle, and verify one."""
+"""`lbs evidence`: pack a case's or a suite's run into a bundle, and verify one."""
 
 from dataclasses import replace
 from pathlib import Path
@@ -15,7 +15,7 @@ from lbs.report.escape import line
 from lbs.scanning.options import ScanOptions
 
 if TYPE_CHECKING:
-    from lbs.qa.bundle.verify import Summary
+    from lbs.qa.bundle.summary import Summary
 
 
 app = group("Pack a run's evidence, and verify it elsewhere.")
@@ -30,7 +30,7 @@ def pack(
     ref: OptionalRef = None,
     json: Json = False,
 ) -> None:
-    """Write a run's reports, redacted logs, case and checksums into a folder."""
+    """Write the reports, redacted logs and checksums of a case's or a suite's run into a folder."""
     from lbs.qa.bundle.pack import pack
 
     workspace = open_workspace()
@@ -46,7 +46,7 @@ def verify(
     ] = None,
     json: Json = False,
 ) -> None:
-    """Check a bundle's files, and work its verdict out again. Exit 1 if anything differs."""
+    """Check a bundle's files, and work its verdicts out again. Exit 1 if anything differs."""
     from lbs.qa.bundle.verify import verify
 
     summary = verify(bundle, digest)
@@ -55,12 +55,20 @@ def verify(
 
 
 def _show(word: str, summary: "Summary", json: bool) -> None:
+    from lbs.qa.bundle.matrix import tally
+
     rows = [
         f"{word}: {summary.bundle}",
         *(f"{each.kind}: {each.text}" for each in summary.problems[:MAX_PROBLEMS]),
     ]
     if len(summary.problems) > MAX_PROBLEMS:
         rows.append(f"--json lists all {len(summary.problems):,} problems.")
+    if matrix := summary.matrix:
+        rows.append(f"Decision: {matrix.decision}. {tally(matrix)}")
+        rows += [
+            f"Case {row.id}: expected {row.expected}, actual {row.actual or 'not run'}, counts as {row.outcome}"
+            for row in matrix.cases
+        ]
     facts = {"Verdict": summary.verdict, "Digest": summary.digest, "Semantic digest": summary.semantic_digest}
     rows += [f"{name}: {text}" for name, text in facts.items() if text]
     rows += [f"Note: {note}" for note in summary.notes]

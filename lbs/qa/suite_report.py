@@ -1,6 +1,7 @@
 """Builds a suite's report: each case's result, guard status and verdict, and the decision."""
 
 from collections import Counter
+from collections.abc import Container
 from dataclasses import replace
 from datetime import timedelta
 from pathlib import Path
@@ -52,11 +53,10 @@ def report_suite(
     executions: list[dict[str, Any]] | None = None,
 ) -> dict[str, Any]:
     """`executions` are those of a `suite run` that has just ended."""
-    manifest = _manifest(run.folder)
     unrun = {each["id"]: each["reason"] for each in executions or () if "exit_status" not in each}
     rows: list[dict[str, Any]] = []
     members = suite_members(workspace, suite)
-    ends = [_end(run.member(case.id).folder) for case, _ in members]
+    asked = case_options(options, run, [case for case, _ in members])
     for case, member in members:
         own = run.member(case.id)
         # `test result` takes the folder's name as the run id unless it is told one.
@@ -69,21 +69,16 @@ def report_suite(
             verdict = {"status": "inconclusive", "reasons": [unrun.get(case.id) or "It has not been run."]}
             rows.append(row | {"guard_status": "not_run", "verdict": verdict, "outcome": "incomplete"})
             continue
-        asked = replace(options, case=case, evidence_dir=own.folder)
-        if not (own.folder / RECORD).exists():
-            span = _after_previous(with_run_window(asked).span, manifest.text("started_at_local"), ends)
-            asked = replace(asked, span=span)
         # A case that has just run need not be scanned again.
         guard = stored_scan(own.folder) if executions else None
-        report = build_report(workspace, asked, guard=guard, run_ids=run_ids)
+        report = build_report(workspace, asked[case.id], guard=guard, run_ids=run_ids)
         rows.append(row | _verdict_fields(case, own.folder, row["result"], report))
     expecting = [row for row in rows if "expect_verdict" in row]
     met = {row["id"] for row in expecting if row["expectation_met"]}
     # The script of a negative control may fail, as it is meant to.
     statuses = {each["status"] for each in executions or () if each["id"] not in met}
     execution = "fail" if "nonzero" in statuses else "incomplete" if "skipped" in statuses else "ok"
-    outcomes = {row["outcome"] for row in rows}
-    status = next((each for each in _WORST_FIRST if each in outcomes), "not_run")
+    status = suite_status({row["outcome"] for row in rows})
     return {
         "schema_version": SCHEMA_VERSION,
         "generated_at": utc(now()),
@@ -98,6 +93,30 @@ def report_suite(
         "execution_status": execution,
         "decision_policy": guidance.DECISION_POLICY,
     }
+
+
+def suite_status(outcomes: Container[str]) -> str:
+    return next((each for each in _WORST_FIRST if each in outcomes), "not_run")
+
+
+def case_options(options: ScanOptions, run: Run, cases: list[Case]) -> dict[str, ScanOptions]:
+    """Returns the options that scan each case of a suite's run, by the case's id."""
+    start = _manifest(run.folder).text("started_at_local")
+    ends = [_end(run.member(case.id).folder) for case in cases]
+
+    def of(case: Case, folder: Path) -> ScanOptions:
+        asked = replace(options, case=case, evidence_dir=folder)
+        if (folder / RECORD).exists():
+            return asked
+        return replace(asked, span=_after_previous(with_run_window(asked).span, start, ends))
+
+    return {case.id: of(case, run.member(case.id).folder) for case in cases}
+
+
+def outcome_of(case: Case, folder: Path, report: Report) -> str:
+    """Returns how a case counts in its suite."""
+    described = _result(case, own_result(read_run_result(folder, (FINAL,)), case))
+    return str(_verdict_fields(case, folder, described, report)["outcome"])
 
 
 def _after_previous(span: Span, suite_start: str, ends: list[str | None]) -> Span:

@@ -72,6 +72,10 @@ class Redactor:
         self._leaked.add(other._leaked.values)
         self._private.add(other._private.values)
 
+    def hide_also(self, other: "Redactor") -> None:
+        """Hides what another run's redactor knows, without marking it as a leak of this run."""
+        self._private.add([*other._leaked.values, *other._private.values])
+
     def text(self, text: str) -> str:
         return self.hide_known(self._without_shapes(text))
 

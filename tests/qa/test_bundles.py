@@ -8,6 +8,7 @@ import shutil
 from pathlib import Path
 
 import pytest
+from support.bundles import BUNDLE, contents, problems, reseal
 from support.logs import TRACEBACK, entry, invented, write
 from support.paths import FIXTURES, ROOT
 from support.workspaces import add_case
@@ -20,7 +21,6 @@ from lbs.workspace.project import Workspace
 
 REFERENCE = FIXTURES / "bundle-format-1"
 WINDOW = {"started_at_local": "2026-03-01T10:00:00+08:00", "finished_at_local": "2026-03-01T10:01:00+08:00"}
-BUNDLE = Path("bundle")
 
 
 def packed(output=BUNDLE, **request):
@@ -32,28 +32,6 @@ def packed(output=BUNDLE, **request):
 def packed_run(*logs, status="pass", result=None, **request):
     write("run/result.json", json.dumps({"status": status, **WINDOW, **(result or {})}))
     return packed(evidence_dir=Path("run"), logs={"backend": list(map(str, logs))} if logs else {}, **request)
-
-
-def contents(folder=BUNDLE):
-    return {
-        path.relative_to(folder).as_posix(): path.read_bytes() for path in folder.rglob("*") if path.is_file()
-    }
-
-
-def problems(folder=BUNDLE):
-    return [(each.kind, each.text) for each in verify(folder).problems]
-
-
-def reseal(name, old, new):
-    """Edits a file as someone would who also corrects the checksums."""
-    text = (BUNDLE / name).read_text("utf-8")
-    assert old in text
-    write(BUNDLE / name, text.replace(old, new))
-    files = sorted(each for each in contents().items() if each[0] != "SHA256SUMS")
-    write(
-        BUNDLE / "SHA256SUMS",
-        "".join(f"{hashlib.sha256(data).hexdigest()}  {name}\n" for name, data in files),
-    )
 
 
 @pytest.fixture
@@ -131,7 +109,7 @@ def test_only_the_digest_tells_of_an_edit_that_changes_no_finding(reference):
 @pytest.mark.parametrize(
     ("old", "new", "problem"),
     [
-        ('"format_version": 1', '"format_version": 3', "Upgrade lbs"),
+        ('"format_version": 1', '"format_version": 4', "Upgrade lbs"),
         ('"path": "run/service.jsonl"', '"path": "../outside.log"', "not in the bundle"),
         ('"zone"', '"zona"', "no bundle's index"),
         ('"audit-chain"', '"no-such"', "lacks the sequence rule"),

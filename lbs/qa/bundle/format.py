@@ -1,4 +1,4 @@
-"""What `bundle.json` holds, and its two digests. docs/bundles.md describes the format."""
+"""What `bundle.json` holds, and its digests. docs/bundles.md describes the format."""
 
 import hashlib
 import json
@@ -16,12 +16,15 @@ from lbs.files import load_json
 from lbs.results import ScanReport, Source, SourceSummary, VerdictStatus
 from lbs.rules.model import Rules
 
+# The two kinds of bundle share one series of versions, so an lbs that knows no suites asks to be upgraded.
 FORMAT_VERSION = 2
+SUITE_FORMAT_VERSION = 3
 INDEX = "bundle.json"
 CASE = "case.yaml"
 RULES = "rules.yaml"
 RUN = "run"
 REPORT = "report.json"
+CASES = "cases"
 _AMISS = ("broken", "unresolved")
 # These are stored as they are. The rules have a file of their own, sequence rules are stored by id,
 # each log has its own name, and a bundle holds no runner's results.
@@ -79,13 +82,21 @@ class Index(Struct, kw_only=True):
     scan: StoredPlan
 
 
+class SuiteIndex(Struct, kw_only=True):
+    format_version: int = SUITE_FORMAT_VERSION
+    lbs_version: str
+    notes: list[str]
+
+
 class _Versioned(Struct):
     format_version: int
 
 
-def load_index(folder: Path) -> Index:
+def load_index(folder: Path) -> Index | SuiteIndex:
     path, on_error = folder / INDEX, ("bundle's index", "Pack the run again.")
     version = load_json(path, _Versioned, *on_error).format_version
+    if version == SUITE_FORMAT_VERSION:
+        return load_json(path, SuiteIndex, *on_error)
     if not 1 <= version <= FORMAT_VERSION:
         raise FileError(path, None, f"has format {version}, which this lbs does not know. Upgrade lbs.")
     return load_json(path, Index, *on_error)
@@ -105,6 +116,11 @@ def semantic_digest(
         # A rule that a later version turns on for every run must not change an older bundle's meaning.
         "sequences": sorted([each.id, each.status] for each in guard.sequences if each.status in _AMISS),
     })  # fmt: skip
+
+
+def suite_digest(matrix: object, semantic_digests: list[str | None]) -> str:
+    """Hashes a suite's matrix, and what was found in each of its cases."""
+    return _digest([msgspec.to_builtins(matrix), semantic_digests])
 
 
 def rules_digest(rules: Rules) -> str:

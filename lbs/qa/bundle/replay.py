@@ -5,9 +5,11 @@ from datetime import datetime
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
+from msgspec import structs
+
 from lbs.classify.policy import Policy
 from lbs.errors import FileError
-from lbs.files import find_encoding, stays_inside
+from lbs.files import MAX_REPORT_BYTES, find_encoding, load_json, stays_inside
 from lbs.ingest.discovery import describe
 from lbs.ingest.files import LogFile
 from lbs.ingest.names import family_of
@@ -15,6 +17,7 @@ from lbs.qa.bundle.format import (
     CASE,
     INDEX,
     POLICY_FIELDS,
+    REPORT,
     RULES,
     RUN,
     PackedLog,
@@ -23,8 +26,9 @@ from lbs.qa.bundle.format import (
     semantic_digest,
 )
 from lbs.qa.reports import result_of
+from lbs.qa.suite_report import outcome_of
 from lbs.qa.verdict import decide
-from lbs.results import ScanReport, Verdict
+from lbs.results import Report, ScanReport, Verdict
 from lbs.rules.loader import load_rules
 from lbs.scanning.engine import run_plan
 from lbs.scanning.naming import Naming, OwnZone
@@ -42,6 +46,7 @@ _ZONE_BASIS = "the zone of the packed run"
 
 @dataclass(frozen=True)
 class Replay:
+    case: Case | None
     guard: ScanReport
     verdict: Verdict
     semantic_digest: str
@@ -59,7 +64,28 @@ def replay(folder: Path, scan: StoredPlan) -> Replay:
     result = result_of(folder / RUN, case)
     verdict = decide(case, result, guard)
     meaning = semantic_digest(verdict.status, guard, case.id if case else None, result.result)
-    return Replay(guard, verdict, meaning, rules_digest(plan.policy.rules))
+    return Replay(case, guard, verdict, meaning, rules_digest(plan.policy.rules))
+
+
+def stored_report(folder: Path) -> Report:
+    return load_json(folder / REPORT, Report, "report", "Pack the run again.", MAX_REPORT_BYTES)
+
+
+def packed_outcome(folder: Path, found: Replay) -> str:
+    """Returns how a packed case counts in its suite. What the logs give replaces what its report states."""
+    if not (case := found.case):
+        raise FileError(
+            folder / CASE, None, "is missing, and each case of a suite has one. Pack the run again."
+        )
+    result = result_of(folder / RUN, case)
+    report = structs.replace(
+        stored_report(folder),
+        verdict=found.verdict,
+        log_guard=found.guard,
+        expect_verdict=case.expect_verdict,
+        run_result={"status": result.status, "result": result.result, "source": result.text("source")},
+    )
+    return outcome_of(case, folder / RUN, report)
 
 
 def plan_of(folder: Path, scan: StoredPlan) -> ScanPlan:
