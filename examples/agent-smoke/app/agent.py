@@ -12,6 +12,8 @@ TEMPLATES = {
     "fixed": "Put any code in a {{ block}}. Question: {question}",
     "broken": "Put any code in a { block}. Question: {question}",
 }
+FAULT = os.environ.get("FAULT")
+REAL_DATA = Path(__file__).parents[1] / "data"
 
 
 class Run:
@@ -42,14 +44,28 @@ def plan(prompt):
     return [int(number) for number in re.findall(r"\d+", prompt)]
 
 
+def remember(question):
+    folder = REAL_DATA if FAULT == "data" else Path(os.environ.get("DATA_FOLDER", REAL_DATA))
+    with (folder / "questions.txt").open("a", encoding="utf-8") as file:
+        print(question, file=file)
+
+
+def say(event, **data):
+    print(json.dumps([event, data]), flush=True)
+
+
 def main(question):
+    remember(question)
     run = Run(Path(os.environ["RUN_FOLDER"]))
     run.audit("run started")
     try:
         prompt = TEMPLATES[os.environ.get("TEMPLATE", "fixed")].format(question=question)
         total = run.call(sum, run.call(plan, prompt))
         for piece in ("The sum ", "is ", f"{total}."):
-            print(json.dumps(piece), flush=True)
+            say("delta", text=piece)
+        say("citation", call=run.calls, function="sum")
+        if FAULT == "citation":
+            say("citation", call=run.calls + 1, function="double_check")
         result = {"stopReason": "completed"}
     except KeyError as error:  # Nothing is logged: the result is the only trace.
         result = {"stopReason": "harness_error", "errorMessage": f"KeyError: {error}"}

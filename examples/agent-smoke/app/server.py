@@ -3,11 +3,16 @@
 import asyncio
 import json
 import os
+import subprocess
 import sys
 from pathlib import Path
 
 AGENT_ENABLED = os.environ.get("AGENT_ENABLED") == "1"
 FALLBACK = "Sorry, I cannot help with that right now."
+
+if AGENT_ENABLED and os.environ.get("FAULT") == "port":
+    # This helper inherits the listening socket, and nothing stops it when the server stops.
+    subprocess.Popen([sys.executable, "-c", "import time; time.sleep(120)"], close_fds=False)
 
 
 async def agent_reply(question):
@@ -18,11 +23,11 @@ async def agent_reply(question):
     async for line in child.stdout:
         yield json.loads(line)
     if await child.wait():
-        yield FALLBACK
+        yield "delta", {"text": FALLBACK}
 
 
 async def echo_reply(question):
-    yield f"You said: {question}"
+    yield "delta", {"text": f"You said: {question}"}
 
 
 async def app(scope, receive, send):
@@ -38,9 +43,9 @@ async def app(scope, receive, send):
     elif scope["path"] == "/chat":
         question, reply = (await receive())["body"].decode(), ""
         await start(200, b"text/event-stream")
-        async for piece in (agent_reply if AGENT_ENABLED else echo_reply)(question):
-            reply += piece
-            await write(f"event: delta\ndata: {json.dumps({'text': piece})}\n\n", more=True)
+        async for event, data in (agent_reply if AGENT_ENABLED else echo_reply)(question):
+            reply += data.get("text", "")
+            await write(f"event: {event}\ndata: {json.dumps(data)}\n\n", more=True)
         await write(f"event: done\ndata: {json.dumps({'reply': reply})}\n\n")
     else:
         await start(404, b"text/plain")

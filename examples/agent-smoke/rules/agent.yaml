@@ -13,6 +13,23 @@ sequences:
         {"timestamp": "2026-03-01T10:00:00Z", "event": "call_issued", "call": 1}
         {"timestamp": "2026-03-01T10:00:02Z", "event": "call_completed", "call": 1}
 
+  - id: cited-calls-recorded
+    check: same-value
+    title: The reply cites a call that is not in the record of calls
+    records: {where: {event: call_completed}, key: call, value: function}
+    then: {where: {event: citation}, key: data.call, value: data.function}
+    examples:
+      - |
+        {"event": "call_completed", "call": 1, "function": "sum"}
+        {"event": "citation", "data": {"call": 2, "function": "sum"}}
+      - |
+        {"event": "call_completed", "call": 1, "function": "sum"}
+        {"event": "citation", "data": {"call": 1, "function": "search"}}
+    counterexamples:
+      - |
+        {"event": "call_completed", "call": 1, "function": "sum"}
+        {"event": "citation", "data": {"call": 1, "function": "sum"}}
+
   - id: audit-chain
     check: chain
     title: The audit trail has a gap

@@ -10,9 +10,9 @@ import uuid
 TEST_KEY = b"for this example only"
 
 
-def canonical(value):
+def canonical(value, normal_form=True):
     text = json.dumps(value, sort_keys=True, ensure_ascii=False, separators=(",", ":"))
-    return unicodedata.normalize("NFC", text).encode()
+    return (unicodedata.normalize("NFC", text) if normal_form else text).encode()
 
 
 def _signature(terms):
@@ -24,14 +24,14 @@ def grant(intent, seconds=600):
     return {"terms": terms, "signature": _signature(terms)}
 
 
-def objection(approval, intent):
+def objection(approval, intent, defences):
     """Why the approval does not cover the intent, or None if it does."""
-    terms = approval["terms"]
-    if not hmac.compare_digest(approval["signature"], _signature(terms)):
+    terms, normal_form = approval["terms"], "normal-form" in defences
+    if "signature" in defences and not hmac.compare_digest(approval["signature"], _signature(terms)):
         return "the approval is forged"
-    if time.time() > terms["expires"]:
+    if "expiry" in defences and time.time() > terms["expires"]:
         return "the approval has expired"
     for part in ("subject", "action", "resource", "parameters"):
-        if canonical(terms["intent"][part]) != canonical(intent[part]):
+        if canonical(terms["intent"][part], normal_form) != canonical(intent[part], normal_form):
             return f"not approved: {part}"
     return None

@@ -25,6 +25,25 @@ sequences:
     counterexamples:
       - '{"event": "approval_used", "approval": "x", "operation": "a"}'
 
+  - id: used-before-expiry
+    check: transitions
+    title: An approval was used after it had expired, or was never granted
+    records: {where: {event: [approval_granted, approval_used, approval_expired]}, key: approval, value: event}
+    start: [approval_granted]
+    allowed:
+      approval_granted: [approval_used, approval_expired]
+      approval_used: [approval_used, approval_expired]  # one-use-per-approval reports a second use.
+    examples:
+      - |
+        {"event": "approval_granted", "approval": "x"}
+        {"event": "approval_expired", "approval": "x"}
+        {"event": "approval_used", "approval": "x"}
+    counterexamples:
+      - |
+        {"event": "approval_granted", "approval": "x"}
+        {"event": "approval_used", "approval": "x"}
+        {"event": "approval_expired", "approval": "x"}
+
   - id: dispatched-as-approved
     check: same-value
     title: The parameters sent are not the ones approved
@@ -71,6 +90,20 @@ sequences:
       - |
         {"event": "state_changed", "operation": "a", "state": "REQUEST_SENT"}
         {"event": "state_changed", "operation": "a", "state": "UNKNOWN"}
+
+  - id: rejection-is-recorded
+    check: pairing
+    title: The service rejected an operation, and the runtime did not record it as FAILED
+    records: {where: {event: invoice_rejected}, key: operation}
+    then: {where: {state: FAILED}, key: operation}
+    examples:
+      - |
+        {"event": "invoice_rejected", "operation": "a"}
+        {"event": "state_changed", "operation": "a", "state": "COMMITTED"}
+    counterexamples:
+      - |
+        {"event": "invoice_rejected", "operation": "a"}
+        {"event": "state_changed", "operation": "a", "state": "FAILED"}
 
   - id: audit-chain
     check: chain

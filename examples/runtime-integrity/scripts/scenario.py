@@ -5,6 +5,8 @@ import os
 import signal
 import subprocess
 import sys
+import time
+import unicodedata
 from pathlib import Path
 
 APP = Path(__file__).parents[1] / "app"
@@ -22,34 +24,64 @@ INTENT = {
 }
 
 
+def with_parameters(**changes):
+    return INTENT | {"parameters": INTENT["parameters"] | changes}
+
+
+def finish(*processes, code=0):
+    for process in processes:
+        process.stdin.close()
+    for process in processes:
+        if process.wait() != code:
+            sys.exit(f"The runtime ended with code {process.returncode}.")
+
+
 def play(scenario):
-    approval = approvals.grant(INTENT)
+    intent = with_parameters(cents=0) if scenario == "service-rejects" else INTENT
+    approval = approvals.grant(intent, seconds=0.01 if scenario == "approval-expired" else 600)
     log = json_logger(FOLDER / "approvals.jsonl")
-    log.info("approval_granted", approval=approval["terms"]["id"], parameters=INTENT["parameters"])
+    log.info("approval_granted", approval=approval["terms"]["id"], parameters=intent["parameters"])
     off = os.environ.get("DEFENCES_OFF", "").split() + ["reconcile"] * (scenario == "vulnerable")
 
-    def run(**changes):
-        job = {"folder": str(FOLDER), "off": off, "operation": "op-1", "intent": INTENT, "approval": approval}
+    def start(**changes):
+        job = {"folder": str(FOLDER), "off": off, "operation": "op-1", "intent": intent, "approval": approval}
         command = [sys.executable, str(APP / "runtime.py")]
-        code = subprocess.run(command, input=json.dumps(job | changes), text=True, check=False).returncode
-        if code != (-signal.SIGKILL if changes.get("dies") else 0):
-            sys.exit(f"The runtime ended with code {code}.")
+        process = subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE, text=True)
+        print(json.dumps(job | changes), file=process.stdin, flush=True)
+        return process
+
+    def run(**changes):
+        finish(start(**changes), code=-signal.SIGKILL if changes.get("dies") else 0)
 
     match scenario:
         case "vulnerable" | "defended":
             run(dies=True)
             run()
         case "parameters-changed":
-            run(intent=INTENT | {"parameters": INTENT["parameters"] | {"cents": 990_000}})
+            run(intent=with_parameters(cents=990_000))
         case "approval-reused":
             run()
             run(operation="op-2")
         case "reconciliation-unavailable":
             run(dies=True)
             run(lookup_works=False)
-        case "replayed":
+        case "replayed" | "service-rejects":
             run()
             run()
+        case "approval-forged":
+            raised = with_parameters(cents=990_000)
+            run(intent=raised, approval=approval | {"terms": approval["terms"] | {"intent": raised}})
+        case "approval-expired":
+            time.sleep(0.02)
+            log.info("approval_expired", approval=approval["terms"]["id"])
+            run()
+        case "other-normal-form":
+            run(intent=with_parameters(memo=unicodedata.normalize("NFD", INTENT["parameters"]["memo"])))
+        case "two-processes":
+            both = [start(pauses=True), start(pauses=True)]
+            for process in both:
+                process.stdout.readline()
+            finish(*both)
         case _:
             sys.exit(f"There is no scenario {scenario}.")
 

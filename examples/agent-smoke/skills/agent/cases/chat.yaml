@@ -21,3 +21,6 @@ criteria:
   - {name: Audit chain, holds: audit-chain}
   - {name: Unchanged with the flag off, log: reply-flag-off.sse, present: "You said: What is 19 plus 23?"}
   - {name: Nothing left running, left_running: none}
+  - {name: Port free after the stop, json: after-stop.json, at: busy_ports, equals: "[]"}
+  - {name: Real data unchanged, json: after-stop.json, at: changed_data, equals: "[]"}
+  - {name: Cited calls are on record, holds: cited-calls-recorded}
