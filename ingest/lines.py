@@ -6,6 +6,7 @@ import polars as pl
 import webencodings
 
 from lbs.errors import FileError
+from lbs.frames import lines_in
 from lbs.ingest import har, sse
 from lbs.ingest.files import LogFile, peek, read_chunks
 from lbs.tables import LINES
@@ -35,10 +36,10 @@ class LineSplitter:
         if not whole:
             return LINES.to_frame()
         try:
-            lines = pl.read_lines(whole, name="text")
+            lines = lines_in(whole)
         except pl.exceptions.ComputeError:
             whole = self._counted(whole.decode(errors="replace"))
-            lines = pl.read_lines(whole, name="text")
+            lines = lines_in(whole)
         self._saw_nul |= b"\0" in whole
         if self.undecodable_count or self._saw_nul:
             self.binary_count += int(lines["text"].str.contains(_CONTROL).sum())

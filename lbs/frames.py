@@ -14,6 +14,13 @@ def message() -> pl.Expr:
     return pl.col("text").str.strip_prefix(pl.col("header"))
 
 
+def lines_in(data: bytes) -> pl.DataFrame:
+    """Splits UTF-8 into a column `text`."""
+    if data.startswith((b"x", b"\x1f", b"(")):  # Polars may take such a start for that of compressed data.
+        return pl.read_lines(b"\n" + data, name="text").slice(1)
+    return pl.read_lines(data, name="text")
+
+
 def with_fields(text: pl.Expr) -> pl.Expr:
     """Appends a structured record's other keys to the text, so that they are searched too."""
     return pl.coalesce(

@@ -8,6 +8,8 @@ from typing import NamedTuple
 
 import polars as pl
 
+from lbs.frames import lines_in
+
 _DIGITS = bytes.maketrans(b"123456789\r", b"000000000 ")
 _DIGITS_AND_IDS = bytes.maketrans(b"123456789abcdef", b"0" * 15)
 _BLANKED = str.maketrans(hexdigits, "0" * len(hexdigits))
@@ -31,11 +33,9 @@ def shapes_of(lines: pl.Series, *, blank_ids: bool = False) -> pl.Series:
     """
     if lines.is_empty():
         return pl.Series(dtype=pl.UInt64)
-    # An empty line comes first, because polars takes bytes that start with "x^" for compressed data.
-    empty = pl.Series([""])
-    joined: bytes = pl.concat([empty, lines, empty], rechunk=False).str.join("\n").cast(pl.Binary).item()
-    shapes = pl.read_lines(joined.translate(_DIGITS_AND_IDS if blank_ids else _DIGITS))
-    return shapes.to_series().slice(1).hash().rechunk().alias("shape")
+    joined: bytes = pl.concat([lines, pl.Series([""])]).str.join("\n").cast(pl.Binary).item()
+    shapes = lines_in(joined.translate(_DIGITS_AND_IDS if blank_ids else _DIGITS))
+    return shapes.to_series().hash().rechunk().alias("shape")
 
 
 def blanked(text: str) -> str:

@@ -153,3 +153,9 @@ def test_the_apis_frames_keep_their_columns_when_empty():
     )
     assert failed.incidents["exception_type"].to_list() == ["KeyError"]
     assert failed.to_markdown().startswith("# FAIL")
+
+
+def test_text_that_starts_like_compressed_data_is_text():
+    assert read_logs(backend=write("app.log", "x^2 is the model\n"))["message"].to_pylist() == [
+        "x^2 is the model"
+    ]
