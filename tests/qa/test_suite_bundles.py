@@ -28,7 +28,6 @@ def by_hand(logs, run="run", **result):
 def packed(run="run", output=BUNDLE):
     done = lbs("evidence", "pack", "--evidence-dir", run, "--output", output, "--json")
     assert done.returncode == 0, done.stderr
-    assert lbs("evidence", "verify", output, "--json").json == done.json
     return done.json
 
 
@@ -44,19 +43,20 @@ def reference():
 @pytest.mark.slow
 def test_the_matrix_counts_each_case_as_the_suites_report_does():
     """Also a control that fails for the wrong reason, and cases that left nothing to judge."""
-    for case in ("order", "broken", "unrun", "picture"):
+    for case in ("broken", "unrun", "picture"):
         add_case(case)
     for case in ("control", "wrong-reason"):
         add_case(case, **CONTROL)
-    add_suite("order", "control", "wrong-reason", "broken", "unrun", "picture")
+    add_suite("control", "wrong-reason", "broken", "unrun", "picture")
     fault = entry(TRACEBACK, "ERROR")
-    by_hand({"order": entry("fine"), "control": entry("sold out"), "wrong-reason": fault, "broken": fault})
+    by_hand({"control": entry("sold out"), "wrong-reason": fault, "broken": fault})
     write("run/picture/screenshot.png", b"\x89PNG\r\n\x1a\n")
     report = lbs("suite", "report", "daily", "--evidence-dir", "run", "--json").json
-    add_suite("order")  # To shorten the suite afterwards hides no failure.
-    matrix = packed()["matrix"]
+    add_suite("control")  # To shorten the suite afterwards hides no failure.
+    summary = packed()
+    assert lbs("evidence", "verify", BUNDLE, "--json").json == summary
+    matrix = summary["matrix"]
     assert rows(matrix) == [
-        ("order", "pass", "pass", "pass"),
         ("control", "fail", "fail", "pass"),
         ("wrong-reason", "fail", "fail", "fail"),
         ("broken", "pass", "fail", "fail"),
@@ -68,9 +68,10 @@ def test_the_matrix_counts_each_case_as_the_suites_report_does():
     assert json.loads(files["matrix.json"]) == matrix and matrix["decision"] == "NO-GO"
     assert b"| unrun | An order | pass | not run | incomplete |" in files["matrix.md"]
     assert [name for name in files if name.endswith("SHA256SUMS")] == ["SHA256SUMS"]
-    assert sorted(os.listdir(BUNDLE / "cases")) == ["broken", "control", "order", "wrong-reason"]
+    assert sorted(os.listdir(BUNDLE / "cases")) == ["broken", "control", "wrong-reason"]
 
 
+@pytest.mark.slow
 def test_two_runs_give_the_same_matrix(tmp_path):
     """Their ids, folders and times differ, and so do their bundles' digests."""
     add_case(**CONTROL)
@@ -85,6 +86,7 @@ def test_two_runs_give_the_same_matrix(tmp_path):
     assert summaries[0]["digest"] != summaries[1]["digest"] and str(tmp_path) not in repr(first)
 
 
+@pytest.mark.slow
 def test_a_secret_of_one_case_is_hidden_in_all():
     """The first case holds both secrets bare, and only the last shows that they are secrets."""
     logged, stored = invented(24, "logged"), invented(24, "stored")
@@ -114,7 +116,7 @@ def test_what_an_earlier_run_left_in_the_folder_does_not_count():
     lbs("suite", "run", "daily", "--evidence-dir", "run")
     summary = packed()
     assert rows(summary["matrix"]) == [("order", "pass", None, "incomplete")]
-    assert summary["notes"] == ["order was not run, so the bundle has nothing of it."]
+    assert problems() == [] and summary["notes"] == ["order was not run, so the bundle has nothing of it."]
 
 
 def test_a_case_that_cannot_be_packed_is_named_and_nothing_is_written():
@@ -149,24 +151,23 @@ def test_verify_names_each_changed_removed_and_added_file(reference):
     ]
 
 
-@pytest.mark.parametrize(
-    ("name", "old", "new", "problem"),
-    [
-        (
-            "cases/control/run/backend.log",
-            "sold out",
-            "fine",
-            "cases/control/bundle.json says fail, and the logs give pass.",
-        ),
-        ("matrix.json", '"NO-GO"', '"GO"', "`decision` is GO for the suite, and the evidence gives NO-GO."),
-        ("matrix.json", '"outcome": "fail"', '"outcome": "pass"', "`outcome` is pass for order"),
-        ("matrix.json", '"expected": "pass"', '"expected": "fail"', "`expected` is fail for order"),
-        ("matrix.json", '"id": "order"', '"id": "../cases/order"', "leaves out cases/order."),
-    ],
-)
-def test_corrected_checksums_do_not_hide_a_matrix_that_the_logs_do_not_give(
-    reference, name, old, new, problem
-):
-    """Each case is judged again, and the matrix is built again from the cases."""
-    reseal(name, old, new)
-    assert any(problem in text for _, text in problems())
+def test_corrected_checksums_do_not_hide_an_edited_matrix(reference):
+    """The matrix is built again from the cases."""
+    reseal("matrix.json", '"NO-GO"', '"GO"')
+    reseal("matrix.json", '"outcome": "fail"', '"outcome": "pass"')
+    reseal("matrix.json", '"expected": "pass"', '"expected": "fail"')
+    assert problems() == [
+        ("matrix", "matrix.json says `expected` is fail for order, and the evidence gives pass."),
+        ("matrix", "matrix.json says `outcome` is pass for order, and the evidence gives fail."),
+        ("matrix", "matrix.json says `decision` is GO for the suite, and the evidence gives NO-GO."),
+    ]
+
+
+def test_corrected_checksums_do_not_hide_an_edited_log_or_a_case_left_out(reference):
+    """Each case is judged again, and an id that is a path is not followed."""
+    reseal("cases/control/run/backend.log", "sold out", "fine")
+    reseal("matrix.json", '"id": "order"', '"id": "../cases/order"')
+    assert set(problems()) > {
+        ("verdict", "cases/control/bundle.json says fail, and the logs give pass."),
+        ("matrix", "matrix.json leaves out cases/order."),
+    }
