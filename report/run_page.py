@@ -34,7 +34,7 @@ from lbs.report.document import (
     label,
 )
 from lbs.report.escape import line
-from lbs.results import FAILING, Advice, Excerpt, Incident, Report, ScanReport
+from lbs.results import FAILING, Advice, Excerpt, Incident, Report, ScanReport, SourceSummary
 
 MAX_CARDS: dict[Medium, int] = {"terminal": 12, "markdown": 10, "html": 100}
 MAX_LOGS: dict[Medium, int] = {"terminal": 10, "markdown": 30, "html": 100}
@@ -199,14 +199,20 @@ def _screenshot(report: Report, folder: Path) -> tuple[list[Block], list[str]]:
     return [Heading("Screenshot"), Image(url, "The browser at the end of the run")], []
 
 
+def _shown_sources(scan: ScanReport) -> list[SourceSummary]:
+    """A project that has not said where LangBot is need not hear that its log was not found."""
+    return [each for each in scan.sources if each.status != "auto_not_found" or os.path.isabs(each.path)]
+
+
 def _run_and_logs(report: Report | None, scan: ScanReport, medium: Medium) -> Iterator[Block]:
     if report:
         yield Heading("Run")
         yield Facts(wording.run_facts(report))
     yield Heading("Logs")
-    rows = [wording.source_row(each) for each in scan.sources[: MAX_LOGS[medium]]]
+    sources = _shown_sources(scan)
+    rows = [wording.source_row(each) for each in sources[: MAX_LOGS[medium]]]
     yield Table(("Source", "Log", "Read", "Records by level", "From", "To"), rows)
-    if more := len(scan.sources) - len(rows):
+    if more := len(sources) - len(rows):
         note = (
             wording.more_in_json(more, "log") if medium == "markdown" else f"--json lists {more} more logs."
         )
@@ -220,7 +226,7 @@ def _footer(report: Report | None, scan: ScanReport) -> Iterator[Block]:
     if report:
         wanted = ("Browser result", "Expected verdict")
         yield Facts([fact for fact in wording.run_facts(report) if fact.name in wanted])
-    rows = map(wording.source_row, scan.sources[: MAX_LOGS["terminal"]])
+    rows = map(wording.source_row, _shown_sources(scan)[: MAX_LOGS["terminal"]])
     yield Facts([Fact(source, ", ".join(filter(None, cells[:3]))) for source, *cells in rows])
     yield Facts([fact for fact in wording.scan_facts(scan) if not fact.name.endswith(" errors")][:20])
     yield Facts([Fact("The full report", "--format markdown, or --output report.html")])

@@ -117,7 +117,7 @@ def _history(incident: Incident) -> str:
     if incident.in_baseline is not None:
         parts.append("in the baseline" if incident.in_baseline else "not in the baseline")
     if history := incident.history:
-        recent = f"in {history.seen_in} of the case's last {counted(history.recent_runs, 'run')}"
+        recent = f"in {history.seen_in} of {counted(history.recent_runs, 'recent run')}"
         if history.state == "new":
             parts.append("new: in no saved run")
         else:

@@ -48,3 +48,8 @@ def test_a_secret_in_a_suggested_name_is_hidden(lbs):
     write("q8Zr2LmX0vTn5Kd7.log", entry("up"))
     said = lbs("log", "scan").stderr
     assert "--backend-log" in said and "q8Zr2LmX0vTn5Kd7" not in said
+
+
+def test_a_page_does_not_mention_langbot_to_another_project(lbs):
+    page = lbs("log", "scan", "--console-log", write("console.log", "[log] ready\n")).stdout
+    assert "console.log" in page and "LANGBOT" not in page

@@ -68,7 +68,7 @@ def test_new_known_and_returned(lbs):
         "recent_runs": 2,
     }
     text = lbs("test", "report", "--evidence-dir", "evidence/last").stdout
-    assert "FAIL (returned)" in text and "in 1 of the case's last 2 runs" in text
+    assert "FAIL (returned)" in text and "in 1 of 2 recent runs" in text
 
 
 @pytest.mark.parametrize("baseline", ["before", "before.json"])
