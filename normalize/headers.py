@@ -40,7 +40,8 @@ def parse_lines(lines: pl.DataFrame, layout: Layout) -> pl.DataFrame:
     )
     for step in steps:
         lines = update_where(lines, pl.col("format").is_null(), step)
-    lines = update_where(lines, pl.col("format").is_in([each.id for each in stamp_only]), structured.parse)
+    after_stamp = pl.col("format").is_in([each.id for each in stamp_only])
+    lines = update_where(lines, after_stamp, partial(structured.parse, source=layout.source))
     lines = envelopes.with_outer_values(lines)
     return lines.with_columns(_normal_level(lines["level"]))
 
@@ -100,7 +101,7 @@ def _without_prefixes(lines: pl.DataFrame, layout: Layout) -> pl.DataFrame:
 
 def _with_declared_headers(lines: pl.DataFrame, layout: Layout) -> pl.DataFrame:
     lines = _match_formats(lines, [each for each in layout.declared if not _is_fallback(each)])
-    return update_where(lines, pl.col("format").is_null(), structured.parse)
+    return update_where(lines, pl.col("format").is_null(), partial(structured.parse, source=layout.source))
 
 
 def _line_by_line(lines: pl.DataFrame, layout: Layout) -> pl.DataFrame:

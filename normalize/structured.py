@@ -6,6 +6,7 @@ that `flat_json` does not.
 
 import re
 from contextlib import suppress
+from functools import partial
 from typing import Any
 
 import msgspec
@@ -15,6 +16,7 @@ from lbs.frames import message, update_where
 from lbs.lenient_json import loads, objects_in
 from lbs.normalize.flat_json import read_flat
 from lbs.normalize.json_dialects import iso_stamp, level_name, with_usual_keys
+from lbs.normalize.request_rows import as_record
 from lbs.rules.loader import terms
 from lbs.tables import ERROR_LEVELS, FIELD_NAMES, QUIET_LEVELS
 
@@ -34,10 +36,10 @@ _TRACEBACK = "Traceback (most recent call last)"
 _COLUMNS = dict.fromkeys(("format", "header", "stamp", "level", "logger", "fields", "text"), pl.String)
 
 
-def parse(rows: pl.DataFrame) -> pl.DataFrame:
-    body = pl.coalesce(message(), "text")
+def parse(rows: pl.DataFrame, source: str) -> pl.DataFrame:
+    body, rewritten = pl.coalesce(message(), "text"), partial(_rewritten, of_requests=source == "network")
     return update_where(
-        rows, body.str.contains(rf'^(?:data: ?)?\{{\s*".*\}}\s*$|{_LOGFMT}|{_CUT_JSON}'), _rewritten
+        rows, body.str.contains(rf'^(?:data: ?)?\{{\s*".*\}}\s*$|{_LOGFMT}|{_CUT_JSON}'), rewritten
     )
 
 
@@ -48,10 +50,11 @@ def is_record(fields: dict[str, Any]) -> bool:
     return sum(found) > 1 or (found[0] and _is_request(fields))
 
 
-def _rewritten(rows: pl.DataFrame) -> pl.DataFrame:
+def _rewritten(rows: pl.DataFrame, of_requests: bool) -> pl.DataFrame:
     texts = rows.select(pl.coalesce(message(), "text")).to_series()
-    flat, others = read_flat(texts, frozenset((*_ERROR_KEYS, *_TYPE_KEYS)))
-    new = pl.DataFrame([_row(text) for text in texts[others]], _COLUMNS, orient="row")
+    special = frozenset((*_ERROR_KEYS, *_TYPE_KEYS))
+    flat, others = ([], texts.is_not_null().arg_true()) if of_requests else read_flat(texts, special)
+    new = pl.DataFrame([_row(text, of_requests) for text in texts[others]], _COLUMNS, orient="row")
     if flat:
         new = pl.concat([*flat, new.with_columns(place=others)]).sort("place")
     understood = new["format"].is_not_null()
@@ -61,11 +64,12 @@ def _rewritten(rows: pl.DataFrame) -> pl.DataFrame:
     )
 
 
-def _row(text: str) -> tuple[str | None, ...]:
+def _row(text: str, of_requests: bool) -> tuple[str | None, ...]:
     """Returns the _COLUMNS of one line, which are all None if it is no log record."""
     try:
         is_json = text.startswith(("{", "data:"))
         fields = with_usual_keys(_object(text.removeprefix("data:")) if is_json else _pairs(text))
+        fields = as_record(fields) if of_requests else fields
         stamp, level, logger, message_text = (_take(fields, keys) for keys in FIELD_NAMES.values())
         # A browser's console calls the level `type`.
         if level is None and fields.get("type") in ("error", "assert", "warning"):

@@ -76,7 +76,7 @@ def _gaps(case: Case | None, result: RunResult, guard: ScanReport) -> list[str]:
         wrote = any((each.record_count or 0) > each.path.endswith(CAPTURED) for each in backend)
         if not wrote and case.mode != "probe":
             gaps.append(f"The backend wrote nothing during {case.id}, so its output proves nothing.")
-    elif "backend_log" in case.evidence_required and not _is_idle_probe(case, guard):
+    elif "backend_log" in case.evidence_required and not (case.mode == "probe" and "idle" in _doubts(guard)):
         gaps.append(f"{case.id} needs the backend's log, and no record of it was read. Check --backend-log.")
     return gaps
 
@@ -88,7 +88,11 @@ def _only_lacks_files(guard: ScanReport) -> bool:
 
 def _is_idle_probe(case: Case | None, guard: ScanReport) -> bool:
     """A probe need not send a request. A browser case always does, so silence means the wrong log."""
-    return bool(case and case.mode == "probe") and {gap.kind for gap in guard.doubts} == {"idle"}
+    return bool(case and case.mode == "probe") and _doubts(guard) == {"idle"}
+
+
+def _doubts(guard: ScanReport) -> set[str]:
+    return {gap.kind for gap in guard.doubts}
 
 
 def _has_no_log(guard: ScanReport) -> bool:

@@ -32,7 +32,12 @@ def with_displaced(
         logs = [file for file in configured if file.source == source]
         own = (Candidate(file, encoding) for file in files if file.own and file.source == source)
         watched = any(has_checkpoint(file, options.span.start.checkpoints or ()) for file in logs)
-        if watched or any(each.is_numbered or each.share_in(with_relatives(logs, [])) >= 0.5 for each in own):
+        # Without a window, a log that is there today says nothing of a run whose own log is blank.
+        timed = bool(options.since or options.span.start.time)
+        if watched or any(
+            each.is_numbered or (timed and each.is_blank) or each.share_in(with_relatives(logs, [])) >= 0.5
+            for each in own
+        ):
             added += logs
     if not added:
         return files
@@ -88,6 +93,7 @@ def without_copies(
     named = {os.path.abspath(name) for each in options.logs.values() for name in each}
     kept, copies = list(files), []
     originals = [file for file in files if not file.own or file.name.endswith(discovery.CAPTURED)]
+    has_outside_backend = any(file.source == "backend" and not file.own for file in files)
     for file in files:
         if (
             not (file.own and options.evidence_dir)
@@ -99,8 +105,13 @@ def without_copies(
         if options.is_named_by_criterion(file.name):
             continue
         copy = Candidate(file, encoding)
+        if file.source == "backend" and has_outside_backend and copy.is_blank:
+            kept.remove(file)
+            copies.append(
+                Skipped(file.name, "It is blank, as a copy of a quiet stretch of the backend's log is.")
+            )
         # Two logs of the folder may share lines by chance, unless one quotes the other with line numbers.
-        if original := _original_of(file, copy, kept if copy.is_numbered else originals, window_of):
+        elif original := _original_of(file, copy, kept if copy.is_numbered else originals, window_of):
             kept.remove(file)
             copies.append(Skipped(file.name, f"It is a copy: it only repeats lines of {original}."))
     return kept, copies

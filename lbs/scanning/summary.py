@@ -8,6 +8,7 @@ from lbs.scanning.coverage import warnings_of
 from lbs.scanning.file_reader import FileStats
 from lbs.scanning.plan import ScanPlan, missing_message
 from lbs.times import iso
+from lbs.workspace.run_folder import read_run_result
 
 
 def first_signals(signals: list[Signal], plan: ScanPlan) -> list[Signal]:
@@ -47,6 +48,10 @@ def input_findings(plan: ScanPlan) -> list[Finding]:
 def missing_signals(plan: ScanPlan) -> list[Finding]:
     sought = " | ".join(plan.policy.success_patterns)
     excerpt = f"No success pattern occurs: {sought}"
+    # A probe may cause no line in any log. Its own word is still no proof from a log, so the warning stays.
+    reason = read_run_result(plan.options.evidence_dir).text("reason").lower() if sought else ""
+    if stated := [each for each in plan.policy.success_patterns if each.lower() in reason]:
+        excerpt = f"Only the reason of the run's result has a success pattern, and no log: {stated[0]}"
     missing = _finding("case-success-patterns", "warning", "missing_success_signal", sought, excerpt=excerpt)
     return [missing] if plan.policy.success_patterns else []
 
