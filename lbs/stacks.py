@@ -62,6 +62,13 @@ def unescaped(text: str) -> str:
     return re.sub(r"\\n|#012", "\n", text).replace('\\"', '"') if _ESCAPED.search(text) else text
 
 
+def frame_files(text: str) -> list[str]:
+    """Returns the file of each frame in the text."""
+    files = (piece.file for piece in _pieces(_unboxed(unescaped(text).split("\n"))) if piece.file)
+    # A script's frame ends in its line and column, and a development server adds a query.
+    return [re.sub(r"\?.*|(?::\d+)+$", "", file) for file in files]
+
+
 def clipped(line: str, width: int) -> str:
     """Shortens a line. A frame loses the start of its path, since the end says where it is."""
     if len(line) <= width:

@@ -81,7 +81,7 @@ def new(
     skill: Annotated[str | None, Option(help=SKILL_HELP)] = None,
     description: Annotated[str, Option(help="Default: the title.")] = "",
     type: Annotated[str, Option(help="smoke, regression, release_gate and so on.")] = "smoke",
-    priority: Annotated[str, Option(help="p0, p1 or p2.")] = "p1",
+    priority: Annotated[str, Option(help="p0, p1 or p2.")] = "p2",
 ) -> None:
     """Write a new suite's file."""
     from lbs.qa.scaffold import new_suite

@@ -1,4 +1,4 @@
-"""`lbs test`: plan, start, run and report one case, or report a batch of runs."""
+"""`lbs test`: choose, plan, start, run and report a case, or report a batch of runs."""
 
 import sys
 from collections import Counter
@@ -15,6 +15,7 @@ from lbs.cli.flag_groups import (
     LOGS_WITHOUT_FOLDER,
     RESULTS,
     RUN_FLAGS,
+    Store,
     takes_history,
     takes_scan_options,
 )
@@ -36,7 +37,6 @@ from lbs.cli.options import (
 )
 from lbs.cli.output import choose, emit, print_template, terminal_settings, to_json
 from lbs.cli.reporting import Reporting
-from lbs.errors import LbsError
 from lbs.history.options import HistoryOptions
 from lbs.results import STRICT_EXIT, Batch
 from lbs.scanning.options import ScanOptions
@@ -222,13 +222,21 @@ def result(
     print_template(workspace, "test-result", written, json)
 
 
-@app.command(hidden=True, context_settings={"allow_extra_args": True, "ignore_unknown_options": True})
-def recommend() -> None:
-    """Not offered: it is tied to LangBot's source tree."""
-    raise LbsError(
-        "`test recommend` is left out, because its rules are tied to LangBot's source tree. "
-        "Pick cases with `lbs case list --area AREA`, or use LangBot's own lbs for this command."
-    )
+@app.command()
+def recommend(
+    file: Annotated[
+        list[str] | None,
+        Option(metavar="PATH", help="A changed file. May repeat. Default: what git has not committed."),
+    ] = None,
+    history: Store = None,
+    json: Json = False,
+    output: Output = None,
+) -> None:
+    """Name the cases to run for some changed files, and say why."""
+    from lbs.qa.recommend import recommend
+
+    workspace = open_workspace()
+    print_template(workspace, "test-recommend", recommend(workspace, file or [], history), json, output)
 
 
 def _folder_and_reports(outputs: list[Path]) -> tuple[Path | None, list[Path]]:

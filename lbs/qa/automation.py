@@ -18,14 +18,17 @@ _SETUP_SUFFIXES = {"node": NODE_SUFFIXES, "python": (".py",)}
 def env_defaults(
     case: Case, env: Mapping[str, str], shown: Callable[[str, str], str] = lambda _, value: value
 ) -> dict[str, str]:
-    """The variables for which the case's fields give a default, with each `$NAME` expanded if it is set.
+    """The variables for which the case's fields give a default, with each `$NAME` expanded.
 
     `shown` can mask each value as it is put in.
     """
 
     def expand(match: re.Match[str]) -> str:
         name = match[1] or match[2]
-        return shown(name, env[name]) if name in env else match[0]
+        if name in env:
+            return shown(name, env[name])
+        # Variables' names are in capitals, so the `$ref` of some JSON is text.
+        return "" if match[1] or name.isupper() else match[0]
 
     defaults = {}
     for field, variable in langbot.VARIABLES.items():

@@ -2,9 +2,12 @@
 
 import http.client
 import os
+import shlex
 import subprocess
 from collections.abc import Iterator, Mapping
+from contextlib import suppress
 from pathlib import Path
+from string import Template
 from urllib.parse import urlsplit
 
 from lbs.qa.http_check import NO_ANSWER, http_status, is_http
@@ -31,7 +34,7 @@ def examine(workspace: Workspace) -> Iterator[Check]:
     urls = {key: env.get(key) for key in langbot.URL_VARIABLES} | {
         "backend_url": workspace.config.backend_url
     }
-    yield from (_check_url(key, url) for key, url in urls.items() if url)
+    yield from (_check_url(workspace, key, url) for key, url in urls.items() if url)
 
 
 def _check_proxies(env: Mapping[str, str], root: Path) -> Iterator[Check]:
@@ -55,7 +58,7 @@ def _check_proxies(env: Mapping[str, str], root: Path) -> Iterator[Check]:
             yield "FAIL", f"A SOCKS proxy is set, and {python} cannot import socksio. Install it there."
 
 
-def _check_url(key: str, url: str) -> Check:
+def _check_url(workspace: Workspace, key: str, url: str) -> Check:
     try:
         parts = urlsplit(url)
         if not is_http(parts):
@@ -64,5 +67,22 @@ def _check_url(key: str, url: str) -> Check:
     except (ValueError, http.client.InvalidURL):
         return "FAIL", f"{key} is no valid URL. Check its host and port."
     except NO_ANSWER as error:
-        return "FAIL", f"{key} ({url}) gives no answer: {error}. Start the server."
+        return "FAIL", f"{key} ({url}) gives no answer: {error}. {_how_to_start(workspace, key, url)}"
     return "FAIL" if status >= 500 else "OK", f"{key} ({url}) answers {status}."
+
+
+def _how_to_start(workspace: Workspace, key: str, url: str) -> str:
+    for name, service in workspace.config.services.items():
+        with suppress(ValueError):
+            ready_url = Template(service.ready_url or "").safe_substitute(workspace.env)
+            if urlsplit(ready_url).netloc == urlsplit(url).netloc:
+                command = service.command if isinstance(service.command, str) else shlex.join(service.command)
+                return f"`lbs test run` and `lbs suite run` start it as [services.{name}]: {command}"
+    if key in langbot.START_COMMANDS:
+        variable, command = langbot.START_COMMANDS[key]
+        if folder := workspace.env.get(variable):
+            path = workspace.root / os.path.expanduser(folder)
+            return f"Start it with: cd {shlex.quote(str(path))} && {command}"
+        if langbot.required_variables(workspace.root):
+            return f"Set {variable}, and start it in that folder with: {command}"
+    return "Start the server, or give its command and ready_url under [services.NAME] in lbs.toml."

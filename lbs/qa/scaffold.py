@@ -61,7 +61,7 @@ def new_case(
         "mode": mode,
         "area": area,
         "type": type,
-        "priority": "p1",
+        "priority": "p2",
         "risk": "medium",
         "ci_eligible": False,
         "tags": [type],

@@ -46,6 +46,11 @@ class Validation:
         for case in cases:
             self._check_case(case)
         self._check_cycles(cases)
+        # A broken lbs.toml is already among the errors.
+        with suppress(FileError):
+            for id in sorted(workspace.config.covers.keys() - self._ids[Case.noun]):
+                problem = f"there is no case {id!r}. Add it, or correct [covers]."
+                self._error(workspace.root / "lbs.toml", None, problem)
         for suite in suites:
             self._check_references(suite, "cases", Case.noun)
         for entry in entries:

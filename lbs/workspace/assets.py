@@ -89,6 +89,7 @@ class Case(Asset, kw_only=True):
     ci_eligible: bool = False
     tags: list[str] = []
     skills: list[str] = []
+    covers: list[str] = []
     env: list[str] = []
     env_any: list[str] = []
     preconditions: list[str] = []

@@ -61,6 +61,8 @@ class Config(Struct, forbid_unknown_fields=True):
     # By source, or by the name of a backend's service.
     logs: dict[str, str | list[str] | Log] = {}
     allow: list[Allow] = []
+    # The source paths that each case covers, by its id.
+    covers: dict[str, list[Text]] = {}
     # A name becomes part of a file name.
     services: dict[Annotated[str, Meta(pattern=r"^\w[\w-]{0,63}$")], Service] = {}
 

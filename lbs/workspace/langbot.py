@@ -8,13 +8,18 @@ NAME = "LangBot"
 DEFAULT_SKILL = "langbot-testing"
 
 REPO = "LANGBOT_REPO"
+# Each variable of this form names a checkout of the product, or of a part of it.
+REPO_VARIABLES = r"LANGBOT_(\w+_)?REPO"
+WEB_REPO = "LANGBOT_WEB_REPO"
 BACKEND_URL = "LANGBOT_BACKEND_URL"
 FRONTEND_URL = "LANGBOT_FRONTEND_URL"
 URL_VARIABLES = (BACKEND_URL, FRONTEND_URL)
+# For the server at each URL: the variable that names its folder, and the command that starts it there.
+START_COMMANDS = {BACKEND_URL: (REPO, "uv run main.py"), FRONTEND_URL: (WEB_REPO, "pnpm dev")}
 # The variables that name a path, and what `env doctor` says when that path is absent.
 PATH_VARIABLES = {
     REPO: "FAIL",
-    "LANGBOT_WEB_REPO": "FAIL",
+    WEB_REPO: "FAIL",
     "LANGBOT_CHROMIUM_EXECUTABLE": "FAIL",
     "LANGBOT_BROWSER_PROFILE": "WARN",
 }

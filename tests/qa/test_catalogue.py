@@ -3,6 +3,7 @@
 import http.server
 import json
 import shlex
+import socket
 import subprocess
 import sys
 import threading
@@ -150,9 +151,35 @@ def test_doctor_asks_the_servers_and_compares_proxies(lbs, monkeypatch):
     assert (broken.returncode, failed) == (1, ["NO_PROXY", "LANGBOT_FRONTEND_URL"])
 
 
-def test_recommend_says_why_it_is_left_out(lbs):
-    done = lbs("test", "recommend", "--file", "a.py")
-    assert done.returncode == 1 and "LangBot's source tree" in done.stderr
+def test_doctor_says_how_to_start_what_does_not_answer(lbs):
+    add_case()
+    with socket.socket() as closed:
+        closed.bind(("127.0.0.1", 0))
+        url = f"http://127.0.0.1:{closed.getsockname()[1]}"
+        write("skills/.env", f"LANGBOT_BACKEND_URL={url}\nLANGBOT_FRONTEND_URL={url}\nLANGBOT_REPO=a $b\n")
+        backend, frontend = lbs("env", "doctor").stdout.splitlines()[-2:]
+        assert shlex.split(backend.partition("Start it with: ")[2])[:2] == ["cd", str(Path.cwd() / "a $b")]
+        assert backend.endswith("uv run main.py") and "[services.NAME]" in frontend
+        write("lbs.toml", '[services.shop]\ncommand = "serve"\nready_url = "${LANGBOT_BACKEND_URL}/up"\n')
+        assert "[services.shop]: serve" in lbs("env", "doctor").stdout
+        Path("lbs.toml").unlink()
+        assert "pnpm dev" in lbs("--root", ".", "env", "doctor").stdout
+
+
+def test_an_unset_variable_in_a_default_is_nothing(lbs):
+    names = ["LANGBOT_E2E_EXPECTED_TEXT"]
+    prompt = 'a${UNSET}b $UNSET {"$ref": "$5"}'
+    add_case(script="", automation_prompt=prompt, automation_expected_text="${UNSET}", automation_env=names)
+    defaults = lbs("test", "run", "order", "--dry-run", "--json").json["automation"]["env_defaults"]
+    assert defaults["LANGBOT_E2E_PROMPT"] == 'ab  {"$ref": "$5"}'
+    assert lbs("test", "plan", "order", "--json").json["automation_readiness"]["missing"] == names
+
+
+def test_new_cases_and_suites_have_the_lowest_priority(lbs):
+    add_case()
+    for noun in ("case", "suite"):
+        path = lbs(noun, "new", "fresh", "--title", "Fresh").stdout.strip()
+        assert yaml.safe_load(Path(path).read_text())["priority"] == "p2"
 
 
 def test_a_built_in_entry_that_a_report_names_can_be_shown(lbs):
