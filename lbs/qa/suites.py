@@ -171,7 +171,10 @@ def run_suite(
             progress(f"{label}: {outcome.report.verdict.status} ({seconds:.1f} s)")
     if not dry_run and workspace.redactor.found_count:
         # A later case may have shown that a word in an earlier one's files is a secret.
-        redact_evidence(workspace, run.folder, files_before, options)
+        # It is hidden there, but not marked as a leak, which would change that case's verdict afterwards.
+        hiding = Workspace(workspace.root)
+        hiding.redactor.hide_also(workspace.redactor)
+        redact_evidence(hiding, run.folder, files_before, options)
     return executions
 
 

@@ -171,3 +171,14 @@ def test_corrected_checksums_do_not_hide_an_edited_log_or_a_case_left_out(refere
         ("verdict", "cases/control/bundle.json says fail, and the logs give pass."),
         ("matrix", "matrix.json leaves out cases/order."),
     }
+
+
+@pytest.mark.slow
+def test_a_secret_that_a_later_case_reveals_changes_no_earlier_verdict():
+    secret = invented(24)
+    for name, text in (("first", f"hello {secret}"), ("last", f"login password={secret}")):
+        add_case(name, script=f"(folder / 'app.log').write_text({entry(text)!r}); result('pass')")
+    add_suite("first", "last")
+    lbs("suite", "run", "daily", "--evidence-dir", "run")
+    assert secret not in Path("run/first/app.log").read_text()
+    assert [row["actual"] for row in packed()["matrix"]["cases"]] == ["pass", "fail"]
