@@ -206,7 +206,7 @@ class Follower:
             stream.opening.read += data
         records = stream.reader.read_more(data, final, closing)
         if records is not None and records.height:
-            count_records(records, {stream.reader.file.name: stream.reader.stats})
+            count_records(records, {records["path"][0]: stream.reader.stats})
             note_addresses(records, stream.reader.stats, self.plan)
             if stream.opening:
                 stream.opening.records.append(records)
