@@ -91,7 +91,7 @@ class Incident(Struct, kw_only=True):
     services: list[str] = []
     chain: list[Step] = []
     broke: list[Breakage] = []
-    # The titles of the tests that may have caused it, the certain ones first.
+    # The titles of the tests that may have caused it: the certain ones, then those that were running.
     tests: list[str] = []
     # How many of those, from the first on, are certain.
     certain_count: int = 0
@@ -274,6 +274,8 @@ class ScanReport(Struct, kw_only=True):
     # The most telling one comes first.
     differences: list[Difference] = []
     saved_as: str | None = None
+    # What the heading calls the run.
+    subject: str = "log scan"
     # Why the command of `lbs check` failed. `status` tells only of the logs.
     command_failure: str | None = None
     # A table on its way to the history, which takes it out. It is no JSON key.

@@ -41,7 +41,7 @@ def report_and_scan(result: ScanReport | Report) -> tuple[Report | None, ScanRep
 def banner(result: ScanReport | Report) -> Banner:
     """Gathers the reasons of the verdict and of the scan, and states each of them once."""
     report, scan = report_and_scan(result)
-    status, subject, reasons = str(scan.status), "log scan", scan.reasons
+    status, subject, reasons = str(scan.status), scan.subject, scan.reasons
     if report:
         status, reasons = report.verdict.status, report.verdict.reasons
         subject = str((report.case or {}).get("id") or "test report")

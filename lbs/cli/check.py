@@ -65,6 +65,7 @@ def check(
     )
     with redacting_evidence(workspace, folder, {}, checked.options) if folder.exists() else nullcontext():
         scanned = writer.scan(workspace, checked.options)
+        scanned.subject = "check"
         scanned.command_failure = workspace.redactor.text(checked.failure) or None
         writer.record(workspace, checked.options, scanned)
     reporting.show(scanned)

@@ -85,6 +85,7 @@ def run(
     )
     with redacting_evidence(workspace, folder, files_before, scan_options):
         scanned = writer.judge(workspace, scan_options)
+    scanned.subject = "log run"
     reporting.show(scanned)
     if code:
         print(f"The command exited with code {code}.", file=sys.stderr)

@@ -62,9 +62,12 @@ def _narrowed_scan(scan: ScanReport, fingerprint: str) -> ScanReport:
         raise LbsError(f"The report has no incident {fingerprint!r}. Leave out --incident to see them all.")
     note = f"The run has {counted(len(scan.incidents), 'incident')}. Only {fingerprint} is shown, with its tests."
     advice = {id for each in incidents for id in each.troubleshooting}
+    # Where this incident does not explain the verdict, the titles of the others must.
+    explains = any(each.severity == "fail" for each in incidents)
+    others = {each.title for each in scan.incidents if explains and each.fingerprint != fingerprint}
     return structs.replace(
         scan,
-        reasons=[*scan.reasons, note],
+        reasons=[*(each for each in scan.reasons if each not in others), note],
         incidents=incidents,
         findings=[each for each in scan.findings if each.incident in (None, fingerprint)],
         troubleshooting=[each for each in scan.troubleshooting if each.id in advice],

@@ -2,12 +2,14 @@
 
 from collections import Counter
 from datetime import datetime
+from functools import cache
+from pathlib import Path
 
 import msgspec
 import polars as pl
 from msgspec.structs import replace
 
-from lbs.history.store import Contents
+from lbs.history.store import Contents, scan_tests
 from lbs.history.stored_fingerprints import completed, matched_to
 from lbs.history_results import BASELINE, Change, CriterionChange, Diff, SavedRun, Snapshot, Trend
 from lbs.results import FAILING, Incident, Past
@@ -32,7 +34,7 @@ def earlier_runs(contents: Contents, run: SavedRun) -> pl.DataFrame:
     return contents.runs.filter(before & ~is_run(run))
 
 
-def mark_new_and_known(incidents: list[Incident], run: SavedRun, contents: Contents) -> None:
+def mark_new_and_known(incidents: list[Incident], run: SavedRun, contents: Contents, folder: Path) -> None:
     """Sets each incident's `history` from the runs before this one, if there are any."""
     started = pl.col("started_at")
     earlier = contents.with_runs(earlier_runs(contents, run))
@@ -57,21 +59,43 @@ def mark_new_and_known(incidents: list[Incident], run: SavedRun, contents: Conte
             first_run=pl.col("run_id").first(),
             seen_in=pl.col("save_id").filter(pl.col("save_id").is_in(save_ids)).n_unique(),
             in_last=pl.col("save_id").is_in(save_ids[-1:]).any(),
+            saves=pl.col("save_id").unique(),
             last_in_case=started.filter(same_case).max(),
         )
         .rows_by_key("fingerprint", named=True, unique=True)
     )
+
+    @cache
+    def tests_run() -> dict[str, set[str]]:
+        tests = scan_tests(folder, earlier.with_runs(recent))[0].group_by("save_id")
+        titles = tests.agg(pl.col("title").filter(pl.col("result") != "skipped")).collect()
+        return {save_id: set(each) for save_id, each in titles.iter_rows()}
+
     for incident in incidents:
         if (row := past.get(incident.fingerprint)) is None:
             incident.history = Past("new", None, None, 0, recent.height)
             continue
         had_gone = save_ids and row["last_in_case"] and row["last_in_case"] <= latest and not row["in_last"]
+        if had_gone and incident.tests:
+            without = recent.filter(started >= row["last_in_case"], ~pl.col("save_id").is_in(row["saves"]))
+            had_gone = _was_tried(incident, without["save_id"].to_list(), tests_run())
 
         zone = datetime.fromisoformat(incident.first_seen).tzinfo if incident.first_seen else None
         first_seen = row["first_seen"].astimezone(zone).isoformat()
         incident.history = Past(
             "returned" if had_gone else "known", first_seen, row["first_run"], row["seen_in"], recent.height
         )
+
+
+def _was_tried(incident: Incident, save_ids: list[str], tests_run: dict[str, set[str]]) -> bool:
+    """Whether one of these runs could have had the incident. A run of other tests cannot show that it was gone."""
+    blamed = incident.tests[: incident.certain_count] or incident.tests
+    # A test that is new in this run was not left out of the earlier ones.
+    old = [title for title in blamed if any(title in each for each in tests_run.values())]
+    enough = any if incident.certain_count else all
+    return not old or any(
+        id not in tests_run or enough(title in tests_run[id] for title in old) for id in save_ids
+    )
 
 
 def diff(before: Snapshot, after: Snapshot) -> Diff:

@@ -95,7 +95,7 @@ class HistoryWriter:
             times = (span.start.time, span.end.time, *snapshots.window_of_tests(report))
             dated = any((*times, *(each.first_seen for each in report.sources)))
             snapshot.run.run_id = snapshots.unique_name(snapshot, self._contents, dated=dated)
-        queries.mark_new_and_known(report.incidents, snapshot.run, self._contents)
+        queries.mark_new_and_known(report.incidents, snapshot.run, self._contents, self._folder)
         warnings = self._contents.skipped[:MAX_NAMED_FILES]
         if len(self._contents.skipped) > MAX_NAMED_FILES:
             warnings.append(f"`lbs history list` names all {len(self._contents.skipped):,} skipped files.")

@@ -40,10 +40,15 @@ def recommend(workspace: Workspace, files: Sequence[str], history: Path | None) 
                 why = f"was in the traceback of an incident in its run {fault.run_id}: {fault.title}"
                 found[fault.case_id].append(([fault.change], why))
     matched = {change for matches in found.values() for each, _ in matches for change in each}
-    if rest := [change for change in changes if change not in matched]:
+    if not cases:
+        notes.append(
+            "This project has no cases, which are tests described in YAML. This command chooses only among "
+            "those, and not among pytest or Playwright tests. To check such tests, use lbs check."
+        )
+    elif rest := [change for change in changes if change not in matched]:
         notes.append(
             f"No case is known to cover {_listed(rest)}. "
-            "Add the path to a case's `covers`, or to [covers] in lbs.toml."
+            "Add the path to the covers key of a case, or to the covers table in lbs.toml."
         )
     chosen = sorted((case for case in cases if found[case.id]), key=lambda case: case.priority or "p2")
     commands = Commands(workspace)

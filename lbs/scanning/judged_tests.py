@@ -26,8 +26,12 @@ def add_tests(report: ScanReport, outcome: Outcome, run: RunnerResults, options:
     events = outcome.events.drop_nulls("severity").select("fingerprint", "severity", "suspects")
     events = events.unique(maintain_order=True)
     rows = events.join(outcome.suspects, "suspects", maintain_order="left_right")
-    rows = rows.group_by("fingerprint", "severity", "test", maintain_order=True).agg(_certain.any())
-    by_incident = rows.sort(~_certain, "test").partition_by("fingerprint", "severity", as_dict=True)
+    rows = rows.group_by("fingerprint", "severity", "test", maintain_order=True).agg(
+        _certain.any(), was_running=pl.col("may_declare").any()
+    )
+    # Short views name only the first suspect, and a test that had already ended is the less likely one.
+    likeliest_first = rows.sort(~_certain, ~(_certain | pl.col("was_running")), "test")
+    by_incident = likeliest_first.partition_by("fingerprint", "severity", as_dict=True)
     for incident in report.incidents:
         if (own := by_incident.get((incident.fingerprint, incident.severity))) is None:
             continue
@@ -35,7 +39,8 @@ def add_tests(report: ScanReport, outcome: Outcome, run: RunnerResults, options:
         incident.certain_count = len({run.tests[number].title for number in own.filter(_certain)["test"]})
         incident.blame = "certain" if own["certain"].all() else "possible"
         if incident.blame == "possible" and incident.severity in FAILING:
-            incident.rerun = _rerun([run.tests[number] for number in own["test"]], run, options)
+            in_order = own.sort(~_certain, "test")["test"]
+            incident.rerun = _rerun([run.tests[number] for number in in_order], run, options)
 
     fingerprints: dict[int, list[str]] = defaultdict(list)
     for number, fingerprint in (

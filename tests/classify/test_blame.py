@@ -64,7 +64,7 @@ def test_blame_is_certain_by_a_page_an_id_or_being_alone_and_else_possible(judge
         "KeyError": ("certain", ["page"]),
         "OSError": ("certain", ["id"]),
         "TypeError": ("certain", ["alone"]),
-        "ValueError": ("possible", ["it's early", "next"]),
+        "ValueError": ("possible", ["next", "it's early"]),
         "IndexError": (None, []),
     }
     assert list(verdicts(report).values()) == [

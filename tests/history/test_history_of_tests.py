@@ -96,3 +96,10 @@ def test_lost_tests_are_named_and_their_run_stays(lbs, saved, damage):
     done = lbs("history", "tests", "--json")
     assert done.json["runs"] == 1 and "scan-20260302" in done.json["skipped"][0] in done.stderr
     assert History(STORE).runs.collect().height == 14
+
+
+@pytest.mark.parametrize(("between", "state"), [(TESTS[1:2], "known"), (TESTS[:1], "returned")])
+def test_only_a_run_of_its_test_shows_that_a_fault_was_gone(lbs, between, state):
+    for day, (tests, faults) in enumerate([(TESTS, {"card": 1}), (between, {}), (TESTS, {"card": 1})], 1):
+        report = lbs("log", "scan", *write_tested_run(tests, faults, day), "--save", "--json").json
+    assert report["incidents"][0]["history"]["state"] == state

@@ -92,3 +92,9 @@ def test_without_files_it_takes_what_is_not_committed(lbs, monkeypatch):
 
     assert answer["changed_files"] == ["Bot/moved.py", "Bot/new/茶 $(x).py", "Bot/old.py", "edited.py"]
     assert [each["id"] for each in answer["recommendations"]] == ["order"]
+
+
+def test_a_project_without_cases_is_told_what_they_are(lbs):
+    write("lbs.toml", "")
+    page = lbs("test", "recommend", "--file", "app.py").stdout
+    assert "tests described in YAML" in page and "Add the path" not in page

@@ -10,6 +10,7 @@ from pathlib import Path
 
 import pytest
 from support.logs import TRACEBACK, entry, invented, scanned, write
+from support.runner_runs import write_tested_run
 
 FAULTS = entry("failed\n" + TRACEBACK, "ERROR") + entry("the mail was lost", "ERROR", "03-01 10:05:00.000")
 BRIEF = ("--format", "brief")
@@ -141,3 +142,26 @@ def test_it_names_the_tests_that_failed_in_the_runner(lbs):
     report["incidents"][0] |= {"tests": ["passes", "asks"], "certain_count": 0}
     brief = brief_of(lbs, report)
     assert "- Failed in the runner: pays and 1 more\n" in brief and "Possible test: asks and 1 more" in brief
+
+
+def test_the_possible_test_that_it_names_is_the_one_that_was_running(lbs):
+    write("lbs.toml", "quiet_seconds = 90\n")
+    flags = write_tested_run([("ended", 1, "passed"), ("running", 2, "passed")], {"card": 2})
+    assert "Possible test: running and 1 more" in lbs("log", "scan", *flags, *BRIEF).stdout
+
+
+def test_the_command_that_it_ends_with_leaves_out_the_other_faults(lbs):
+    report = scanned(FAULTS)
+    page = follow(lbs, brief_of(lbs, report)).stdout
+    assert sum(each["title"] in page for each in report["incidents"]) == 1
+
+
+def test_a_check_is_headed_as_one_also_when_it_is_shown_again(lbs):
+    write("lbs.toml", "quiet_seconds = 0\n")
+    script = "echo ERROR the mail was lost >> app.log"
+    brief = lbs("check", "--log", "app.log", *BRIEF, "--", "sh", "-c", script).stdout
+    assert brief.startswith("FAIL: check.") and follow(lbs, brief).stdout.startswith("# FAIL: check")
+
+
+def test_a_captured_command_is_headed_as_one(lbs):
+    assert lbs("log", "run", *BRIEF, "--", "echo", "ERROR lost").stdout.startswith("FAIL: log run.")
