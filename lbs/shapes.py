@@ -10,6 +10,7 @@ import polars as pl
 
 from lbs.frames import lines_in
 
+_PIECE_LINES = 16_000
 _DIGITS = bytes.maketrans(b"123456789\r", b"000000000 ")
 _DIGITS_AND_IDS = bytes.maketrans(b"123456789abcdef", b"0" * 15)
 _BLANKED = str.maketrans(hexdigits, "0" * len(hexdigits))
@@ -33,9 +34,12 @@ def shapes_of(lines: pl.Series, *, blank_ids: bool = False) -> pl.Series:
     """
     if lines.is_empty():
         return pl.Series(dtype=pl.UInt64)
-    joined: bytes = pl.concat([lines, pl.Series([""])]).str.join("\n").cast(pl.Binary).item()
-    shapes = lines_in(joined.translate(_DIGITS_AND_IDS if blank_ids else _DIGITS))
-    return shapes.to_series().hash().rechunk().alias("shape")
+    table, shapes = _DIGITS_AND_IDS if blank_ids else _DIGITS, []
+    # Small pieces stay in the processor's cache while they are copied.
+    for start in range(0, lines.len(), _PIECE_LINES):
+        piece = pl.concat([lines.slice(start, _PIECE_LINES), pl.Series([""])]).str.join("\n")
+        shapes.append(lines_in(piece.cast(pl.Binary).item().translate(table)).to_series().hash())
+    return pl.concat(shapes, rechunk=True).alias("shape")
 
 
 def blanked(text: str) -> str:

@@ -6,6 +6,7 @@ from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
 from contextvars import copy_context
 from functools import partial, wraps
+from itertools import islice
 from typing import ParamSpec, TypeVar
 
 Item = TypeVar("Item")
@@ -25,12 +26,12 @@ def ahead(items: Iterator[Item]) -> Iterator[Item]:
             item = coming.result()
 
 
-def in_parallel(work: Callable[[Item], Result], items: Iterable[Item]) -> Iterator[Result]:
-    """Maps in order, a few items ahead. The first item gets no thread, since most logs are one block."""
+def in_parallel(
+    work: Callable[[Item], Result], items: Iterable[Item], *, are_many: bool = False
+) -> Iterator[Result]:
+    """Maps in order, a few items ahead. Most logs are one block, so the first gets no thread unless they `are_many`."""
     items = iter(items)
-    for first in items:
-        yield work(first)
-        break
+    yield from map(work, islice(items, 0 if are_many else 1))
     running: deque[Future[Result]] = deque()
     with ThreadPoolExecutor(_WORKERS) as pool:
         for item in items:

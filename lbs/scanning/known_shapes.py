@@ -1,6 +1,7 @@
 """Finds the lines of a long log that need not be parsed, because no line of their shape can matter."""
 
 import re
+import threading
 from collections.abc import Callable
 from typing import NamedTuple
 
@@ -19,7 +20,7 @@ MIN_FIRST_LINES, MIN_FILE_BYTES = 4000, 24 * 2**20
 _MAX_SHAPES = 20_000
 _MAX_LINE_BYTES = 4000
 # Where few lines repeat, so many blocks pass before shapes are tried again.
-_PAUSE = 7
+_PAUSE = 5
 # In such an escape, other digits make other characters. A colour code is one only with the right digits.
 _DIGITS_MATTER = r"\\[u0-9a-fx]|#[0-9a-f]{3}\["
 _LEVEL = re.compile(r"(?i)\b(?:info|debug|trace|notice)\b")
@@ -60,13 +61,14 @@ class Sorted(NamedTuple):
 
 
 class KnownShapes:
-    """Blocks may come from several threads. At worst a shape is then judged twice."""
+    """Blocks may come from several threads. While one judges new shapes, the others do without."""
 
     def __init__(
         self, plan: ScanPlan, parse: Callable[[pl.DataFrame], pl.DataFrame], is_plain: pl.Expr, size: int
     ) -> None:
         self._plan, self._parse, self._is_plain = plan, parse, is_plain
         self._screen: Screen | None = None
+        self._judging = threading.Lock()
         self._answers = pl.DataFrame(schema=_ANSWERS)
         self._pause = 0 if size >= MIN_FILE_BYTES else float("inf")
 
@@ -77,12 +79,17 @@ class KnownShapes:
             self._pause -= 1
             return Sorted(nothing, nothing, _NO_ROUTINE)
         shapes = shapes_of(lines["text"], blank_ids=True)
-        answers = self._with_new(lines, shapes.to_frame())
+        if is_my_turn := self._judging.acquire(blocking=False):
+            try:
+                self._judge_new(lines, shapes.to_frame())
+            finally:
+                self._judging.release()
+        answers = self._answers
         places = shapes.replace_strict(
             answers["shape"], range(answers.height), default=None, return_dtype=pl.UInt32
         )
         is_clear = answers["is_clear"][places].fill_null(False)
-        self._pause = _PAUSE * (is_clear.sum() < lines.height / 10)
+        self._pause = _PAUSE * (is_my_turn and is_clear.sum() < lines.height / 10)
         is_routine = answers["level"].is_not_null()[places].fill_null(False)
         if not is_routine.any():
             return Sorted(is_clear, nothing, _NO_ROUTINE)
@@ -95,7 +102,7 @@ class KnownShapes:
         is_routine.scatter(is_routine.arg_true(), rows["fits"])
         return Sorted(is_clear, is_routine, rows.filter("fits").drop("fits"))
 
-    def _with_new(self, lines: pl.DataFrame, shapes: pl.DataFrame) -> pl.DataFrame:
+    def _judge_new(self, lines: pl.DataFrame, shapes: pl.DataFrame) -> None:
         answers = self._answers
         new = shapes.with_row_index("row").filter(~pl.col("shape").is_in(answers["shape"].implode()))
         new = new.group_by("shape").agg(pl.col("row").first(), pl.len()).filter(pl.col("len") >= MIN_REPEATS)
@@ -104,8 +111,7 @@ class KnownShapes:
             answers = pl.concat(
                 [answers, self._judged(lines[new["row"]].with_columns(new.select("shape", "len")))]
             )
-            self._answers = answers = answers.rechunk()
-        return answers
+            self._answers = answers.rechunk()
 
     def _judged(self, examples: pl.DataFrame) -> pl.DataFrame:
         """Takes one line of each shape."""

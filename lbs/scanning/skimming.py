@@ -9,7 +9,7 @@ from collections.abc import Iterable, Iterator
 
 import polars as pl
 
-from lbs.frames import padded
+from lbs.frames import compacted, padded
 from lbs.normalize.headers import LINE_BY_LINE, parse_lines
 from lbs.normalize.layout import Layout
 from lbs.normalize.relayed import SIGN_OF_RELAY
@@ -21,6 +21,7 @@ from lbs.threads import in_parallel
 from lbs.times import Window
 
 MIN_LINES = 2000
+BLOCKS_AT_ONCE = 2
 NEIGHBOURS = 3
 # A traceback with a header on each line may go on for so many lines after the last that shows what it is.
 _RELAY_LINES = 2000
@@ -40,7 +41,9 @@ class Skimmer:
         self._edges = [each.second for each in (window.since, window.until) if each]
 
     def parsed(self, blocks: Iterable[pl.DataFrame]) -> Iterator[pl.DataFrame]:
-        return in_parallel(lambda pair: self._skimmed(*pair), _with_lines_before(blocks))
+        return in_parallel(
+            lambda pair: self._skimmed(*pair), _with_lines_before(_joined(blocks)), are_many=True
+        )
 
     def _skimmed(self, lines: pl.DataFrame, before: pl.DataFrame) -> pl.DataFrame:
         if lines.height < MIN_LINES or not lines["line"].diff().drop_nulls().gt(0).all():
@@ -88,11 +91,23 @@ class Skimmer:
         )
 
 
+def _joined(blocks: Iterable[pl.DataFrame]) -> Iterator[pl.DataFrame]:
+    """Skimming takes many steps, each with a cost however few its lines are, and copies little. So it takes more at once."""
+    waiting: list[pl.DataFrame] = []
+    for lines in blocks:
+        waiting.append(lines)
+        if len(waiting) == BLOCKS_AT_ONCE:
+            yield pl.concat(waiting, rechunk=True)
+            waiting = []
+    if waiting:
+        yield pl.concat(waiting, rechunk=True)
+
+
 def _with_lines_before(blocks: Iterable[pl.DataFrame]) -> Iterator[tuple[pl.DataFrame, pl.DataFrame]]:
     before = WHOLE_LINES.to_frame()
     for lines in blocks:
         yield lines, before
-        before = pl.concat([before, lines]).tail(_RELAY_LINES)
+        before = compacted(pl.concat([before, lines]).tail(_RELAY_LINES))
 
 
 def _kept(lines: pl.DataFrame, edges: list[int]) -> pl.DataFrame:

@@ -123,7 +123,7 @@ def compare(seed, monkeypatch):
         left_out.append(records["stands_for"].sum())
         count_records(records, file_stats)
 
-    with skimming(chance.randrange(60_000, 150_000)), patched(scanning__reader__count_records=counting):
+    with skimming(chance.randrange(25_000, 70_000)), patched(scanning__reader__count_records=counting):
         quick = guard(**options)
     with (
         patch.object(Prefilter, "passes", lambda _, records: pl.repeat(True, records.height, eager=True)),
