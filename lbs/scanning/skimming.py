@@ -22,6 +22,7 @@ from lbs.times import Window
 
 MIN_LINES = 2000
 BLOCKS_AT_ONCE = 2
+_MANY_LINES = 40_000  # Memory goes by lines, so a block of short ones stays alone.
 NEIGHBOURS = 3
 # A traceback with a header on each line may go on for so many lines after the last that shows what it is.
 _RELAY_LINES = 2000
@@ -96,7 +97,7 @@ def _joined(blocks: Iterable[pl.DataFrame]) -> Iterator[pl.DataFrame]:
     waiting: list[pl.DataFrame] = []
     for lines in blocks:
         waiting.append(lines)
-        if len(waiting) == BLOCKS_AT_ONCE:
+        if len(waiting) == BLOCKS_AT_ONCE or lines.height > _MANY_LINES:
             yield pl.concat(waiting, rechunk=True)
             waiting = []
     if waiting:
