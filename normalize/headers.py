@@ -8,7 +8,7 @@ import polars as pl
 from lbs.frames import group, update_where
 from lbs.normalize import envelopes, structured
 from lbs.normalize.header_fields import MAX_HEADER_CHARACTERS
-from lbs.normalize.layout import Layout
+from lbs.normalize.layout import ESCAPE_START, Layout
 from lbs.normalize.learned_headers import Spans, header_spans, learn_formats
 from lbs.normalize.learned_prefixes import learn_prefix
 from lbs.normalize.levels import LEVEL_OF
@@ -18,8 +18,6 @@ from lbs.threads import keeping_patterns
 
 # Colour and cursor codes, also as JSON and journald spell them, and a BOM left by joining files.
 ESCAPES = r"(?:\x1b|\\u001[bB]|#033)\[[0-9;:?]*[A-Za-z]|\x1b\][^\x07\x1b]*(?:\x07|\x1b\\)|[\x00\x{feff}]"
-# A CR, or how one of the ESCAPES begins. Plain pieces are found several times as fast.
-_ODD = r"\r|\x1b|\\u001|#033|\x00|\x{feff}"
 _MAX_PREFIXES = 4
 _SAMPLE = 100
 _SAMPLED_SHAPES = 150
@@ -144,7 +142,7 @@ def _cleaned(lines: pl.DataFrame, formats: list[Format]) -> pl.DataFrame:
     colours = texts.head(_SAMPLE).str.extract_all(r"\x1b\[[0-9;]*m").explode().drop_nulls().unique()
     if colours.len():
         texts = texts.str.replace_many(colours.to_list(), [""])
-    odd = texts.str.contains(_ODD).arg_true()
+    odd = texts.str.contains(ESCAPE_START).arg_true()
     if odd.len():
         texts = texts.clone().scatter(odd, texts[odd].str.replace_all(ESCAPES, ""))
     lines = lines.with_columns(texts)

@@ -13,6 +13,9 @@ from lbs.normalize.learned_prefixes import may_teach
 from lbs.rules.loader import expand_terms
 from lbs.rules.model import Format, Prefix, Rules, union
 
+# A CR, or how one of `headers.ESCAPES` begins. Plain pieces are found several times as fast.
+ESCAPE_START = r"\r|\x1b|\\u001|#033|\x00|\x{feff}"
+
 
 @dataclass(frozen=True)
 class Layout:
@@ -74,8 +77,8 @@ class Layout:
         glued = [each.glued for each in self.declared if each.glued]
         return (
             union([each.pattern for each in self.declared if each.lines != "stamp-only"]),
-            union([*prefixes, r"^(?:\{|\r|\x1b|\\u001|#033|\x00|\x{feff})"]),
-            union([*glued, r"\r|\x1b|\\u001|#033|\x00|\x{feff}"]),
+            union([*prefixes, rf"^(?:\{{|{ESCAPE_START})"]),
+            union([*glued, ESCAPE_START]),
         )
 
     @cached_property

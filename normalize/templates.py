@@ -6,6 +6,7 @@ No pattern here tells one digit from another, so messages of one shape have one 
 
 import polars as pl
 
+from lbs.frames import top_line
 from lbs.secrets.markers import HIDDEN
 from lbs.shapes import shapes_of
 
@@ -77,7 +78,7 @@ _MAX_VALUE_LENGTH = 120
 def first_line(message: pl.Expr) -> pl.Expr:
     """Returns the part of a message that its template is made of."""
     start = message.fill_null("").str.strip_chars_start().str.head(MAX_LENGTH)
-    return start.str.splitn("\n", 2).struct[0]
+    return top_line(start)
 
 
 def _without_cut_word(lines: pl.Series) -> pl.Series:
